@@ -1,0 +1,94 @@
+/*
+ * A flow runs one serial program on the cores, GPUs and ranks that it spans.
+ *
+ * One thread at a time calls a flow. Every rank makes the same calls in the same order, and
+ * branches only on what a collective call returned.
+ */
+#ifndef SLUICE_FLOW_H
+#define SLUICE_FLOW_H
+
+#include <sluice/status.h>
+#include <stdint.h>
+
+SLUICE_BEGIN_DECLS
+
+typedef struct sluice_flow sluice_flow;
+
+/**
+ * Start a flow on this process's cores and GPUs.
+ *
+ * `settings` is NULL, or a NULL-terminated list of "name=value" strings. Each overrides its
+ * variable: "host-memory=4G" overrides SLUICE_HOST_MEMORY. None is needed for full speed. The
+ * names are threads, gpus, tile, gpu-memory, host-memory, scratch, trace and window.
+ */
+SLUICE_API sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out);
+
+/**
+ * As sluice_flow_create(), but under mpirun or srun the flow spans all ranks of the job.
+ *
+ * It loads the MPI that matches the launcher and starts it, and sluice_flow_destroy() ends it, so
+ * a launched process joins once. Programs that call MPI themselves use <sluice/mpi.h> instead.
+ */
+SLUICE_API sluice_status sluice_flow_join(const char *const settings[], sluice_flow **out);
+
+/**
+ * Wait, finish the trace, and free the flow with all data that it still has. Collective.
+ * Returns what the wait or writing the trace returned. NULL is allowed.
+ */
+SLUICE_API sluice_status sluice_flow_destroy(sluice_flow *flow);
+
+/**
+ * Finish all submitted work, and hand the caller's arrays back, current. Collective.
+ *
+ * Returns the failure that is first in program order, with the same status and message on every
+ * rank (but for SLUICE_ENETWORK). Tasks before it have run. What it and later tasks write is
+ * undefined. The failure is then forgotten, and the flow can be used again.
+ */
+SLUICE_API sluice_status sluice_wait(sluice_flow *flow);
+
+/**
+ * Fail the flow at this point of the program, as a kernel would, and return `status`.
+ * Any one rank may call it: the next wait tells all the others.
+ */
+SLUICE_API sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status,
+                                          const char *format, ...) SLUICE_PRINTF(3, 4);
+
+/** This process's number in the flow, from 0. */
+SLUICE_API int sluice_flow_rank(const sluice_flow *flow);
+/** The number of processes in the flow. */
+SLUICE_API int sluice_flow_ranks(const sluice_flow *flow);
+/** The number of threads that run this rank's CPU tasks, the caller's included. */
+SLUICE_API int sluice_flow_threads(const sluice_flow *flow);
+/** The number of GPUs that this rank uses. */
+SLUICE_API int sluice_flow_gpus(const sluice_flow *flow);
+
+/**
+ * What this rank found out about its machine, for people to read: the text of fact `index`, from
+ * 0, or NULL after the last. Topics may repeat. Show facts of the topic "warning" to the user.
+ */
+SLUICE_API const char *sluice_flow_fact(const sluice_flow *flow, int index, const char **topic);
+
+typedef enum sluice_counter {
+    SLUICE_BYTES_TO_GPU = 0, /**< byte counts are summed over the ranks */
+    SLUICE_BYTES_FROM_GPU = 1,
+    SLUICE_BYTES_NETWORK = 2,
+    SLUICE_BYTES_BETWEEN_GPUS = 3,
+    SLUICE_PEAK_HOST_BYTES = 4, /**< peaks are the largest of any rank, and of any GPU */
+    SLUICE_PEAK_GPU_BYTES = 5
+} sluice_counter;
+
+/** Read a counter, which runs from the start of the flow. Collective; call it after a wait. */
+SLUICE_API sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter,
+                                           int64_t *value);
+
+/** `flops` is the sum of SLUICE_COST over the tasks that this rank has finished. */
+typedef void sluice_watcher(void *context, double flops);
+
+/**
+ * Have `watcher` called some ten times a second, on the calling thread, while a call on the flow
+ * blocks. It must not call the flow. NULL ends the calls.
+ */
+SLUICE_API void sluice_flow_watch(sluice_flow *flow, sluice_watcher *watcher, void *context);
+
+SLUICE_END_DECLS
+#endif

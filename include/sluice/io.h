@@ -1,0 +1,61 @@
+/* Matrices in files: NumPy's .npy, Matrix Market and delimited text, each also gzipped. */
+#ifndef SLUICE_IO_H
+#define SLUICE_IO_H
+
+#include <sluice/matrix.h>
+
+SLUICE_BEGIN_DECLS
+
+typedef struct sluice_file sluice_file;
+
+/** What a file holds. The library owns it, and may add fields at its end. */
+typedef struct sluice_file_info {
+    int64_t rows, cols;
+    /** The type that suits its values: F32, F64, C64 or C128. Integers and text give doubles. */
+    sluice_type type;
+    /** It is a one-dimensional .npy array, which reads as one column. */
+    bool is_vector;
+} sluice_file_info;
+
+/**
+ * Open a matrix file for reading; its content tells its format, and "-" is standard input.
+ * Collective, and it waits: all ranks get the same status.
+ *
+ * An .npy file is read in place, a block at a time. A pipe, and any other format, is first spooled
+ * to a nameless file in the scratch folder. The file itself is never modified.
+ */
+SLUICE_API sluice_status sluice_file_open(sluice_flow *flow, const char *path, sluice_file **out);
+
+/** Valid until the file is closed. */
+SLUICE_API const sluice_file_info *sluice_file_describe(const sluice_file *file);
+
+/**
+ * Read the block at `first_row` and `first_col` into `tile`, converted to the tile's real or
+ * complex type. `file` is a sluice_file; any number of threads may read it at once.
+ * This is a sluice_fill: give it and the file to sluice_matrix_create(), and each rank reads only
+ * its own tiles, when they are first needed.
+ */
+SLUICE_API sluice_status sluice_file_read(void *file, const sluice_tile *tile);
+
+/** Close it after the wait that follows the last task that reads it. NULL is allowed. */
+SLUICE_API void sluice_file_close(sluice_file *file);
+
+/** Flags of sluice_matrix_save(). */
+enum {
+    SLUICE_SAVE_VECTOR = 1, /**< write a single column as a one-dimensional .npy array */
+    SLUICE_SAVE_CHECK = 2   /**< write nothing: only check that `path` could be written */
+};
+
+/**
+ * Write a real or complex matrix to `path`, in the format that its name ends in: .npy, .mtx, or
+ * .csv, .tsv and .txt, each also with .gz; "-" is text on standard output. Collective, and it
+ * waits. Outside a triangular matrix's triangle it writes zeros.
+ *
+ * Rank 0 writes a temporary file and renames it, so after any failure, an earlier one of the flow
+ * included, a file that was there is untouched.
+ */
+SLUICE_API sluice_status sluice_matrix_save(sluice_flow *flow, sluice_data *matrix,
+                                            const char *path, unsigned flags);
+
+SLUICE_END_DECLS
+#endif

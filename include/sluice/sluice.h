@@ -1,0 +1,14 @@
+/* Sluice: write a serial program, and it runs on every core, GPU and node. */
+#ifndef SLUICE_SLUICE_H
+#define SLUICE_SLUICE_H
+
+#include <sluice/data.h>
+#include <sluice/flow.h>
+#include <sluice/io.h>
+#include <sluice/linalg.h>
+#include <sluice/matrix.h>
+#include <sluice/status.h>
+#include <sluice/task.h>
+#include <sluice/version.h>
+
+#endif

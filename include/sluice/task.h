@@ -1,0 +1,117 @@
+/* Kernels, and the tasks that apply them to tiles. Dependencies follow from program order. */
+#ifndef SLUICE_TASK_H
+#define SLUICE_TASK_H
+
+#include <sluice/data.h>
+
+SLUICE_BEGIN_DECLS
+
+/** A running task; valid only inside its body. */
+typedef struct sluice_task sluice_task;
+
+/**
+ * What a task does. `tiles` are its tiles in the order submitted, and `value` is its copy of the
+ * SLUICE_VALUE argument, or NULL. A body calls nothing on the flow. It reports a failure with
+ * `return sluice_fail(...)`.
+ */
+typedef sluice_status sluice_body(sluice_task *task, const sluice_tile tiles[], const void *value);
+
+/** Give one body or both. A kernel must live until the wait that follows its last task. */
+typedef struct sluice_kernel {
+    const char *name;
+    sluice_body *cpu;
+    /**
+     * Runs on a host thread with the GPU's primary context current, and gets tiles in GPU memory.
+     * It queues its work on sluice_task_stream(), and returns without waiting for it.
+     */
+    sluice_body *cuda;
+    void *reserved[5];
+} sluice_kernel;
+
+typedef enum sluice_arg_kind {
+    SLUICE_ARG_READ = 1,
+    SLUICE_ARG_WRITE = 2,
+    SLUICE_ARG_UPDATE = 3,
+    SLUICE_ARG_AT = 4,
+    SLUICE_ARG_VALUE = 8,
+    SLUICE_ARG_PRIORITY = 12,
+    SLUICE_ARG_COST = 16
+} sluice_arg_kind;
+
+/** One argument of sluice_submit(). Make it with the macros below. */
+typedef struct sluice_arg {
+    sluice_arg_kind kind;
+    sluice_data *data;
+    const void *value;
+    int64_t i, j;
+} sluice_arg;
+
+static inline sluice_arg sluice_make_arg(sluice_arg_kind kind, sluice_data *data, const void *value,
+                                         int64_t i, int64_t j)
+{
+    const sluice_arg arg = {kind, data, value, i, j};
+    return arg;
+}
+
+/** The task reads tile (i, j). */
+#define SLUICE_READ(data, i, j) sluice_make_arg(SLUICE_ARG_READ, data, NULL, i, j)
+/** The task overwrites all of the tile, without reading it. */
+#define SLUICE_WRITE(data, i, j) sluice_make_arg(SLUICE_ARG_WRITE, data, NULL, i, j)
+/** The task reads and writes the tile. */
+#define SLUICE_UPDATE(data, i, j) sluice_make_arg(SLUICE_ARG_UPDATE, data, NULL, i, j)
+/** The task runs where this tile lives, and its outputs travel there and back. */
+#define SLUICE_AT(data, i, j) sluice_make_arg(SLUICE_ARG_AT, data, NULL, i, j)
+/** The body gets a copy of the variable, aligned to 16 bytes. At most one; use a struct. */
+#define SLUICE_VALUE(variable)                                                                     \
+    sluice_make_arg(SLUICE_ARG_VALUE, NULL, &(variable), (int64_t)sizeof(variable), 0)
+/** Among ready tasks, those of higher priority go first. The default is 0. */
+#define SLUICE_PRIORITY(priority) sluice_make_arg(SLUICE_ARG_PRIORITY, NULL, NULL, priority, 0)
+/** The task's work in floating-point operations, for progress reports. */
+#define SLUICE_COST(flops) sluice_make_arg(SLUICE_ARG_COST, NULL, NULL, (int64_t)(flops), 0)
+
+/**
+ * Submit a task, as in `sluice_submit(flow, &axpy, SLUICE_READ(x, i, 0), SLUICE_UPDATE(y, i, 0))`.
+ *
+ * Every rank submits every task. It runs where its first output lives, or its first tile if it has
+ * no output: on that tile's GPU if the kernel has a CUDA body, and else on the owner's cores.
+ * The call blocks only while the window is full, and runs tasks meanwhile. Failures, bad arguments
+ * included, are returned by the next wait.
+ */
+#define sluice_submit(flow, kernel, ...)                                                           \
+    do {                                                                                           \
+        const sluice_arg sluice_args_[] = {__VA_ARGS__};                                           \
+        sluice_submit_args(flow, kernel, sluice_args_,                                             \
+                           (int)(sizeof sluice_args_ / sizeof sluice_args_[0]));                   \
+    } while (0)
+
+/** sluice_submit() with an array of any number of arguments. */
+SLUICE_API void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kernel,
+                                   const sluice_arg args[], int count);
+
+/**
+ * Combine `tiles` into the first of them, and discard the others. `combine` updates its tile 0
+ * with its tile 1. The tree depends only on the range, so the bits are the same on every run.
+ */
+SLUICE_API void sluice_reduce(sluice_flow *flow, const sluice_kernel *combine, sluice_range tiles);
+
+/** The number of tiles that the body was given. */
+SLUICE_API int sluice_task_tiles(const sluice_task *task);
+
+/** In a CUDA body, its `cudaStream_t` or `CUstream`; NULL in a CPU body. */
+SLUICE_API void *sluice_task_stream(const sluice_task *task);
+
+/** One turn of a parallel loop. Slices must not wait for each other. */
+typedef void sluice_slice(void *context, int64_t index);
+
+/** Run `slice` for each index below `count`, with the help of idle cores; return when all end. */
+SLUICE_API void sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
+                                   void *context);
+
+/**
+ * In a CPU body, say that only the first `bytes` of its output `tile` (an index into its tiles,
+ * with packed columns) matter. Other ranks are then sent no more, and find the rest undefined.
+ */
+SLUICE_API void sluice_task_shrink(sluice_task *task, int tile, size_t bytes);
+
+SLUICE_END_DECLS
+#endif

@@ -1,0 +1,21 @@
+# The objects serve both libsluice and the static library through which tests reach inside it.
+file(GLOB sources CONFIGURE_DEPENDS */*.c kernels/cpu/*.c)
+add_library(sluice_objects OBJECT ${sources})
+target_include_directories(sluice_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC ZLIB::ZLIB
+                                            Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(sluice_internal STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(sluice_internal PUBLIC sluice_objects)
+
+add_library(sluice SHARED)
+target_link_libraries(sluice PRIVATE sluice_objects)
+target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_options(sluice PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(sluice PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+foreach(folder device/cuda net/mpi)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,29 @@
+/* A flow's settings, from the environment and from "name=value" strings. */
+#ifndef SLUICE_BASE_SETTINGS_H
+#define SLUICE_BASE_SETTINGS_H
+
+#include <limits.h>
+#include <sluice/status.h>
+#include <stdint.h>
+
+enum { SETTING_AUTO = -1 };
+
+/* A number that nobody gave is SETTING_AUTO. */
+struct settings {
+    int64_t threads, gpus, tile, window;
+    int64_t gpu_memory, host_memory; /* bytes, for the whole rank */
+    char scratch[PATH_MAX];          /* never empty */
+    char trace[PATH_MAX];            /* empty for no trace */
+};
+
+/* `list` is NULL or ends in NULL, and overrides the variables. */
+sluice_status settings_read(const char *const list[], struct settings *out);
+
+struct size_text {
+    char text[32];
+};
+
+/* A size for people to read, such as "1.5 GiB". */
+struct size_text size_text(int64_t bytes);
+
+#endif

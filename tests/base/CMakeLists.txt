@@ -1,0 +1,1 @@
+sluice_unit_test(settings test_settings.c)
