@@ -1,0 +1,1 @@
+sluice_unit_test(device_share test_share.c)
