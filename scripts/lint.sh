@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# lint.sh format                     rewrites all C code in the project's format
+# lint.sh check BUILD_FOLDER JOBS    runs clang-format, shellcheck and clang-tidy on all code
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+sources() { find include src apps examples tests bench scripts -type f "$@" | sort; }
+mapfile -t code < <(sources -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)')
+
+# Prints a compilation database with only the first entry for each file: clang-tidy would check a
+# file once for every target that compiles it. CMake writes each key on a line of its own.
+first_entries() {
+    awk 'BEGIN { print "[" }
+         /^\{/ { entry = ""; next }
+         /^\}/ { if (!seen[file]++) printf "%s{\n%s}\n", count++ ? "," : "", entry; next }
+         /^ *"file":/ { file = $0 }
+         { entry = entry $0 "\n" }
+         END { print "]" }' "$1"
+}
+
+tidy() {
+    local database=$1/tidy jobs=$2 file compiled=()
+    mkdir -p "$database"
+    first_entries "$1/compile_commands.json" >"$database/compile_commands.json"
+    for file in $(sources -name '*.c'); do
+        if grep -q "\"file\": \".*/$file\"" "$database/compile_commands.json"; then
+            compiled+=("$file")
+        else
+            echo "clang-tidy leaves out $file, which this machine does not compile"
+        fi
+    done
+    echo "clang-tidy: ${#compiled[@]} files"
+    printf '%s\n' "${compiled[@]}" |
+        xargs -P "$jobs" -n 1 clang-tidy --quiet -p "$database" --extra-arg=-fno-caret-diagnostics
+}
+
+if [[ $1 == format ]]; then
+    exec clang-format -i "${code[@]}"
+fi
+
+failed=()
+echo "clang-format: ${#code[@]} files"
+clang-format --dry-run --Werror "${code[@]}" || failed+=(clang-format)
+mapfile -t scripts < <(sources -name '*.sh'; echo .ci/run)
+echo "shellcheck: ${#scripts[@]} files"
+shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || failed+=(shellcheck)
+tidy "$2" "$3" || failed+=(clang-tidy)
+if ((${#failed[@]})); then
+    echo "Failed: ${failed[*]}" >&2
+    exit 1
+fi

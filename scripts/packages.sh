@@ -1,0 +1,166 @@
+#!/usr/bin/env bash
+# Provides, without a prompt, whatever some groups of packages lack on this machine.
+#
+#   packages.sh auto|apt|conda|unpack|list BUILD_FOLDER GROUP...
+#
+# Packages outside the system's folders are described by BUILD_FOLDER/packages.env.
+set -euo pipefail
+
+# A probe asks for the thing itself, so that one from a module or a private prefix counts.
+# The build goes on without those that are only wanted. "-" marks one that conda does not supply.
+table='
+build  |need| has_compiler          | gcc libc6-dev              | c-compiler
+build  |need| has_program cmake     | cmake                      | cmake
+build  |need| has_program pkg-config| pkg-config                 | pkg-config
+build  |want| has_fast_blas         | libopenblas-dev            | openblas
+build  |need| has_library hwloc     | libhwloc-dev               | libhwloc
+build  |need| has_library jansson   | libjansson-dev             | jansson
+build  |need| has_library zlib      | zlib1g-dev                 | zlib
+test   |need| has_library cmocka    | libcmocka-dev              | cmocka
+test   |need| has_cxx               | g++                        | cxx-compiler
+test   |want| has_mpi ompi-c        | libopenmpi-dev openmpi-bin | -
+test   |want| has_mpi mpich         | libmpich-dev mpich         | mpich
+bench  |want| has_mpi ompi-c        | libopenmpi-dev openmpi-bin | -
+bench  |want| has_library scalapack-openmpi | libscalapack-openmpi-dev | -
+bench  |want| has_starpu            | libstarpu-dev              | -
+bundle |need| has_program patchelf  | patchelf                   | patchelf
+lint   |need| has_program clang-format | clang-format            | clang-format
+lint   |need| has_program clang-tidy| clang-tidy                 | clang-tools
+lint   |need| has_program shellcheck| shellcheck                 | shellcheck'
+
+say() { printf '%s\n' "$@" >&2; }
+fail() { say "$@"; exit 1; }
+
+has_program() { command -v "$1"; }
+has_library() { pkg-config --exists "$1"; }
+has_starpu() { has_library starpu-1.4 || has_library starpu-1.3; }
+has_cxx() { has_program "${CXX:-c++}"; }
+
+has_compiler() {
+    # shellcheck disable=SC2086 # CC may hold arguments
+    echo '#include <stdio.h>' | ${CC:-cc} -x c -fsyntax-only -
+}
+
+# Whether a CMake variable was given a value that matches a pattern, now or in an earlier run.
+was_chosen() {
+    if [[ ${CMAKE_FLAGS:-} == *"-D$1"[:=]* ]]; then
+        [[ $CMAKE_FLAGS =~ -D$1(:[A-Z]+)?=($2) ]]
+    else
+        grep -Eq "^$1:[A-Z]+=($2)" "$build/CMakeCache.txt"
+    fi
+}
+
+has_fast_blas() { [[ -n ${BLA_VENDOR:-} ]] || was_chosen BLA_VENDOR . || has_library openblas; }
+
+# An MPI that the user or the site has put on the PATH is the one to use, and is enough.
+has_mpi() {
+    local wrapper
+    wrapper=$(command -v mpicc) || wrapper=/usr/bin/mpicc
+    [[ $wrapper != /usr/bin/* && $wrapper != /bin/* ]] || was_chosen SLUICE_MPI 'OFF|0' ||
+        has_library "$1"
+}
+
+# Fills `debian` and `conda` with the missing packages, and `needed` with the vital ones.
+find_missing() {
+    local group level probe debian_names conda_name words
+    debian=() conda=() needed=()
+    while IFS='|' read -r group level probe debian_names conda_name; do
+        # shellcheck disable=SC2086 # a probe is a function and its argument
+        if [[ $groups != *" ${group// /} "* ]] || $probe &>/dev/null </dev/null; then
+            continue
+        fi
+        read -ra words <<<"$debian_names"
+        debian+=("${words[@]}")
+        [[ $level == want ]] || needed+=("${words[@]}")
+        [[ $conda_name == ' -' ]] || conda+=("${conda_name// /}")
+    done <<<"${table#$'\n'}"
+}
+
+has_apt() { command -v apt-get >/dev/null && [[ -f /var/lib/dpkg/status ]]; }
+can_be_root() { ((EUID == 0)) || sudo -n true &>/dev/null; }
+
+# The base environment is often active by default, and holds conda itself: leave it alone.
+has_conda_environment() { [[ -d ${CONDA_PREFIX:-}/conda-meta && ${CONDA_DEFAULT_ENV:-} != base ]]; }
+
+choose_method() {
+    if [[ -n ${SLUICE_PACKAGE_METHOD:-} ]]; then
+        echo "$SLUICE_PACKAGE_METHOD" # a build folder keeps to the way that it began
+    elif has_apt && can_be_root; then
+        echo apt
+    elif has_conda_environment; then
+        echo conda
+    elif has_apt; then
+        echo unpack
+    else
+        echo list
+    fi
+}
+
+load_environment() {
+    # shellcheck disable=SC1091 # written by this script or by unpack-debs.sh
+    [[ ! -f $build/packages.env ]] || . "$build/packages.env"
+}
+
+use_conda_environment() {
+    [[ -d ${CONDA_PREFIX:-}/conda-meta ]] || fail 'No conda environment is active.'
+    cat >"$build/packages.env" <<END
+export SLUICE_PACKAGE_METHOD=conda SLUICE_PACKAGE_PREFIX='$CONDA_PREFIX'
+export SLUICE_PACKAGE_RPATH='$CONDA_PREFIX/lib'
+export PATH='$CONDA_PREFIX/bin':"\$PATH"
+export CMAKE_PREFIX_PATH='$CONDA_PREFIX'"\${CMAKE_PREFIX_PATH:+:\$CMAKE_PREFIX_PATH}"
+export PKG_CONFIG_PATH='$CONDA_PREFIX/lib/pkgconfig'"\${PKG_CONFIG_PATH:+:\$PKG_CONFIG_PATH}"
+END
+    load_environment
+}
+
+get_by_apt() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    ((EUID == 0)) || apt=(sudo -n "${apt[@]}")
+    say "Installing with apt-get: ${debian[*]}"
+    # One unreachable source fails the update, although the others may serve.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "${debian[@]}" >"$build/packages.log"
+}
+
+get_by_unpack() {
+    say "Unpacking under $build/packages: ${debian[*]}"
+    "$(dirname "$0")/unpack-debs.sh" "$build" "${debian[@]}" && load_environment
+}
+
+get_by_conda() {
+    local client
+    ((${#conda[@]})) || return 0
+    for client in "${MAMBA_EXE:-}" "${CONDA_EXE:-}" micromamba mamba conda; do
+        command -v "$client" >/dev/null || continue
+        say "Installing into $SLUICE_PACKAGE_PREFIX: ${conda[*]}"
+        "$client" install --yes --quiet --freeze-installed --prefix "$SLUICE_PACKAGE_PREFIX" \
+            --override-channels --channel conda-forge "${conda[@]}" >"$build/packages.log"
+        return
+    done
+    return 1
+}
+
+get_by_list() { :; }
+
+report_missing() {
+    say "These packages are missing, by their Debian names: ${debian[*]}"
+    ((${#conda[@]} == 0)) || say "In a conda environment, from conda-forge: ${conda[*]}"
+    ((${#needed[@]} == 0)) ||
+        fail 'Install them and run make again; docs/install.md has the names on other systems.'
+    say 'Going on without them.'
+}
+
+[[ $# -ge 3 && $1 =~ ^(auto|apt|conda|unpack|list)$ ]] ||
+    fail "PACKAGES must be auto, apt, conda, unpack or list, not '${1:-}'."
+method=$1 build=$2 groups=" ${*:3} "
+mkdir -p "$build"
+load_environment
+[[ $method != auto ]] || method=$(choose_method)
+[[ $method != conda || ${SLUICE_PACKAGE_METHOD:-} == conda ]] || use_conda_environment
+
+find_missing
+((${#debian[@]})) || exit 0
+"get_by_$method" </dev/null || say "Getting the packages by $method failed."
+hash -r
+find_missing
+((${#debian[@]} == 0)) || report_missing
