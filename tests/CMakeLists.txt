@@ -8,6 +8,9 @@ function(sluice_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
+# Builds only what the tests labelled "runtime" run.
+add_custom_target(runtime_tests)
+
 # sluice_add_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT A=B ...] [TIMEOUT SECONDS])
 # Every test has a time-out, and exit status 77 skips it. Tests labelled "runtime" also run under
 # the sanitizers, and those labelled "gpu" also run on hardware.
@@ -19,6 +22,14 @@ function(sluice_add_test name)
   add_test(NAME ${name} COMMAND ${TEST_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${TEST_TIMEOUT} SKIP_RETURN_CODE 77
                        LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")
+  if(runtime IN_LIST TEST_LABELS)
+    string(REGEX MATCHALL "[^;:>]+" words "${TEST_COMMAND}") # also opens $<TARGET_FILE:name>
+    foreach(word IN LISTS words)
+      if(TARGET ${word})
+        add_dependencies(runtime_tests ${word})
+      endif()
+    endforeach()
+  endif()
 endfunction()
 
 # sluice_unit_test(NAME SOURCE...): one program, run as it is, on CPUs.
