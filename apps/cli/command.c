@@ -1,0 +1,77 @@
+#include "command.h"
+
+#include <string.h>
+
+const struct command *const commands[] = {&solve_command, &bench_cholesky_command,
+                                          &bench_tasks_command, &info_command, NULL};
+
+bool command_starts_with(const struct command *command, const char *word)
+{
+    return word && strcmp(word, command->group ? command->group : command->name) == 0;
+}
+
+const struct command *command_find(const struct arguments *arguments)
+{
+    const char *second = arguments->words[1];
+    for (const struct command *const *command = commands; *command; command++)
+        if (command_starts_with(*command, arguments->words[0]) &&
+            (!(*command)->group || (second && strcmp(second, (*command)->name) == 0)))
+            return *command;
+    return NULL;
+}
+
+static sluice_status explain_unknown(const struct arguments *arguments)
+{
+    const char *first = arguments->words[0];
+    const char *second = arguments->words[1];
+    if (!first)
+        return sluice_fail(SLUICE_EINVAL, "name a command, as in 'sluice solve A.npy b.npy'");
+    for (const struct command *const *command = commands; *command; command++) {
+        if (!command_starts_with(*command, first))
+            continue;
+        if (second)
+            return sluice_fail(SLUICE_EINVAL, "'%s %s' is not available", first, second);
+        return sluice_fail(SLUICE_EINVAL, "'%s' needs a second word, as in 'sluice %s'", first,
+                           (*command)->synopsis);
+    }
+    return sluice_fail(SLUICE_EINVAL, "there is no command '%s'", first);
+}
+
+/* Whoever takes --trace for a switch would otherwise lose the matrix that follows it. */
+static sluice_status check_trace_name(const char *path)
+{
+    static const char *const endings[] = {".npy", ".mtx", ".csv", ".tsv", ".gz"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return sluice_fail(SLUICE_EINVAL,
+                               "--trace would write JSON over '%s', which is named like a matrix",
+                               path);
+    return SLUICE_OK;
+}
+
+sluice_status command_prepare(const struct command *command, const struct arguments *arguments,
+                              struct request *request)
+{
+    if (!command)
+        return explain_unknown(arguments);
+    for (enum option option = 0; option < FIRST_COMMON_OPTION; option++)
+        if (arguments->values[option] && !(command->options & OPTION_BIT(option)))
+            return sluice_fail(SLUICE_EINVAL, "%s does not apply to 'sluice %s'",
+                               option_name(option), command->synopsis);
+
+    const char *const *operands = arguments->words + (command->group ? 2 : 1);
+    if (operands[command->most_operands])
+        return sluice_fail(SLUICE_EINVAL, "'%s' is one argument too many for 'sluice %s'",
+                           operands[command->most_operands], command->synopsis);
+    *request = (struct request){.operands = {operands[0], operands[1]}};
+
+    const sluice_status status = check_trace_name(arguments->values[OPTION_TRACE]);
+    return status || !command->prepare ? status : command->prepare(arguments, request);
+}
+
+sluice_status command_take_repeat(const struct arguments *arguments, struct request *request)
+{
+    request->repeat = 3;
+    return option_number(arguments, OPTION_REPEAT, 1, INT32_MAX, &request->repeat);
+}

@@ -1,0 +1,51 @@
+/* What a command is, and what the user asked of it. */
+#ifndef SLUICE_CLI_COMMAND_H
+#define SLUICE_CLI_COMMAND_H
+
+#include "options.h"
+#include "session.h"
+
+#include <sluice/data.h>
+
+enum { MOST_OPERANDS = 2 };
+
+struct request {
+    const char *operands[MOST_OPERANDS]; /* NULL where none was given */
+    const char *output;
+    int64_t order, tasks, repeat;
+    sluice_type type;
+};
+
+struct command {
+    const char *group, *name; /* "bench" and "tasks"; the group may be NULL */
+    const char *synopsis, *summary, *details;
+    unsigned options; /* a bit for each that it takes, beyond the common ones */
+    int most_operands;
+    /* Check the arguments and fill in the request, before the flow starts. May be NULL. */
+    sluice_status (*prepare)(const struct arguments *arguments, struct request *request);
+    /* Returns the same status on every rank, with nothing left in flight. */
+    sluice_status (*run)(struct session *session, const struct request *request);
+};
+
+#define OPTION_BIT(option) (1U << (option))
+
+extern const struct command solve_command, bench_cholesky_command, bench_tasks_command,
+    info_command;
+
+/* All commands, and then NULL. */
+extern const struct command *const commands[];
+
+/* The command that the first words name, or NULL. */
+const struct command *command_find(const struct arguments *arguments);
+
+/* Whether `word` is the group or the name that starts `command`. */
+bool command_starts_with(const struct command *command, const char *word);
+
+/* Turn the arguments into a request for `command`. If that is NULL, explain what is wrong. */
+sluice_status command_prepare(const struct command *command, const struct arguments *arguments,
+                              struct request *request);
+
+/* --repeat, for the benchmarks. */
+sluice_status command_take_repeat(const struct arguments *arguments, struct request *request);
+
+#endif

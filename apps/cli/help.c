@@ -1,0 +1,57 @@
+#include "help.h"
+
+#include "command.h"
+
+#include <stdio.h>
+
+static void print_option(const struct option_spec *spec)
+{
+    char usage[64];
+    snprintf(usage, sizeof usage, "%s%s%s %s", spec->letter ? spec->letter : "",
+             spec->letter && spec->name ? ", " : "", spec->name ? spec->name : "",
+             spec->value ? spec->value : "");
+    printf("  %-21s %s\n", usage, spec->help);
+}
+
+static void print_command(const struct command *command)
+{
+    printf("Usage: sluice %s [OPTION...]\n\n%s\n", command->synopsis, command->details);
+    if (!command->options)
+        return;
+    puts("Options:");
+    for (enum option option = 0; option < FIRST_COMMON_OPTION; option++)
+        if (command->options & OPTION_BIT(option))
+            print_option(&option_specs[option]);
+    puts("");
+}
+
+static void print_overview(void)
+{
+    puts("Usage: [mpirun -n P] sluice COMMAND [OPTION...]\n\n"
+         "Sluice solves dense systems on every core, GPU and MPI rank that it is given.\n\n"
+         "Commands ('sluice COMMAND --help' says more):");
+    for (const struct command *const *command = commands; *command; command++)
+        printf("  %-21s %s\n", (*command)->synopsis, (*command)->summary);
+    puts("");
+}
+
+void help_print(const struct arguments *arguments)
+{
+    const struct command *named = command_find(arguments);
+    int printed = 0;
+    for (const struct command *const *command = commands; *command; command++) {
+        if (named ? *command == named : command_starts_with(*command, arguments->words[0])) {
+            print_command(*command);
+            printed++;
+        }
+    }
+    if (!printed)
+        print_overview();
+
+    puts("Common options (none is needed for full speed):");
+    for (enum option option = FIRST_COMMON_OPTION; option < OPTION_COUNT; option++)
+        print_option(&option_specs[option]);
+    puts("Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n\n"
+         "Exit status: 0 done; 1 the mathematics failed; 2 bad usage or input;\n"
+         "3 a resource or a device failed.");
+}

@@ -1,0 +1,204 @@
+#include "load.h"
+
+#include "element.h"
+
+#include <inttypes.h>
+#include <sluice/task.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PLACE "row %" PRId64 ", column %" PRId64
+
+/* What every task here is given. */
+struct load {
+    const struct source *source;
+};
+
+/* One element of the source. */
+struct entry {
+    int64_t row, col;
+    double complex value;
+};
+
+struct value_text {
+    char text[64];
+};
+
+static struct value_text value_text(const struct source *source, double complex value)
+{
+    const int digits = type_is_single(source->type) ? 7 : 15;
+    struct value_text out;
+    if (type_is_complex(source->type))
+        snprintf(out.text, sizeof out.text, "%.*g%+.*gi", digits, creal(value), digits,
+                 cimag(value));
+    else
+        snprintf(out.text, sizeof out.text, "%.*g", digits, creal(value));
+    return out;
+}
+
+static struct entry entry_at(const sluice_tile *tile, int64_t row, int64_t col)
+{
+    return (struct entry){tile->first_row + row, tile->first_col + col,
+                          element_get(tile, row, col)};
+}
+
+static sluice_status check_finite(const struct source *source, struct entry entry)
+{
+    if (is_finite(entry.value))
+        return SLUICE_OK;
+    const bool is_nan = isnan(creal(entry.value)) || isnan(cimag(entry.value));
+    return sluice_fail(SLUICE_EINPUT, "%s holds %s: " PLACE " is %s (counting from 1)",
+                       source->name, is_nan ? "NaN" : "infinity", entry.row + 1, entry.col + 1,
+                       value_text(source, entry.value).text);
+}
+
+static sluice_status read_finite(const struct source *source, const sluice_tile *tile)
+{
+    sluice_status status = source->read(source->context, tile);
+    for (int64_t col = 0; !status && col < tile->cols; col++)
+        for (int64_t row = tile->part == SLUICE_LOWER ? col : 0; row < tile->rows; row++)
+            if (!is_finite(element_get(tile, row, col)))
+                return check_finite(source, entry_at(tile, row, col));
+    return status;
+}
+
+static sluice_status read_tile(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    const struct load *load = value;
+    return read_finite(load->source, &tiles[0]);
+}
+
+/* Write sqrt |a_ii| for the tile's rows. In a positive definite matrix two of them bound a_ij. */
+static sluice_status read_scales(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    const struct load *load = value;
+    double *scales = tiles[0].data;
+    double complex diagonal = 0;
+    sluice_tile element = {.data = &diagonal, .rows = 1, .cols = 1, .ld = 1, .type = SLUICE_C128};
+    sluice_status status = SLUICE_OK;
+    for (int64_t row = 0; !status && row < tiles[0].rows; row++) {
+        element.first_row = element.first_col = tiles[0].first_row + row;
+        status = read_finite(load->source, &element);
+        scales[row] = sqrt(cabs(diagonal));
+    }
+    return status;
+}
+
+static sluice_status fail_asymmetric(const struct source *source, struct entry lower,
+                                     struct entry upper)
+{
+    if (lower.row == lower.col)
+        return sluice_fail(SLUICE_EINPUT,
+                           "%s is not Hermitian, as Cholesky requires: " PLACE
+                           " is %s, but the diagonal must be real (counting from 1)",
+                           source->name, lower.row + 1, lower.col + 1,
+                           value_text(source, lower.value).text);
+    return sluice_fail(SLUICE_EINPUT,
+                       "%s is not %s, as Cholesky requires: " PLACE " is %s, but " PLACE
+                       " is %s (counting from 1)",
+                       source->name, type_is_complex(source->type) ? "Hermitian" : "symmetric",
+                       lower.row + 1, lower.col + 1, value_text(source, lower.value).text,
+                       upper.row + 1, upper.col + 1, value_text(source, upper.value).text);
+}
+
+/* Compare a block of the upper triangle with `tiles`: a lower tile and its two scales. */
+static sluice_status compare_block(const struct source *source, const sluice_tile tiles[],
+                                   const sluice_tile *mirror)
+{
+    const double tolerance = type_is_single(source->type) ? 1e-4 : 1e-12;
+    const sluice_tile *tile = &tiles[0];
+    const double *row_scales = tiles[1].data;
+    const double *col_scales = tiles[2].data;
+    for (int64_t j = 0; j < mirror->rows; j++) {
+        const int64_t col = mirror->first_row + j - tile->first_col;
+        for (int64_t i = mirror->first_row == mirror->first_col ? j : 0; i < mirror->cols; i++) {
+            const int64_t row = mirror->first_col + i - tile->first_row;
+            const double complex lower = element_get(tile, row, col);
+            const double complex upper = element_get(mirror, j, i);
+            const double complex difference = lower - conj(upper);
+            const double gap = fabs(creal(difference)) + fabs(cimag(difference));
+            /* The second bound is for matrices that are symmetric, but not positive definite. */
+            if (gap <= tolerance * row_scales[row] * col_scales[col] ||
+                gap <= tolerance * cabs(lower))
+                continue;
+            const sluice_status status = check_finite(source, entry_at(mirror, j, i));
+            return status
+                       ? status
+                       : fail_asymmetric(source, entry_at(tile, row, col), entry_at(mirror, j, i));
+        }
+    }
+    return SLUICE_OK;
+}
+
+static sluice_status read_hermitian_tile(sluice_task *task, const sluice_tile tiles[],
+                                         const void *value)
+{
+    (void)task;
+    const struct source *source = ((const struct load *)value)->source;
+    const sluice_tile *tile = &tiles[0];
+    const bool on_diagonal = tile->first_row == tile->first_col;
+    sluice_tile mirror;
+    sluice_status status = block_allocate(tile->type, &mirror);
+    if (!status)
+        status = read_finite(source, tile);
+    for (int64_t col = 0; !status && col < tile->cols; col += BLOCK) {
+        for (int64_t row = on_diagonal ? col : 0; !status && row < tile->rows; row += BLOCK) {
+            block_place(&mirror, tile->first_col + col, tile->first_row + row, tile->cols - col,
+                        tile->rows - row);
+            status = source->read(source->context, &mirror);
+            if (!status)
+                status = compare_block(source, tiles, &mirror);
+        }
+    }
+    free(mirror.data);
+    return status;
+}
+
+static const sluice_kernel load_kernel = {.name = "load", .cpu = read_tile};
+static const sluice_kernel scales_kernel = {.name = "load diagonal", .cpu = read_scales};
+static const sluice_kernel hermitian_kernel = {.name = "load", .cpu = read_hermitian_tile};
+
+static int64_t elements_in(const sluice_matrix_spec *spec, int64_t i, int64_t j)
+{
+    return smaller(spec->tile_rows, spec->rows - i * spec->tile_rows) *
+           smaller(spec->tile_cols, spec->cols - j * spec->tile_cols);
+}
+
+void load_matrix(sluice_flow *flow, const struct source *source, sluice_data *matrix)
+{
+    const struct load load = {source};
+    const sluice_matrix_spec *spec = sluice_matrix_describe(matrix);
+    const sluice_range all = sluice_all(matrix);
+    for (int64_t j = 0; j < all.end_j; j++)
+        for (int64_t i = spec->part == SLUICE_LOWER ? j : 0; i < all.end_i; i++)
+            sluice_submit(flow, &load_kernel, SLUICE_WRITE(matrix, i, j), SLUICE_VALUE(load),
+                          SLUICE_COST(elements_in(spec, i, j)));
+}
+
+void load_hermitian(sluice_flow *flow, const struct source *source, sluice_data *lower)
+{
+    const struct load load = {source};
+    const sluice_matrix_spec *spec = sluice_matrix_describe(lower);
+    const sluice_matrix_spec scales_spec = {.type = SLUICE_F64,
+                                            .rows = spec->rows,
+                                            .cols = 1,
+                                            .tile_rows = spec->tile_rows,
+                                            .grid_rows = sluice_flow_ranks(flow),
+                                            .grid_cols = 1,
+                                            .prefer_cores = true};
+    sluice_data *scales = NULL;
+    if (sluice_matrix_create(flow, &scales_spec, &scales))
+        return; /* it has failed the flow */
+
+    const int64_t tiles = sluice_all(lower).end_i;
+    for (int64_t i = 0; i < tiles; i++)
+        sluice_submit(flow, &scales_kernel, SLUICE_WRITE(scales, i, 0), SLUICE_VALUE(load));
+    for (int64_t j = 0; j < tiles; j++)
+        for (int64_t i = j; i < tiles; i++)
+            sluice_submit(flow, &hermitian_kernel, SLUICE_WRITE(lower, i, j),
+                          SLUICE_READ(scales, i, 0), SLUICE_READ(scales, j, 0), SLUICE_VALUE(load),
+                          SLUICE_COST(elements_in(spec, i, j)));
+    sluice_data_destroy(scales);
+}

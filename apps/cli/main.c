@@ -1,0 +1,63 @@
+/* The sluice command. */
+#include "command.h"
+#include "help.h"
+#include "session.h"
+
+#include <signal.h>
+#include <sluice/version.h>
+#include <stdio.h>
+#include <string.h>
+
+/* "sluice help solve" means "sluice solve --help". */
+static void take_help_word(struct arguments *arguments)
+{
+    if (!arguments->words[0] || strcmp(arguments->words[0], "help") != 0)
+        return;
+    arguments->values[OPTION_HELP] = arguments->words[0];
+    arguments->word_count--;
+    memmove(arguments->words, arguments->words + 1, (MOST_WORDS - 1) * sizeof *arguments->words);
+}
+
+static int describe_program(struct session *session, const struct arguments *arguments)
+{
+    if (session->speaks && arguments->values[OPTION_HELP])
+        help_print(arguments);
+    else if (session->speaks)
+        printf("sluice %s\n", sluice_version());
+    return session_end(session, SLUICE_OK);
+}
+
+static int run_command(struct session *session, const struct arguments *arguments)
+{
+    const struct command *command = command_find(arguments);
+    struct request request;
+    sluice_status status = command_prepare(command, arguments, &request);
+    if (!status)
+        status = option_switch(arguments, OPTION_JSON, "SLUICE_JSON", &session->json);
+    if (!status)
+        status = option_switch(arguments, OPTION_QUIET, "SLUICE_QUIET", &session->quiet);
+    if (status)
+        return session_refuse(session, status);
+
+    status = session_start(session, arguments);
+    if (!status)
+        status = command->run(session, &request);
+    return session_end(session, status);
+}
+
+int main(int argc, char *argv[])
+{
+    /* A write that fails is reported like any other failure, and leaves no temporary file. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct session session = session_create();
+    struct arguments arguments;
+    const sluice_status status = arguments_split(argc, argv, &arguments);
+    if (status)
+        return session_refuse(&session, status);
+    take_help_word(&arguments);
+    if (arguments.values[OPTION_HELP] || arguments.values[OPTION_VERSION])
+        return describe_program(&session, &arguments);
+    return run_command(&session, &arguments);
+}

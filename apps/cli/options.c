@@ -1,0 +1,144 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const struct option_spec option_specs[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"-o", "--output", "X",
+                       "write X as .npy, .mtx, .csv, .tsv or .txt; - prints it"},
+    [OPTION_METHOD] = {NULL, "--method", "NAME", "auto (the default) or cholesky"},
+    [OPTION_PRECISION] = {NULL, "--precision", "NAME", "full (the default): that of the files"},
+    [OPTION_ORDER] = {"-n", NULL, "N", "the number of rows and columns"},
+    [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
+    [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
+    [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
+    [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
+    [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
+    [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},
+    [OPTION_GPU_MEMORY] = {NULL, "--gpu-memory", "SIZE", "GPU memory of each rank, such as 4G"},
+    [OPTION_HOST_MEMORY] = {NULL, "--host-memory", "SIZE",
+                            "host memory of each rank, such as 256M"},
+    [OPTION_SCRATCH] = {NULL, "--scratch", "DIR", "folder for temporary files (default: $TMPDIR)"},
+    [OPTION_TRACE] = {NULL, "--trace", "FILE", "write a timeline, as JSON that Perfetto opens"},
+    [OPTION_JSON] = {NULL, "--json", NULL, "print the results as one JSON object"},
+    [OPTION_QUIET] = {"-q", "--quiet", NULL, "no progress bar and no advice"},
+    [OPTION_HELP] = {"-h", "--help", NULL, "print help"},
+    [OPTION_VERSION] = {NULL, "--version", NULL, "print the version"},
+};
+
+const char *option_name(enum option option)
+{
+    return option_specs[option].name ? option_specs[option].name : option_specs[option].letter;
+}
+
+/* `*attached` is the value in "--name=value" or "-nvalue". */
+static bool matches(const struct option_spec *spec, const char *text, const char **attached)
+{
+    if (spec->letter && strncmp(text, spec->letter, 2) == 0) {
+        *attached = text[2] ? text + 2 : NULL;
+        return spec->value || !*attached;
+    }
+    const size_t length = strcspn(text, "=");
+    *attached = text[length] ? text + length + 1 : NULL;
+    return spec->name && strlen(spec->name) == length && strncmp(text, spec->name, length) == 0;
+}
+
+/* Take the option at `argv[*next]`, and its value. */
+static sluice_status take_option(char *argv[], int *next, struct arguments *out)
+{
+    const char *text = argv[(*next)++];
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        const struct option_spec *spec = &option_specs[option];
+        const char *value = NULL;
+        if (!matches(spec, text, &value))
+            continue;
+        if (!spec->value && value)
+            return sluice_fail(SLUICE_EINVAL, "%s takes no value", option_name(option));
+        if (spec->value && !value) {
+            if (!argv[*next] || strncmp(argv[*next], "--", 2) == 0)
+                return sluice_fail(SLUICE_EINVAL, "%s needs a value: %s %s", text, text,
+                                   spec->value);
+            value = argv[(*next)++];
+        }
+        out->values[option] = value ? value : text;
+        return SLUICE_OK;
+    }
+    return sluice_fail(SLUICE_EINVAL, "there is no option '%s'", text);
+}
+
+sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
+{
+    *out = (struct arguments){0};
+    bool options_ended = false;
+    sluice_status status = SLUICE_OK;
+    for (int next = 1; !status && next < argc;) {
+        const char *text = argv[next];
+        if (!options_ended && strcmp(text, "--") == 0) {
+            options_ended = true;
+            next++;
+        } else if (!options_ended && text[0] == '-' && text[1]) {
+            status = take_option(argv, &next, out);
+        } else if (out->word_count < MOST_WORDS) {
+            out->words[out->word_count++] = argv[next++];
+        } else {
+            status = sluice_fail(SLUICE_EINVAL, "there are too many arguments");
+        }
+    }
+    return status;
+}
+
+sluice_status option_number(const struct arguments *arguments, enum option option, int64_t least,
+                            int64_t most, int64_t *out)
+{
+    const char *text = arguments->values[option];
+    if (!text)
+        return SLUICE_OK;
+    char *end = NULL;
+    *out = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || *out < least || *out > most)
+        return sluice_fail(SLUICE_EINVAL,
+                           "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                           option_name(option), least, most, text);
+    return SLUICE_OK;
+}
+
+sluice_status option_choice(const struct arguments *arguments, enum option option,
+                            const char *const choices[], int *out)
+{
+    const char *text = arguments->values[option];
+    if (!text)
+        return SLUICE_OK;
+    char list[128] = "";
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(text, choices[i]) == 0) {
+            *out = i;
+            return SLUICE_OK;
+        }
+        const char *separator = choices[i + 1] ? ", " : " or ";
+        const size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s%s", i ? separator : "", choices[i]);
+    }
+    return sluice_fail(SLUICE_EINVAL, "%s '%s' is not available: choose %s", option_name(option),
+                       text, list);
+}
+
+sluice_status option_switch(const struct arguments *arguments, enum option option,
+                            const char *variable, bool *out)
+{
+    static const char *const off_and_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    const char *text = getenv(variable);
+    *out = arguments->values[option] != NULL;
+    if (*out || !text || !*text)
+        return SLUICE_OK;
+    for (size_t i = 0; i < sizeof off_and_on / sizeof *off_and_on; i++) {
+        if (strcasecmp(text, off_and_on[i]) == 0) {
+            *out = i % 2 == 1;
+            return SLUICE_OK;
+        }
+    }
+    return sluice_fail(SLUICE_EINVAL, "%s must be 0 or 1, not '%s'", variable, text);
+}

@@ -1,0 +1,250 @@
+/*
+ * The residual is cut into strips of BLOCK rows, dealt out to the ranks in turn. A strip's owner
+ * reads those rows of A and B again, and subtracts the products with X's tiles in their order.
+ */
+#include "residual.h"
+
+#include "element.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <sluice/task.h>
+#include <stdlib.h>
+
+typedef void gemm_function(const char *op_a, const char *op_b, const int *m, const int *n,
+                           const int *k, const void *alpha, const void *a, const int *lda,
+                           const void *b, const int *ldb, const void *beta, void *c, const int *ldc,
+                           size_t op_a_length, size_t op_b_length);
+extern gemm_function dgemm_, zgemm_;
+
+enum norm { NORM_A, NORM_B, NORM_X, NORM_RESIDUAL, NORM_COUNT };
+
+struct check {
+    sluice_flow *flow;
+    const struct source *a;
+    sluice_data *x, *residual;
+    sluice_data *row_sums[NORM_COUNT]; /* of moduli; the largest is the norm */
+};
+
+struct product {
+    const struct source *a;
+    bool sums_rows; /* A is read for each column of X's tiles, but must count once */
+};
+
+/* cabs, which takes long to guard against overflow, is seldom needed. */
+static double modulus(double complex value)
+{
+    if (cimag(value) == 0)
+        return fabs(creal(value));
+    const double square = creal(value) * creal(value) + cimag(value) * cimag(value);
+    return square >= DBL_MIN && square <= DBL_MAX ? sqrt(square) : cabs(value);
+}
+
+/* Unlike fmax, it keeps NaN. */
+static double larger(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
+static void add_moduli(double sums[], const sluice_tile *tile)
+{
+    for (int64_t col = 0; col < tile->cols; col++)
+        for (int64_t row = 0; row < tile->rows; row++)
+            sums[row] += modulus(element_get(tile, row, col));
+}
+
+static sluice_status sum_rows(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    (void)value;
+    add_moduli(tiles[0].data, &tiles[1]);
+    return SLUICE_OK;
+}
+
+static sluice_status sum_solution(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    const sluice_tile *x = &tiles[1];
+    for (int64_t col = 0; col < x->cols; col++)
+        for (int64_t row = 0; row < x->rows; row++)
+            if (!is_finite(element_get(x, row, col)))
+                return sluice_fail(
+                    STATUS_OVERFLOW,
+                    "the solution overflows %s precision at row %" PRId64 ", column %" PRId64
+                    " (counting from 1): A is nearly singular, or B is too large",
+                    precision_name(x->type), x->first_row + row + 1, x->first_col + col + 1);
+    return sum_rows(task, tiles, value);
+}
+
+static sluice_status keep_larger(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    (void)value;
+    double *kept = tiles[0].data;
+    const double *other = tiles[1].data;
+    for (int64_t row = 0; row < tiles[0].rows; row++)
+        kept[row] = larger(kept[row], other[row]);
+    return SLUICE_OK;
+}
+
+/* residual -= a x, for a block `a` whose columns meet some of x's rows. `wide` is a buffer. */
+static void subtract_block(const sluice_tile *residual, const sluice_tile *a, const sluice_tile *x,
+                           sluice_tile *wide)
+{
+    static const double one[] = {1, 0};
+    static const double minus_one[] = {-1, 0};
+    gemm_function *gemm = type_is_complex(a->type) ? zgemm_ : dgemm_;
+    const int64_t column_bytes = residual->ld * (int64_t)sluice_type_size(residual->type);
+    for (int64_t first = 0; first < x->cols; first += BLOCK) {
+        block_place(wide, a->first_col - x->first_row, first, a->cols, x->cols - first);
+        for (int64_t col = 0; col < wide->cols; col++)
+            for (int64_t row = 0; row < wide->rows; row++)
+                element_set(wide, row, col, element_get(x, wide->first_row + row, first + col));
+        gemm("N", "N", &(int){(int)a->rows}, &(int){(int)wide->cols}, &(int){(int)a->cols},
+             minus_one, a->data, &(int){(int)a->ld}, wide->data, &(int){(int)wide->ld}, one,
+             (char *)residual->data + first * column_bytes, &(int){(int)residual->ld}, 1, 1);
+    }
+}
+
+/* The tiles are a strip of the residual, the row sums of that strip of A, and a tile of X. */
+static sluice_status subtract(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    const struct product *product = value;
+    const sluice_tile *residual = &tiles[0];
+    const sluice_tile *x = &tiles[2];
+    sluice_tile a = {0};
+    sluice_tile wide = {0};
+    sluice_status status = block_allocate(residual->type, &a);
+    if (!status)
+        status = block_allocate(residual->type, &wide);
+    for (int64_t first = 0; !status && first < x->rows; first += BLOCK) {
+        block_place(&a, residual->first_row, x->first_row + first, residual->rows, x->rows - first);
+        status = product->a->read(product->a->context, &a);
+        if (status)
+            break;
+        if (product->sums_rows)
+            add_moduli(tiles[1].data, &a);
+        subtract_block(residual, &a, x, &wide);
+    }
+    free(a.data);
+    free(wide.data);
+    return status;
+}
+
+static const sluice_kernel sum_kernel = {.name = "row sums", .cpu = sum_rows};
+static const sluice_kernel solution_kernel = {.name = "row sums", .cpu = sum_solution};
+static const sluice_kernel larger_kernel = {.name = "larger", .cpu = keep_larger};
+static const sluice_kernel residual_kernel = {.name = "residual", .cpu = subtract};
+
+static sluice_status create_temporaries(struct check *check, const struct source *b)
+{
+    const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
+    const sluice_matrix_spec in_turn = {
+        .grid_rows = sluice_flow_ranks(check->flow), .grid_cols = 1, .prefer_cores = true};
+
+    sluice_matrix_spec spec = in_turn;
+    spec.type = type_with(type_is_complex(x->type), false);
+    spec.rows = x->rows;
+    spec.cols = x->cols;
+    spec.tile_rows = BLOCK;
+    spec.tile_cols = x->tile_cols;
+    spec.fill = b->read;
+    spec.fill_context = b->context;
+    sluice_status status = sluice_matrix_create(check->flow, &spec, &check->residual);
+
+    for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++) {
+        spec = in_turn;
+        spec.type = SLUICE_F64;
+        spec.cols = 1;
+        spec.tile_rows = norm == NORM_X ? smaller(x->tile_rows, x->rows) : BLOCK;
+        /* Padded with zeros, so that any two tiles can be compared. */
+        spec.rows = (x->rows + spec.tile_rows - 1) / spec.tile_rows * spec.tile_rows;
+        status = sluice_matrix_create(check->flow, &spec, &check->row_sums[norm]);
+    }
+    return status;
+}
+
+static void submit_row_sums(const struct check *check, enum norm norm, sluice_range strips)
+{
+    for (int64_t i = 0; i < strips.end_i; i++)
+        sluice_submit(check->flow, &sum_kernel, SLUICE_UPDATE(check->row_sums[norm], i, 0),
+                      SLUICE_READ(check->residual, i, strips.first_j));
+}
+
+/* Column j of the residual's tiles starts as B, and becomes B - A X. */
+static void submit_column(const struct check *check, int64_t j)
+{
+    sluice_flow *flow = check->flow;
+    const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
+    const struct product product = {check->a, j == 0};
+    const sluice_range strips =
+        sluice_tiles(check->residual, 0, sluice_all(check->residual).end_i, j, j + 1);
+
+    submit_row_sums(check, NORM_B, strips);
+    for (int64_t k = 0; k < sluice_all(check->x).end_i; k++) {
+        const int64_t cost = BLOCK * smaller(x->tile_rows, x->rows - k * x->tile_rows);
+        sluice_share(flow, check->x, k, j, &strips, 1);
+        sluice_submit(flow, &solution_kernel, SLUICE_UPDATE(check->row_sums[NORM_X], k, 0),
+                      SLUICE_READ(check->x, k, j));
+        for (int64_t i = 0; i < strips.end_i; i++)
+            sluice_submit(flow, &residual_kernel, SLUICE_UPDATE(check->residual, i, j),
+                          SLUICE_UPDATE(check->row_sums[NORM_A], i, 0), SLUICE_READ(check->x, k, j),
+                          SLUICE_VALUE(product), SLUICE_COST(cost));
+        sluice_retire(flow, sluice_tiles(check->x, k, k + 1, j, j + 1));
+    }
+    submit_row_sums(check, NORM_RESIDUAL, strips);
+    sluice_discard(flow, strips);
+}
+
+static sluice_status read_norm(sluice_flow *flow, sluice_data *row_sums, double *norm)
+{
+    const size_t count = (size_t)sluice_matrix_describe(row_sums)->tile_rows;
+    double *sums = calloc(count, sizeof *sums);
+    if (!sums)
+        sluice_flow_fail(flow, SLUICE_ENOMEM, "no memory for the norms of the residual");
+    sluice_reduce(flow, &larger_kernel, sluice_all(row_sums));
+    sluice_status status = sluice_wait(flow);
+    if (!status)
+        status = sluice_read(flow, row_sums, 0, 0, sums, count * sizeof *sums);
+    *norm = 0;
+    for (size_t row = 0; sums && row < count; row++)
+        *norm = larger(*norm, sums[row]);
+    free(sums);
+    return status;
+}
+
+static double error_from(const double norms[])
+{
+    for (enum norm norm = 0; norm < NORM_COUNT; norm++)
+        if (!isfinite(norms[norm]))
+            return NAN;
+    if (norms[NORM_RESIDUAL] == 0)
+        return 0;
+    const long double scale = (long double)norms[NORM_A] * norms[NORM_X] + norms[NORM_B];
+    return (double)(norms[NORM_RESIDUAL] / scale);
+}
+
+sluice_status backward_error(struct session *session, const struct source *a,
+                             const struct source *b, sluice_data *x, double *error)
+{
+    *error = 0;
+    if (b->rows == 0 || b->cols == 0)
+        return sluice_wait(session->flow);
+
+    const int64_t columns = sluice_all(x).end_j;
+    session_phase(session, "Checking", (double)a->rows * (double)a->cols * (double)columns);
+    struct check check = {.flow = session->flow, .a = a, .x = x};
+    double norms[NORM_COUNT] = {0};
+    sluice_status status = create_temporaries(&check, b);
+    for (int64_t j = 0; !status && j < columns; j++)
+        submit_column(&check, j);
+    for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++)
+        status = read_norm(check.flow, check.row_sums[norm], &norms[norm]);
+    *error = error_from(norms);
+
+    session_check(session, status);
+    sluice_data_destroy(check.residual);
+    for (enum norm norm = 0; norm < NORM_COUNT; norm++)
+        sluice_data_destroy(check.row_sums[norm]);
+    return status;
+}

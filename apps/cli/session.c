@@ -1,0 +1,167 @@
+#include "session.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_MATHEMATICS = 1, EXIT_USAGE = 2, EXIT_RESOURCE = 3 };
+
+static int exit_status(sluice_status status)
+{
+    switch (status) {
+    case SLUICE_OK:
+        return EXIT_SUCCESS;
+    case SLUICE_ENOTPD:
+    case STATUS_OVERFLOW:
+        return EXIT_MATHEMATICS;
+    case SLUICE_EINVAL:
+    case SLUICE_EINPUT:
+        return EXIT_USAGE;
+    default:
+        return EXIT_RESOURCE;
+    }
+}
+
+/* Help, and the reason why no flow starts, are printed once too, although no flow names a rank. */
+static const char *rank_from_launcher(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                            "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (getenv(variables[i]))
+            return getenv(variables[i]);
+    return NULL;
+}
+
+struct session session_create(void)
+{
+    const char *rank = rank_from_launcher();
+    return (struct session){.speaks = !rank || strcmp(rank, "0") == 0};
+}
+
+static void say(struct session *session, const char *kind, const char *format, va_list args)
+    SLUICE_PRINTF(3, 0);
+
+static void say(struct session *session, const char *kind, const char *format, va_list args)
+{
+    if (!session->speaks)
+        return;
+    char text[2 * PATH_MAX];
+    vsnprintf(text, sizeof text, format, args);
+    progress_erase(&session->progress);
+    fprintf(stderr, "sluice: %s%s\n", kind, text);
+}
+
+void session_advise(struct session *session, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (!session->quiet)
+        say(session, "", format, args);
+    va_end(args);
+}
+
+void session_warn(struct session *session, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say(session, "warning: ", format, args);
+    va_end(args);
+}
+
+sluice_status session_check(struct session *session, sluice_status status)
+{
+    if (!status)
+        return status;
+    const bool alone = status == SLUICE_ENETWORK;
+    if (alone || (session->speaks && !session->has_failed)) {
+        progress_erase(&session->progress);
+        fprintf(stderr, "sluice: error: %s\n", sluice_error_message());
+    }
+    if (alone)
+        _exit(EXIT_RESOURCE); /* the launcher then ends the job; exit handlers might wait for it */
+    session->has_failed = true;
+    return status;
+}
+
+void session_settle(struct session *session)
+{
+    progress_erase(&session->progress);
+    for (;; session->facts_seen++) {
+        const char *topic = NULL;
+        const char *text = sluice_flow_fact(session->flow, session->facts_seen, &topic);
+        if (!text)
+            return;
+        if (strcmp(topic, "warning") == 0)
+            session_advise(session, "warning: %s", text);
+    }
+}
+
+void session_phase(struct session *session, const char *label, double cost)
+{
+    session_settle(session);
+    progress_begin(&session->progress, label, cost / sluice_flow_ranks(session->flow));
+}
+
+sluice_status session_start(struct session *session, const struct arguments *arguments)
+{
+    /* A value that is cut short here is still too long for the flow, which says so. */
+    char texts[SETTING_COUNT][PATH_MAX + 32];
+    const char *settings[SETTING_COUNT + 1] = {NULL};
+    for (int i = 0, count = 0; i < SETTING_COUNT; i++) {
+        const char *value = arguments->values[FIRST_SETTING + i];
+        if (value) {
+            const char *name = option_name(FIRST_SETTING + i) + strlen("--");
+            snprintf(texts[i], sizeof texts[i], "%s=%s", name, value);
+            settings[count++] = texts[i];
+        }
+    }
+    const sluice_status status = sluice_flow_join(settings, &session->flow);
+    if (status)
+        return status;
+
+    session->speaks = sluice_flow_rank(session->flow) == 0;
+    if (session->speaks && !session->quiet && progress_can_show())
+        sluice_flow_watch(session->flow, progress_update, &session->progress);
+    session_settle(session);
+    return SLUICE_OK;
+}
+
+static sluice_status flush_results(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return SLUICE_OK;
+    return sluice_fail(SLUICE_EIO, "cannot write to standard output: %s", strerror(errno));
+}
+
+int session_end(struct session *session, sluice_status status)
+{
+    if (!status)
+        status = flush_results();
+    session_check(session, status);
+    if (session->flow) {
+        /* Only rank 0 knows whether it could print; the flow tells the others. */
+        if (status)
+            sluice_flow_fail(session->flow, status, "%s", sluice_error_message());
+        sluice_flow_watch(session->flow, NULL, NULL);
+        const sluice_status ending = session_check(session, sluice_flow_destroy(session->flow));
+        status = status ? status : ending;
+    }
+    return exit_status(status);
+}
+
+int session_refuse(struct session *session, sluice_status status)
+{
+    session_check(session, sluice_fail(status, "%s; see 'sluice --help'", sluice_error_message()));
+    if (rank_from_launcher()) {
+        /* A launcher ends the job when the first rank fails, so meet rank 0 after it has spoken. */
+        const char *const settings[] = {"threads=1", "gpus=0", NULL};
+        unsetenv("SLUICE_TRACE");
+        sluice_flow_join(settings, &session->flow);
+    }
+    return session_end(session, status);
+}

@@ -1,0 +1,50 @@
+/* One run of a command: its flow, and what it says to the user. Only rank 0 speaks. */
+#ifndef SLUICE_CLI_SESSION_H
+#define SLUICE_CLI_SESSION_H
+
+#include "options.h"
+#include "progress.h"
+
+#include <sluice/flow.h>
+
+/* The status of a failure of the mathematics that the command's own kernels find. */
+#define STATUS_OVERFLOW SLUICE_EKERNEL
+
+struct session {
+    sluice_flow *flow;
+    bool json, quiet;
+    bool speaks;     /* this is rank 0 */
+    bool has_failed; /* and has said so */
+    int facts_seen;
+    struct progress progress;
+};
+
+/* A session that can speak, but has no flow yet. */
+struct session session_create(void);
+
+/* Join the other ranks in a flow with the user's settings. */
+sluice_status session_start(struct session *session, const struct arguments *arguments);
+
+/* Report `status` if it is a failure, end the flow, and return every rank's exit status. */
+int session_end(struct session *session, sluice_status status);
+
+/* As session_end(), for a bad command line, in place of session_start(). */
+int session_refuse(struct session *session, sluice_status status);
+
+/*
+ * Pass `status` on, and print its message if it is the session's first failure. Call it before
+ * cleaning up, which may replace the message. After SLUICE_ENETWORK it ends the process.
+ */
+sluice_status session_check(struct session *session, sluice_status status);
+
+/* Show the progress of the next tasks, whose costs on all ranks add up to `cost`. */
+void session_phase(struct session *session, const char *label, double cost);
+
+/* Take the progress bar down, and show the flow's new warnings, before printing results. */
+void session_settle(struct session *session);
+
+/* A line on standard error. Advice is left out under --quiet; a warning about results is not. */
+void session_advise(struct session *session, const char *format, ...) SLUICE_PRINTF(2, 3);
+void session_warn(struct session *session, const char *format, ...) SLUICE_PRINTF(2, 3);
+
+#endif

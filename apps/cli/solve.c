@@ -1,0 +1,126 @@
+/* sluice solve */
+#include "command.h"
+#include "load.h"
+#include "system.h"
+
+#include <sluice/linalg.h>
+#include <string.h>
+
+static bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static sluice_status prepare(const struct arguments *arguments, struct request *request)
+{
+    static const char *const methods[] = {"auto", "cholesky", NULL};
+    static const char *const precisions[] = {"full", NULL};
+    int choice = 0; /* all come to the same */
+    request->output = arguments->values[OPTION_OUTPUT];
+    if (!request->operands[0])
+        return sluice_fail(SLUICE_EINVAL, "solve needs a matrix, as in 'sluice solve A.npy b.npy'");
+    if (is_standard_stream(request->operands[0]) && is_standard_stream(request->operands[1]))
+        return sluice_fail(SLUICE_EINVAL, "only one of A and B can come from standard input");
+    const sluice_status status = option_choice(arguments, OPTION_METHOD, methods, &choice);
+    return status ? status : option_choice(arguments, OPTION_PRECISION, precisions, &choice);
+}
+
+/* A long run must not end at a path that cannot be written, nor wait for A to find that out. */
+static sluice_status check_output(const struct session *session, const char *path)
+{
+    if (session->json && is_standard_stream(path))
+        return sluice_fail(SLUICE_EINVAL, "--json and '-o -' cannot share standard output");
+    const sluice_matrix_spec spec = {.type = SLUICE_F64, .rows = 1, .cols = 1};
+    sluice_data *sample = NULL; /* the flow frees it */
+    const sluice_status status = sluice_matrix_create(session->flow, &spec, &sample);
+    return status ? status : sluice_matrix_save(session->flow, sample, path, SLUICE_SAVE_CHECK);
+}
+
+static sluice_status open_sources(sluice_flow *flow, const struct request *request,
+                                  struct system *system)
+{
+    const sluice_status status = source_open(flow, request->operands[0], &system->a);
+    if (status)
+        return status;
+    if (request->operands[1])
+        return source_open(flow, request->operands[1], &system->b);
+    system->b = source_ones(system->a.rows, system->a.type);
+    return SLUICE_OK;
+}
+
+static sluice_status load_and_solve(struct session *session, struct system *system)
+{
+    sluice_flow *flow = session->flow;
+    struct report *report = &system->report;
+    const double n = (double)report->order;
+    session_phase(session, "Reading",
+                  n * ((n + (double)report->tile) / 2 + (double)report->right_hand_sides));
+    load_matrix(flow, &system->b, system->solution);
+    load_hermitian(flow, &system->a, system->factor);
+    sluice_status status = measurement_start(flow, &report->measurement);
+    if (status)
+        return status;
+
+    report->flops = system_flops(system, report->right_hand_sides);
+    session_phase(session, "Solving", report->flops);
+    sluice_cholesky(flow, SLUICE_LOWER, system->factor);
+    sluice_cholesky_solve(flow, SLUICE_LOWER, system->factor, system->solution);
+    status = measurement_stop(flow, &report->measurement);
+    if (status == SLUICE_ENOTPD)
+        return sluice_fail(status, "%s: %s", system->a.name, sluice_error_message());
+    return status;
+}
+
+static sluice_status save_and_report(struct session *session, struct system *system,
+                                     const char *path)
+{
+    session_phase(session, "Writing", 0);
+    if (!path) {
+        const sluice_status status = report_print(session, &system->report, stdout);
+        if (!status && !session->json && fflush(stdout) == 0)
+            session_advise(session, "the solution was not saved; add '-o x.npy' to keep it");
+        return status;
+    }
+    const unsigned flags = system->b.is_vector ? SLUICE_SAVE_VECTOR : 0;
+    const sluice_status status = sluice_matrix_save(session->flow, system->solution, path, flags);
+    FILE *stream = stdout;
+    if (is_standard_stream(path))
+        stream = session->quiet ? NULL : stderr;
+    return status ? status : report_print(session, &system->report, stream);
+}
+
+static sluice_status run(struct session *session, const struct request *request)
+{
+    struct system system = {0};
+    sluice_status status = request->output ? check_output(session, request->output) : SLUICE_OK;
+    if (!status)
+        status = open_sources(session->flow, request, &system);
+    if (!status)
+        status = system_create(session->flow, &system);
+    if (!status)
+        status = load_and_solve(session, &system);
+    if (!status)
+        status = system_check(session, &system);
+    if (!status)
+        status = save_and_report(session, &system, request->output);
+    return system_destroy(session, &system, status);
+}
+
+const struct command solve_command = {
+    .name = "solve",
+    .synopsis = "solve A [B] [-o X]",
+    .summary = "solve A X = B for a positive definite A",
+    .details = "Solve A X = B for a symmetric or Hermitian positive definite A, and print the\n"
+               "backward error and ln det A. Each column of B is a right-hand side; without B,\n"
+               "it is one column of ones.\n\n"
+               "A and B are NumPy .npy, Matrix Market or delimited text files, gzipped or not.\n"
+               "Either may be a pipe, or - for standard input. If anything fails, a file X that\n"
+               "was there stays as it was.\n\n"
+               "Examples:\n"
+               "  sluice solve A.npy b.npy -o x.npy\n"
+               "  mpirun -n 4 sluice solve stiffness.mtx.gz loads.csv -o x.csv\n",
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) | OPTION_BIT(OPTION_PRECISION),
+    .most_operands = 2,
+    .prepare = prepare,
+    .run = run,
+};

@@ -1,0 +1,62 @@
+#include "source.h"
+
+#include "element.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+sluice_status source_open(sluice_flow *flow, const char *path, struct source *out)
+{
+    sluice_file *file = NULL;
+    const sluice_status status = sluice_file_open(flow, path, &file);
+    if (status)
+        return status;
+    const sluice_file_info *info = sluice_file_describe(file);
+    *out = (struct source){.name = strcmp(path, "-") == 0 ? "standard input" : path,
+                           .rows = info->rows,
+                           .cols = info->cols,
+                           .type = info->type,
+                           .is_vector = info->is_vector,
+                           .read = sluice_file_read,
+                           .context = file,
+                           .file = file};
+    return SLUICE_OK;
+}
+
+static sluice_status read_ones(void *context, const sluice_tile *tile)
+{
+    (void)context;
+    for (int64_t col = 0; col < tile->cols; col++)
+        for (int64_t row = 0; row < tile->rows; row++)
+            element_set(tile, row, col, 1);
+    return SLUICE_OK;
+}
+
+struct source source_ones(int64_t rows, sluice_type type)
+{
+    return (struct source){.name = "ones",
+                           .rows = rows,
+                           .cols = 1,
+                           .type = type,
+                           .is_vector = true,
+                           .read = read_ones};
+}
+
+sluice_status block_allocate(sluice_type type, sluice_tile *out)
+{
+    /* Columns a power of two apart would share a few cache sets when the block is transposed. */
+    const int64_t ld = BLOCK + 8;
+    const size_t bytes = sluice_type_size(type) * ld * BLOCK;
+    *out = (sluice_tile){.data = aligned_alloc(64, bytes), .ld = ld, .type = type};
+    return out->data ? SLUICE_OK
+                     : sluice_fail(SLUICE_ENOMEM, "no memory for a buffer of %zu bytes", bytes);
+}
+
+void block_place(sluice_tile *block, int64_t first_row, int64_t first_col, int64_t rows,
+                 int64_t cols)
+{
+    block->first_row = first_row;
+    block->first_col = first_col;
+    block->rows = smaller(rows, BLOCK);
+    block->cols = smaller(cols, BLOCK);
+}

@@ -1,0 +1,33 @@
+/* Where a matrix's original values come from. They can be read again, so nobody keeps a copy. */
+#ifndef SLUICE_CLI_SOURCE_H
+#define SLUICE_CLI_SOURCE_H
+
+#include <sluice/io.h>
+
+struct source {
+    const char *name; /* for messages */
+    int64_t rows, cols;
+    sluice_type type;
+    bool is_vector;
+    sluice_fill *read; /* any block, in any type, on any thread */
+    void *context;     /* of `read` */
+    sluice_file *file; /* NULL if the values are computed */
+};
+
+/* Collective. Close `out->file` after the last wait. */
+sluice_status source_open(sluice_flow *flow, const char *path, struct source *out);
+
+/* A vector of ones. */
+struct source source_ones(int64_t rows, sluice_type type);
+
+/* Tasks read a source in square blocks this wide, so that many threads need little memory. */
+enum { BLOCK = 128 };
+
+/* Room for any block of `type`; free `out->data`. */
+sluice_status block_allocate(sluice_type type, sluice_tile *out);
+
+/* Give `block` its place in the matrix, and as many of `rows` and `cols` as it has room for. */
+void block_place(sluice_tile *block, int64_t first_row, int64_t first_col, int64_t rows,
+                 int64_t cols);
+
+#endif

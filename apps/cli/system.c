@@ -1,0 +1,75 @@
+#include "system.h"
+
+#include "element.h"
+#include "residual.h"
+
+#include <inttypes.h>
+#include <sluice/linalg.h>
+
+#define SHAPE "%" PRId64 " x %" PRId64
+
+static sluice_status check_shapes(const struct source *a, const struct source *b)
+{
+    if (a->rows != a->cols)
+        return sluice_fail(SLUICE_EINPUT, "A must be square, but %s is " SHAPE " (B is " SHAPE ")",
+                           a->name, a->rows, a->cols, b->rows, b->cols);
+    if (b->rows != a->rows)
+        return sluice_fail(SLUICE_EINPUT,
+                           "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE
+                           "%s",
+                           a->name, a->rows, a->cols, b->name, b->rows, b->cols,
+                           b->cols == a->rows ? "; a right-hand side is a column" : "");
+    return SLUICE_OK;
+}
+
+sluice_status system_create(sluice_flow *flow, struct system *system)
+{
+    const struct source *a = &system->a;
+    const struct source *b = &system->b;
+    const sluice_type type = type_with(type_is_complex(a->type) || type_is_complex(b->type),
+                                       type_is_single(a->type) && type_is_single(b->type));
+    const sluice_matrix_spec a_spec = {
+        .type = type, .part = SLUICE_LOWER, .rows = a->rows, .cols = a->cols};
+    sluice_status status = check_shapes(a, b);
+    if (!status)
+        status = sluice_matrix_create(flow, &a_spec, &system->factor);
+    if (status)
+        return status;
+
+    const int64_t tile = sluice_matrix_describe(system->factor)->tile_rows;
+    const sluice_matrix_spec b_spec = {
+        .type = type, .rows = b->rows, .cols = b->cols, .tile_rows = tile};
+    system->report =
+        (struct report){.type = type, .order = a->rows, .right_hand_sides = b->cols, .tile = tile};
+    return sluice_matrix_create(flow, &b_spec, &system->solution);
+}
+
+double system_flops(const struct system *system, int64_t right_hand_sides)
+{
+    const double n = (double)system->report.order;
+    const double flops = n * n * (n / 3 + 2 * (double)right_hand_sides);
+    return type_is_complex(system->report.type) ? 4 * flops : flops;
+}
+
+sluice_status system_check(struct session *session, struct system *system)
+{
+    struct report *report = &system->report;
+    const sluice_status status =
+        sluice_cholesky_logdet(session->flow, system->factor, &report->logdet);
+    if (status)
+        return status;
+    sluice_data_destroy(system->factor);
+    system->factor = NULL;
+    return backward_error(session, &system->a, &system->b, system->solution,
+                          &report->backward_error);
+}
+
+sluice_status system_destroy(struct session *session, struct system *system, sluice_status status)
+{
+    session_check(session, status);
+    sluice_data_destroy(system->factor);
+    sluice_data_destroy(system->solution);
+    sluice_file_close(system->a.file);
+    sluice_file_close(system->b.file);
+    return status;
+}
