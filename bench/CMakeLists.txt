@@ -1,0 +1,65 @@
+# The benchmarks use only the public API. The target `benchmarks` builds all that can be built.
+add_custom_target(benchmarks)
+
+# This library links neither Sluice nor a BLAS, so neither do the peers' own processes.
+add_library(bench_support STATIC support/child.c support/measure.c support/openblas.c
+                                 support/problem.c support/program.c support/table.c)
+target_include_directories(bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(bench_support PUBLIC m ${CMAKE_DL_LIBS})
+target_compile_definitions(bench_support INTERFACE
+                           BENCH_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                           BENCH_FILES="${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(bench_ours STATIC support/ours.c)
+target_link_libraries(bench_ours PUBLIC bench_support sluice)
+
+# sluice_benchmark(NAME SOURCES ... [LIBRARIES ...]): the program bench_NAME.
+function(sluice_benchmark name)
+  cmake_parse_arguments(BENCH "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(bench_${name} ${BENCH_SOURCES})
+  target_link_libraries(bench_${name} PRIVATE ${BENCH_LIBRARIES} bench_support)
+  add_dependencies(benchmarks bench_${name})
+endfunction()
+
+sluice_benchmark(cholesky SOURCES cholesky.c LIBRARIES bench_ours LAPACK::LAPACK)
+
+set(have_ranks 0)
+if(openmpi IN_LIST SLUICE_MPI_FLAVOURS AND SLUICE_LAUNCHER_openmpi)
+  set(have_ranks 1)
+  configure_file(two_ranks.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_two_ranks @ONLY)
+  find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi)
+  if(SCALAPACK_LIBRARY)
+    sluice_benchmark(ranks SOURCES ranks.c
+                     LIBRARIES bench_ours sluice_mpi_openmpi ${SCALAPACK_LIBRARY} mpi_openmpi)
+  endif()
+endif()
+
+add_library(bench_graphs STATIC tasks/graph.c tasks/runner.c)
+target_link_libraries(bench_graphs PUBLIC bench_support)
+sluice_benchmark(tasks_sluice SOURCES tasks/on_sluice.c LIBRARIES bench_graphs bench_ours)
+
+pkg_check_modules(STARPU QUIET IMPORTED_TARGET starpu-1.3)
+if(STARPU_FOUND)
+  sluice_benchmark(tasks_starpu SOURCES tasks/on_starpu.c LIBRARIES bench_graphs PkgConfig::STARPU)
+endif()
+
+# Other compilers bring other OpenMP runtimes.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  find_package(OpenMP QUIET COMPONENTS C)
+endif()
+if(OpenMP_C_FOUND)
+  sluice_benchmark(tasks_gomp SOURCES tasks/on_gomp.c LIBRARIES bench_graphs OpenMP::OpenMP_C)
+endif()
+
+sluice_benchmark(tasks SOURCES tasks/main.c tasks/graph.c LIBRARIES bench_ours)
+target_compile_definitions(bench_tasks PRIVATE BENCH_HAVE_STARPU=$<BOOL:${STARPU_FOUND}>
+                                               BENCH_HAVE_GOMP=$<BOOL:${OpenMP_C_FOUND}>)
+
+sluice_benchmark(peak SOURCES peak.c)
+sluice_benchmark(memory SOURCES memory.c)
+target_compile_definitions(bench_memory PRIVATE BENCH_HAVE_RANKS=${have_ranks})
+
+if(SLUICE_HAVE_CUDA)
+  sluice_benchmark(gpu_cholesky SOURCES gpu/main.c gpu/nvidia.c gpu/xpotrf.c LIBRARIES bench_ours)
+  target_include_directories(bench_gpu_cholesky SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()

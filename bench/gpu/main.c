@@ -1,0 +1,163 @@
+/* Cholesky on one GPU, from host memory and back, against cuSOLVER. */
+#include "gpu/xpotrf.h"
+#include "support/ours.h"
+#include "support/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Parts that only inform are not begun after this many seconds, to end within three minutes. */
+enum { LAST_START_OF_SWEEP = 115, LAST_START_OF_PAGEABLE = 120 };
+enum { FULL_SIZE = 40000, SWEEP_RUNS = 2 };
+
+struct bench {
+    struct options options;
+    struct problem problem;
+    struct xpotrf solver;
+    sluice_flow *flow;
+    sluice_part peer_part;
+    double start;
+};
+
+static double median_seconds(const struct bench *bench, const struct side *side)
+{
+    return problem_rate(&bench->problem, 1) / summarize(side->figures, side->count).median;
+}
+
+static void make_peer(struct side *side, const struct xpotrf_run *run)
+{
+    static const char *const copies[] = {[COPY_WHOLE] = "whole copies",
+                                         [COPY_TRIANGLE] = "triangle copies",
+                                         [COPY_NONE] = "resident"};
+    *side = (struct side){.run = run_xpotrf, .context = run};
+    snprintf(side->name, sizeof side->name, "Xpotrf, %s, %s", part_name(run->part),
+             copies[run->copies]);
+}
+
+static sluice_part better_triangle(const struct bench *bench, double *array)
+{
+    const struct xpotrf_run runs[] = {{&bench->solver, array, SLUICE_LOWER, COPY_NONE},
+                                      {&bench->solver, array, SLUICE_UPPER, COPY_NONE}};
+    struct side peers[COUNT_OF(runs)];
+    for (int i = 0; i < COUNT_OF(runs); i++)
+        make_peer(&peers[i], &runs[i]);
+    return runs[best_side(peers, COUNT_OF(peers), HIGHER, bench->options.peer) - peers].part;
+}
+
+static void compare_pinned(struct bench *bench, double *array)
+{
+    const struct factoring factoring = {bench->flow, &bench->problem, array, 0};
+    struct side ours = {.name = "Sluice", .run = factor_in_place, .context = &factoring};
+    struct xpotrf_run runs[COPY_NONE + 1];
+    struct side peers[COUNT_OF(runs)];
+    for (enum copies copies = COPY_WHOLE; copies <= COPY_NONE; copies++) {
+        runs[copies] = (struct xpotrf_run){&bench->solver, array, bench->peer_part, copies};
+        make_peer(&peers[copies], &runs[copies]);
+    }
+    measure((struct side *[]){&peers[COPY_WHOLE], &ours, &peers[COPY_TRIANGLE], &peers[COPY_NONE]},
+            4, bench->options.pairs);
+
+    for (int i = 0; i < COUNT_OF(peers); i++) {
+        const struct goal goal = {"GFlop/s", HIGHER, i == COPY_WHOLE ? 1.5 : 0,
+                                  bench->options.judged};
+        table_row(goal, &ours, &peers[i], "gpu cholesky n=%" PRId64 ", pinned", bench->problem.n);
+    }
+    table_note("gpu: Sluice %.3f s at tile %" PRId64 "; Xpotrf %.3f s with whole copies, %.3f s "
+               "with triangle copies, %.3f s resident",
+               median_seconds(bench, &ours), factoring_tile(&factoring),
+               median_seconds(bench, &peers[COPY_WHOLE]),
+               median_seconds(bench, &peers[COPY_TRIANGLE]),
+               median_seconds(bench, &peers[COPY_NONE]));
+}
+
+static bool has_time_for(const struct bench *bench, const char *part, double last_start)
+{
+    const bool has_time = !bench->options.judged || now() - bench->start < last_start;
+    if (!has_time)
+        table_note("gpu: %s is left out for lack of time", part);
+    return has_time;
+}
+
+static void sweep_tiles(struct bench *bench, double *array)
+{
+    static const int64_t tiles[] = {2048, 1024, 4096, 1536, 3072};
+    const int64_t shrink = bench->problem.n < FULL_SIZE / 4 ? 16 : 1;
+    for (int i = 0; i < COUNT_OF(tiles); i++) {
+        if (!has_time_for(bench, "the rest of the sweep", LAST_START_OF_SWEEP))
+            return;
+        const struct factoring factoring = {bench->flow, &bench->problem, array, tiles[i] / shrink};
+        double rates[SWEEP_RUNS];
+        for (int run = 0; run < SWEEP_RUNS; run++)
+            rates[run] = factor_in_place(&factoring);
+        table_note("gpu: tile %4" PRId64 " reaches %.1f GFlop/s, the best of %d runs",
+                   factoring.tile, summarize(rates, SWEEP_RUNS).most, SWEEP_RUNS);
+    }
+}
+
+static void compare_pageable(struct bench *bench)
+{
+    const int64_t n = bench->problem.n;
+    double *array = array_create(n * n);
+    const struct factoring factoring = {bench->flow, &bench->problem, array, 0};
+    const struct xpotrf_run run = {&bench->solver, array, bench->peer_part, COPY_WHOLE};
+    struct side ours = {.name = "Sluice", .run = factor_in_place, .context = &factoring};
+    struct side peer;
+    make_peer(&peer, &run);
+    measure((struct side *[]){&ours, &peer}, 2, bench->options.pairs);
+    table_row((struct goal){.unit = "GFlop/s"}, &ours, &peer,
+              "gpu cholesky n=%" PRId64 ", pageable", n);
+    free(array);
+}
+
+static void compare(struct bench *bench)
+{
+    table_note("gpu: %d pairs on %s", bench->options.pairs, bench->solver.gpu_name);
+    if (strcasestr(bench->solver.gpu_name, "double")) {
+        table_note("gpu: this is the CUDA test double, so these figures are not from a GPU");
+        bench->options.judged = false;
+    }
+
+    const size_t bytes = (size_t)(bench->problem.n * bench->problem.n) * sizeof(double);
+    void *pinned = NULL;
+    NVIDIA(cuMemHostAlloc, &pinned, bytes, CU_MEMHOSTALLOC_PORTABLE);
+    bench->peer_part = better_triangle(bench, pinned);
+    compare_pinned(bench, pinned);
+    sweep_tiles(bench, pinned);
+    NVIDIA(cuMemFreeHost, pinned);
+    if (has_time_for(bench, "pageable memory", LAST_START_OF_PAGEABLE))
+        compare_pageable(bench);
+}
+
+/* Returns NULL, or why nothing was measured. */
+static const char *run(struct bench *bench)
+{
+    const char *missing = nvidia_load();
+    if (missing)
+        return missing;
+    /* The peer goes first, because a flow takes most of the memory that it finds free. */
+    if (!xpotrf_open(&bench->problem, &bench->solver))
+        return "the matrix does not fit in the GPU, as cuSOLVER needs; try a smaller --size";
+
+    check(sluice_flow_create((const char *const[]){"gpus=1", NULL}, &bench->flow));
+    if (sluice_flow_gpus(bench->flow) == 1)
+        compare(bench);
+    else
+        missing = "Sluice cannot use the GPU; `sluice info` says why";
+    check(sluice_flow_destroy(bench->flow));
+    xpotrf_close(&bench->solver);
+    return missing;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct defaults defaults = {"the order of the matrix", FULL_SIZE, 600, 5};
+    struct bench bench = {.options = options_parse(argc, argv, &defaults), .start = now()};
+    bench.problem = problem_create(bench.options.size);
+    const char *missing = run(&bench);
+    if (missing)
+        table_note("gpu: unmeasured: %s", missing);
+    problem_destroy(&bench.problem);
+    return missing ? EXIT_UNMEASURED : 0;
+}

@@ -1,0 +1,148 @@
+#include "gpu/xpotrf.h"
+
+#include "support/program.h"
+
+#include <stdlib.h>
+
+/* A triangle is copied in strips of this many columns, or fewer if the matrix is small. */
+enum { STRIP = 256, LEAST_STRIPS = 8 };
+
+enum direction { TO_GPU, TO_HOST };
+
+static size_t matrix_bytes(const struct problem *problem)
+{
+    return (size_t)(problem->n * problem->n) * sizeof(double);
+}
+
+static cublasFillMode_t fill_mode(sluice_part part)
+{
+    return part == SLUICE_LOWER ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+/* One workspace serves both triangles. */
+static void allocate_workspace(struct xpotrf *solver)
+{
+    const int64_t n = solver->problem->n;
+    for (sluice_part part = SLUICE_LOWER; part <= SLUICE_UPPER; part++) {
+        size_t device = 0;
+        size_t host = 0;
+        NVIDIA(cusolverDnXpotrf_bufferSize, solver->handle, solver->parameters, fill_mode(part), n,
+               CUDA_R_64F, (void *)solver->matrix, n, CUDA_R_64F, &device, &host);
+        if (device > solver->device_work_bytes)
+            solver->device_work_bytes = device;
+        if (host > solver->host_work_bytes)
+            solver->host_work_bytes = host;
+    }
+    NVIDIA(cuMemAlloc, &solver->device_work, solver->device_work_bytes + 1); /* 0 is refused */
+    solver->host_work = allocate((int64_t)solver->host_work_bytes, 1);
+}
+
+bool xpotrf_open(const struct problem *problem, struct xpotrf *out)
+{
+    *out = (struct xpotrf){.problem = problem};
+    CUcontext context = NULL;
+    NVIDIA(cuDeviceGet, &out->device, 0);
+    NVIDIA(cuDeviceGetName, out->gpu_name, sizeof out->gpu_name, out->device);
+    NVIDIA(cuDevicePrimaryCtxRetain, &context, out->device);
+    NVIDIA(cuCtxSetCurrent, context);
+    const CUresult allocated = nvidia.cuMemAlloc(&out->matrix, matrix_bytes(problem));
+    if (allocated == CUDA_ERROR_OUT_OF_MEMORY) {
+        NVIDIA(cuDevicePrimaryCtxRelease, out->device);
+        return false;
+    }
+    nvidia_check((int)allocated, "cuMemAlloc");
+    NVIDIA(cuMemAlloc, &out->info, sizeof(int));
+    NVIDIA(cuStreamCreate, &out->stream, CU_STREAM_NON_BLOCKING);
+    NVIDIA(cusolverDnCreate, &out->handle);
+    NVIDIA(cusolverDnSetStream, out->handle, out->stream);
+    NVIDIA(cusolverDnCreateParams, &out->parameters);
+    allocate_workspace(out);
+    return true;
+}
+
+void xpotrf_close(struct xpotrf *solver)
+{
+    NVIDIA(cusolverDnDestroyParams, solver->parameters);
+    NVIDIA(cusolverDnDestroy, solver->handle);
+    NVIDIA(cuStreamDestroy, solver->stream);
+    NVIDIA(cuMemFree, solver->device_work);
+    NVIDIA(cuMemFree, solver->info);
+    NVIDIA(cuMemFree, solver->matrix);
+    NVIDIA(cuDevicePrimaryCtxRelease, solver->device);
+    free(solver->host_work);
+}
+
+static void copy_strip(const struct xpotrf_run *run, enum direction direction, int64_t first_col,
+                       int64_t cols)
+{
+    const int64_t n = run->solver->problem->n;
+    const int64_t first_row = run->part == SLUICE_LOWER ? first_col : 0;
+    const int64_t end_row = run->part == SLUICE_LOWER ? n : first_col + cols;
+    const size_t offset = (size_t)(first_row + first_col * n);
+    double *host = run->array + offset;
+    const CUdeviceptr device = run->solver->matrix + offset * sizeof(double);
+
+    CUDA_MEMCPY2D copy = {.srcPitch = (size_t)n * sizeof(double),
+                          .dstPitch = (size_t)n * sizeof(double),
+                          .WidthInBytes = (size_t)(end_row - first_row) * sizeof(double),
+                          .Height = (size_t)cols};
+    if (direction == TO_GPU) {
+        copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+        copy.srcHost = host;
+        copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+        copy.dstDevice = device;
+    } else {
+        copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+        copy.srcDevice = device;
+        copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+        copy.dstHost = host;
+    }
+    NVIDIA(cuMemcpy2DAsync, &copy, run->solver->stream);
+}
+
+/* Returns the seconds that it took. */
+static double copy_matrix(const struct xpotrf_run *run, enum direction direction)
+{
+    const struct xpotrf *solver = run->solver;
+    const int64_t n = solver->problem->n;
+    const size_t bytes = matrix_bytes(solver->problem);
+    const double start = now();
+    if (run->copies != COPY_WHOLE) {
+        const int64_t strip = n < STRIP * LEAST_STRIPS ? 1 + n / LEAST_STRIPS : STRIP;
+        for (int64_t j = 0; j < n; j += strip)
+            copy_strip(run, direction, j, n - j < strip ? n - j : strip);
+    } else if (direction == TO_GPU) {
+        NVIDIA(cuMemcpyHtoDAsync, solver->matrix, run->array, bytes, solver->stream);
+    } else {
+        NVIDIA(cuMemcpyDtoHAsync, run->array, solver->matrix, bytes, solver->stream);
+    }
+    NVIDIA(cuStreamSynchronize, solver->stream);
+    return now() - start;
+}
+
+/* Returns the seconds that it took. */
+static double factor_resident(const struct xpotrf *solver, sluice_part part)
+{
+    const int64_t n = solver->problem->n;
+    const double start = now();
+    NVIDIA(cusolverDnXpotrf, solver->handle, solver->parameters, fill_mode(part), n, CUDA_R_64F,
+           (void *)solver->matrix, n, CUDA_R_64F, (void *)solver->device_work,
+           solver->device_work_bytes, solver->host_work, solver->host_work_bytes,
+           (int *)solver->info);
+    NVIDIA(cuStreamSynchronize, solver->stream);
+    return now() - start;
+}
+
+double run_xpotrf(const void *context)
+{
+    const struct xpotrf_run *run = context;
+    const struct problem *problem = run->solver->problem;
+    problem_fill_array(problem, run->part, run->array);
+
+    const double up = copy_matrix(run, TO_GPU);
+    const double factoring = factor_resident(run->solver, run->part);
+    const double down = copy_matrix(run, TO_HOST);
+
+    problem_check_factor(problem, run->part, run->array, "cusolverDnXpotrf");
+    return problem_rate(problem, run->copies == COPY_NONE ? factoring : up + factoring + down);
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Runs the benchmarks and prints one table, with their notes below it.
+set -uo pipefail
+
+all=(cholesky ranks tasks memory gpu)
+unmeasured=77
+
+usage() {
+    cat <<END
+usage: $0 BUILD_DIR [--quick] [NAME...]
+  NAME     ${all[*]}; all by default
+  --quick  tiny sizes, to see that everything works
+The exit status is 1 if a benchmark failed or got a wrong answer; a missed target is not a failure.
+END
+    exit "$1"
+}
+
+run_benchmark() {
+    local name=$1 program=$programs/bench_$1 launcher=() needs
+    case $name in
+    ranks)
+        launcher=("$programs/bench_two_ranks")
+        needs="Open MPI and its ScaLAPACK"
+        ;;
+    gpu)
+        program=$programs/bench_gpu_cholesky
+        needs="the CUDA toolkit"
+        ;;
+    *) needs="SLUICE_BENCH=ON" ;;
+    esac
+    if [[ ! -x $program ]]; then
+        echo "# $name: unmeasured, as it is built only with $needs"
+        return 0
+    fi
+    "${launcher[@]}" "$program" "${options[@]}" </dev/null
+}
+
+run_all() {
+    local name status failed=0
+    for name in "${names[@]}"; do
+        run_benchmark "$name"
+        status=$?
+        if ((status != 0 && status != unmeasured)); then
+            echo "# $name: FAILED with exit status $status"
+            failed=1
+        fi
+    done
+    return "$failed"
+}
+
+# Rows appear as they are measured. Each program prints the header, which is kept only once.
+join_tables() {
+    local line header="" notes=()
+    while IFS= read -r line; do
+        if [[ $line == '# '* ]]; then
+            notes+=("${line#'# '}")
+        elif [[ $line != "$header" ]]; then
+            header=${header:-$line}
+            echo "$line"
+        fi
+    done
+    printf '%s\n' "" "${notes[@]}"
+}
+
+programs="" names=() options=()
+for argument; do
+    case $argument in
+    --quick) options=(--quick) ;;
+    -h | --help) usage 0 ;;
+    -*) usage 2 >&2 ;;
+    *)
+        if [[ -z $programs ]]; then
+            programs=$argument/bin
+        elif [[ " ${all[*]} " == *" $argument "* ]]; then
+            names+=("$argument")
+        else
+            echo "$0: no benchmark is called '$argument'" >&2
+            usage 2 >&2
+        fi
+        ;;
+    esac
+done
+[[ -n $programs ]] || usage 2 >&2
+if [[ ! -x $programs/bench_cholesky ]]; then
+    echo "$0: $programs holds no benchmarks: run 'make bench', or build with -DSLUICE_BENCH=ON" >&2
+    exit 2
+fi
+((${#names[@]})) || names=("${all[@]}")
+
+run_all | join_tables
