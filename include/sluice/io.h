@@ -31,7 +31,8 @@ SLUICE_API const sluice_file_info *sluice_file_describe(const sluice_file *file)
 
 /**
  * Read the block at `first_row` and `first_col` into `tile`, converted to the tile's real or
- * complex type. `file` is a sluice_file; any number of threads may read it at once.
+ * complex type; complex values need a complex tile. Only the tile's `part` is written.
+ * `file` is a sluice_file; any number of threads may read it at once.
  * This is a sluice_fill: give it and the file to sluice_matrix_create(), and each rank reads only
  * its own tiles, when they are first needed.
  */
@@ -43,7 +44,7 @@ SLUICE_API void sluice_file_close(sluice_file *file);
 /** Flags of sluice_matrix_save(). */
 enum {
     SLUICE_SAVE_VECTOR = 1, /**< write a single column as a one-dimensional .npy array */
-    SLUICE_SAVE_CHECK = 2   /**< write nothing: only check that `path` could be written */
+    SLUICE_SAVE_CHECK = 2   /**< only check that `path` could be written; `matrix` may be NULL */
 };
 
 /**
@@ -52,7 +53,7 @@ enum {
  * waits. Outside a triangular matrix's triangle it writes zeros.
  *
  * Rank 0 writes a temporary file and renames it, so after any failure, an earlier one of the flow
- * included, a file that was there is untouched.
+ * included, a file that was there is untouched. A FIFO or a device is written directly.
  */
 SLUICE_API sluice_status sluice_matrix_save(sluice_flow *flow, sluice_data *matrix,
                                             const char *path, unsigned flags);

@@ -1,0 +1,57 @@
+#include "io/bytes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+int64_t read_at(int fd, void *buffer, int64_t bytes, int64_t offset)
+{
+    int64_t done = 0;
+    while (done < bytes) {
+        const ssize_t got = pread(fd, (char *)buffer + done, (size_t)(bytes - done), offset + done);
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += got;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return done;
+}
+
+int64_t read_next(int fd, void *buffer, int64_t bytes)
+{
+    int64_t done = 0;
+    while (done < bytes) {
+        const ssize_t got = read(fd, (char *)buffer + done, (size_t)(bytes - done));
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += got;
+        else if (errno == EAGAIN) /* a launcher may hand over a non-blocking pipe */
+            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+        else if (errno != EINTR)
+            return -1;
+    }
+    return done;
+}
+
+int write_at(int fd, const void *buffer, int64_t bytes, int64_t offset)
+{
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t put =
+            pwrite(fd, (const char *)buffer + done, (size_t)(bytes - done), offset + done);
+        if (put >= 0)
+            done += put;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return 0;
+}
+
+void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}

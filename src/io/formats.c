@@ -1,0 +1,78 @@
+#include "io/formats.h"
+
+#include "base/number.h"
+#include "io/numeral.h"
+
+#include <string.h>
+
+/* Files that people are likely to try, by their first bytes. */
+static const struct {
+    const char *magic, *what, *fix;
+} foreign[] = {
+    {"PK\3\4", "a zip archive, such as an .npz or .xlsx file", "save the matrix as .npy or .csv"},
+    {"\x89HDF", "an HDF5 file", "save the matrix as .npy"},
+    {"MATLAB 5.0 MAT", "a MATLAB file", "save the matrix with writematrix"},
+    {"MATLAB 7.3 MAT", "a MATLAB file", "save the matrix with writematrix"},
+    {"BZh", "compressed with bzip2", "unpack it, or use gzip"},
+    {"\3757zXZ", "compressed with xz", "unpack it, or use gzip"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or use gzip"},
+    {"\x1f\x8b", "gzipped twice", "unpack it"},
+    {"\xff\xfe", "UTF-16 text", "save it as UTF-8"},
+    {"\xfe\xff", "UTF-16 text", "save it as UTF-8"},
+    {"version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"},
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return !strncmp(text, start, strlen(start));
+}
+
+/* A banner that was missed would be a comment, and the entries after it a matrix of 3 columns. */
+static sluice_status load_text(struct source *source, const char *scratch, struct array *array)
+{
+    for (;;) {
+        char *line = NULL;
+        const sluice_status status = source_line(source, &line);
+        if (status)
+            return status;
+        if (line && market_is_banner(line))
+            return market_load(source, line, scratch, array);
+        if (!line || !strchr("#%", *skip_blanks(line))) /* a blank line's NUL is found too */
+            return delimited_load(source, scratch, array);
+    }
+}
+
+static sluice_status load_source(struct source *source, const char *scratch, struct array *array)
+{
+    const char *start = NULL;
+    int64_t length = 0;
+    sluice_status status = source_peek(source, 32, &start, &length);
+    if (status)
+        return status;
+    if (!length)
+        return sluice_fail(SLUICE_EINPUT, "%s is empty", array->name);
+    if (starts_with(start, NPY_MAGIC) || (length < 6 && *start == NPY_MAGIC[0]))
+        return npy_load(source, scratch, array);
+    for (int k = 0; k < COUNT_OF(foreign); k++)
+        if (starts_with(start, foreign[k].magic))
+            return sluice_fail(SLUICE_EINPUT, "%s is %s; %s", array->name, foreign[k].what,
+                               foreign[k].fix);
+
+    locale_t previous = NULL;
+    status = c_locale_enter(&previous);
+    if (status)
+        return status;
+    status = load_text(source, scratch, array);
+    c_locale_leave(previous);
+    return status;
+}
+
+sluice_status array_load(int fd, const char *scratch, struct array *array)
+{
+    struct source source;
+    sluice_status status = source_open(&source, fd, array->name);
+    if (!status)
+        status = load_source(&source, scratch, array);
+    source_close(&source);
+    return status;
+}

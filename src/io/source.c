@@ -1,0 +1,168 @@
+#include "io/source.h"
+
+#include "base/number.h"
+#include "base/status.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_CAPACITY = 256 * 1024, LONGEST_LINE_MIB = 64 };
+
+sluice_status source_open(struct source *source, int fd, const char *name)
+{
+    *source = (struct source){.name = name, .fd = fd, .capacity = FIRST_CAPACITY};
+    const int copy = lseek(fd, 0, SEEK_SET) ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return fail_errno(SLUICE_EINPUT, "cannot read %s", name);
+
+    source->file = gzdopen(copy, "rb");
+    if (!source->file)
+        close(copy);
+    source->buffer = calloc(FIRST_CAPACITY + 1, 1);
+    if (!source->file || !source->buffer)
+        return fail_memory("reading a file");
+    gzbuffer(source->file, FIRST_CAPACITY / 4);
+    return SLUICE_OK;
+}
+
+void source_close(struct source *source)
+{
+    if (source->file)
+        gzclose(source->file);
+    free(source->buffer);
+}
+
+bool source_is_gzipped(const struct source *source)
+{
+    return !gzdirect(source->file);
+}
+
+sluice_status source_rewind(struct source *source)
+{
+    if (gzrewind(source->file))
+        return fail_errno(SLUICE_EINPUT, "cannot read %s again", source->name);
+    source->next = source->end = source->line = 0;
+    source->exhausted = source->after_return = false;
+    source->buffer[0] = '\0';
+    return SLUICE_OK;
+}
+
+static sluice_status check_zlib(const struct source *source)
+{
+    int code = Z_OK;
+    gzerror(source->file, &code);
+    switch (code) {
+    case Z_OK:
+        return SLUICE_OK;
+    case Z_ERRNO:
+        return fail_errno(SLUICE_EINPUT, "cannot read %s", source->name);
+    case Z_MEM_ERROR:
+        return fail_memory("gunzipping a file");
+    case Z_BUF_ERROR:
+        return sluice_fail(SLUICE_EINPUT, "%s is truncated: its gzip stream ends early",
+                           source->name);
+    default:
+        return sluice_fail(SLUICE_EINPUT, "%s is damaged: its gzip stream is not valid",
+                           source->name);
+    }
+}
+
+/* Read on, keeping the unread bytes. The buffer grows if they fill it. */
+static sluice_status refill(struct source *source)
+{
+    const int64_t kept = source->end - source->next;
+    memmove(source->buffer, source->buffer + source->next, (size_t)kept);
+    source->next = 0;
+    source->end = kept;
+    if (kept == source->capacity) {
+        char *larger = realloc(source->buffer, (size_t)(2 * kept + 1));
+        if (!larger)
+            return fail_memory("a line of a file");
+        source->buffer = larger;
+        source->capacity = 2 * kept;
+    }
+
+    const int room = (int)(source->capacity - kept);
+    const int got = gzread(source->file, source->buffer + kept, (unsigned)room);
+    source->exhausted = got < room;
+    source->end += max64(got, 0);
+    source->buffer[source->end] = '\0';
+    return check_zlib(source);
+}
+
+sluice_status source_peek(struct source *source, int64_t wanted, const char **bytes, int64_t *got)
+{
+    sluice_status status = SLUICE_OK;
+    while (!status && source->end - source->next < wanted && !source->exhausted)
+        status = refill(source);
+    *bytes = source->buffer + source->next;
+    *got = min64(wanted, source->end - source->next);
+    return status;
+}
+
+sluice_status source_take(struct source *source, int64_t wanted, const char **bytes, int64_t *got)
+{
+    const sluice_status status = source_peek(source, wanted, bytes, got);
+    source->next += *got;
+    return status;
+}
+
+/* Have a whole line in the buffer, and find its length. */
+static sluice_status measure_line(struct source *source, int64_t *length)
+{
+    for (*length = 0;;) {
+        if (source->after_return && source->next < source->end) {
+            source->next += source->buffer[source->next] == '\n';
+            source->after_return = false;
+        }
+        *length += (int64_t)strcspn(source->buffer + source->next + *length, "\r\n");
+        if (source->next + *length < source->end || source->exhausted)
+            return SLUICE_OK;
+        if (*length >= LONGEST_LINE_MIB * MIB)
+            return source_fail(source, "the line is longer than %d MiB; use an .npy file",
+                               LONGEST_LINE_MIB);
+        const sluice_status status = refill(source);
+        if (status)
+            return status;
+    }
+}
+
+sluice_status source_line(struct source *source, char **line)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    int64_t length = 0;
+    *line = NULL;
+    source->line++;
+    const sluice_status status = measure_line(source, &length);
+    if (status)
+        return status;
+    if (source->next == source->end) {
+        source->line--;
+        return SLUICE_OK;
+    }
+
+    char *start = source->buffer + source->next;
+    source->next += length;
+    if (source->next < source->end) {
+        if (!start[length])
+            return source_fail(source, "binary data; expected .npy, Matrix Market or UTF-8 text");
+        source->after_return = start[length] == '\r';
+        start[length] = '\0';
+        source->next++;
+    }
+    *line = strncmp(start, byte_order_mark, 3) ? start : start + 3;
+    return SLUICE_OK;
+}
+
+sluice_status source_fail(const struct source *source, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    status_vfail(SLUICE_EINPUT, format, args);
+    va_end(args);
+    return sluice_fail(SLUICE_EINPUT, "%s, line %" PRId64 ": %s", source->name, source->line,
+                       sluice_error_message());
+}
