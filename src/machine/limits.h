@@ -10,4 +10,8 @@ double limits_cpu_quota(void);
 /* The most memory that the node, or else the container, could give. */
 int64_t limits_memory(void);
 
+/* The same, from the proc and sys folders under `root`. */
+double limits_cpu_quota_under(const char *root);
+int64_t limits_memory_under(const char *root);
+
 #endif

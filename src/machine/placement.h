@@ -40,6 +40,9 @@ struct placement_request {
 /* Adds facts on the topic "cpu", and a warning if a launcher has left most of the node idle. */
 sluice_status placement_plan(const struct placement_request *request, struct facts *facts,
                              struct placement *out);
+/* The same, under a CPU quota of `quota` cores (0 for none) and not the container's. */
+sluice_status placement_plan_with_quota(const struct placement_request *request, double quota,
+                                        struct facts *facts, struct placement *out);
 void placement_free(struct placement *placement);
 
 /* Bind the calling thread. A refusal is ignored, as it only costs speed. */
