@@ -1,0 +1,374 @@
+#include "net/mpi/mpi_net.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/*
+ * A test costs time for each request in it. Transfers tend to end in the order of their start, so
+ * every poll tests the oldest, and all are tested only as often as keeps that a small part of the
+ * time.
+ */
+enum { OLDEST = 64 };
+static const double SECONDS_BETWEEN_TESTS_PER_REQUEST = 250e-9;
+
+/* How MPI is told a number of bytes. */
+struct extent {
+    MPI_Datatype type;
+    int count;
+};
+
+struct transfer {
+    struct net_request *request;
+    struct extent extent;
+};
+
+/* Sends and receives in the order of their start, in the parallel arrays that MPI wants. */
+struct transfers {
+    int count, capacity;
+    struct transfer *items;
+    MPI_Request *handles;
+    int *ended;
+    MPI_Status *statuses;
+    double last_full_test;
+};
+
+struct collective {
+    struct net_request *request; /* NULL if there is none */
+    MPI_Request handle;
+    int64_t started_bytes;
+};
+
+struct mpi_net {
+    struct net net;
+    struct mpi_net_options options;
+    MPI_Comm comm, node;
+    struct transfers transfers;
+    struct collective collective;
+};
+
+static sluice_status check(int code, const char *action)
+{
+    if (code == MPI_SUCCESS)
+        return SLUICE_OK;
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, cause, &length);
+    return sluice_fail(SLUICE_ENETWORK, "MPI failed to %s: %s", action, cause);
+}
+
+/* Counts are ints, so a long message is one element of a type of its own. It stays one message. */
+static int extent_make(const struct mpi_net *mpi, int64_t bytes, struct extent *out)
+{
+    const int piece_bytes = mpi->options.piece_bytes;
+    *out = (struct extent){MPI_BYTE, (int)min64(bytes, piece_bytes)};
+    if (bytes <= piece_bytes)
+        return MPI_SUCCESS;
+
+    MPI_Datatype parts[] = {MPI_DATATYPE_NULL, MPI_BYTE};
+    const int counts[] = {(int)(bytes / piece_bytes), (int)(bytes % piece_bytes)};
+    const MPI_Aint offsets[] = {0, round_down(bytes, piece_bytes)};
+    int code = MPI_Type_contiguous(piece_bytes, MPI_BYTE, &parts[0]);
+    if (code)
+        return code;
+    out->count = 1;
+    code = MPI_Type_create_struct(2, counts, offsets, parts, &out->type);
+    MPI_Type_free(&parts[0]);
+    return code ? code : MPI_Type_commit(&out->type);
+}
+
+static void extent_free(struct extent *extent)
+{
+    if (extent->type != MPI_BYTE)
+        MPI_Type_free(&extent->type);
+}
+
+/* Returns the old array, and clears `ok`, if there is no memory. */
+static void *resize(void *array, int count, size_t size, bool *ok)
+{
+    void *resized = realloc(array, (size_t)count * size);
+    *ok = *ok && resized;
+    return resized ? resized : array;
+}
+
+static bool make_room(struct transfers *all)
+{
+    if (all->count < all->capacity)
+        return true;
+    const int capacity = 2 * all->capacity + OLDEST;
+    bool ok = true;
+    all->items = resize(all->items, capacity, sizeof(struct transfer), &ok);
+    all->handles = resize(all->handles, capacity, sizeof(MPI_Request), &ok);
+    all->ended = resize(all->ended, capacity, sizeof(int), &ok);
+    all->statuses = resize(all->statuses, capacity, sizeof(MPI_Status), &ok);
+    if (ok)
+        all->capacity = capacity;
+    return ok;
+}
+
+static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *request)
+{
+    struct transfers *all = &mpi->transfers;
+    if (!make_room(all))
+        return sluice_fail(SLUICE_ENETWORK, "no memory for %d transfers", all->count + 1);
+
+    struct extent extent;
+    MPI_Request *handle = &all->handles[all->count];
+    int code = extent_make(mpi, request->bytes, &extent);
+    if (!code && request->kind == NET_SEND)
+        code = MPI_Issend(request->buffer, extent.count, extent.type, request->peer, request->tag,
+                          mpi->comm, handle);
+    else if (!code)
+        code = MPI_Irecv(request->buffer, extent.count, extent.type, request->peer, request->tag,
+                         mpi->comm, handle);
+    if (!code)
+        all->items[all->count++] = (struct transfer){request, extent};
+    return check(code, request->kind == NET_SEND ? "start a send" : "start a receive");
+}
+
+static int start_node_gather(struct mpi_net *mpi)
+{
+    struct collective *collective = &mpi->collective;
+    struct extent extent;
+    int code = extent_make(mpi, collective->request->bytes, &extent);
+    if (code)
+        return code;
+    collective->started_bytes = collective->request->bytes;
+    code = MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, collective->request->buffer, extent.count,
+                          extent.type, mpi->node, &collective->handle);
+    extent_free(&extent);
+    return code;
+}
+
+/* MPI's sums take no derived types, so long sums, and broadcasts with them, go piece by piece. */
+static int start_piece(struct mpi_net *mpi)
+{
+    struct collective *collective = &mpi->collective;
+    const struct net_request *request = collective->request;
+    const int64_t first = collective->started_bytes;
+    const int bytes = (int)min64(request->bytes - first, mpi->options.piece_bytes);
+    void *piece = (char *)request->buffer + first;
+    collective->started_bytes += bytes;
+    if (request->kind == NET_BROADCAST)
+        return MPI_Ibcast(piece, bytes, MPI_BYTE, request->peer, mpi->comm, &collective->handle);
+    return MPI_Iallreduce(MPI_IN_PLACE, piece, bytes / (int)sizeof(int64_t), MPI_INT64_T,
+                          request->kind == NET_MIN ? MPI_MIN : MPI_SUM, mpi->comm,
+                          &collective->handle);
+}
+
+static sluice_status start(struct net *net, struct net_request *request)
+{
+    struct mpi_net *mpi = (struct mpi_net *)net;
+    if (request->kind == NET_SEND || request->kind == NET_RECEIVE)
+        return start_transfer(mpi, request);
+
+    mpi->collective = (struct collective){request, MPI_REQUEST_NULL, 0};
+    if (request->bytes == 0)
+        return SLUICE_OK;
+    return check(request->kind == NET_NODE_GATHER ? start_node_gather(mpi) : start_piece(mpi),
+                 "start a collective");
+}
+
+static void push(struct net_request **list, struct net_request *request)
+{
+    request->next = *list;
+    *list = request;
+}
+
+static sluice_status poll_collective(struct mpi_net *mpi, struct net_request **done)
+{
+    struct collective *collective = &mpi->collective;
+    int ended = 0;
+    int code = MPI_Test(&collective->handle, &ended, MPI_STATUS_IGNORE);
+    if (!code && ended && collective->started_bytes < collective->request->bytes) {
+        code = start_piece(mpi);
+    } else if (!code && ended) {
+        push(done, collective->request);
+        collective->request = NULL;
+    }
+    return check(code, "finish a collective");
+}
+
+static int count_to_test(struct transfers *all)
+{
+    if (all->count <= OLDEST)
+        return all->count;
+    const double now = MPI_Wtime();
+    const double waited = now - all->last_full_test;
+    if (waited >= 0 && waited < all->count * SECONDS_BETWEEN_TESTS_PER_REQUEST)
+        return OLDEST;
+    all->last_full_test = now;
+    return all->count;
+}
+
+static sluice_status finish(struct transfer *transfer, MPI_Status *result, int code)
+{
+    struct net_request *request = transfer->request;
+    if (!code && request->kind == NET_RECEIVE) {
+        MPI_Count bytes = 0;
+        code = MPI_Get_elements_x(result, transfer->extent.type, &bytes);
+        request->bytes = bytes;
+    }
+    extent_free(&transfer->extent);
+    transfer->request = NULL;
+    if (!code)
+        return SLUICE_OK;
+    char action[64];
+    snprintf(action, sizeof action, "%s rank %d",
+             request->kind == NET_SEND ? "send to" : "receive from", request->peer);
+    return check(code, action);
+}
+
+/* Close the gaps that finished transfers have left among the first `tested`. */
+static void compact(struct transfers *all, int tested)
+{
+    int kept = 0;
+    for (int i = 0; i < tested; i++) {
+        all->items[kept] = all->items[i];
+        all->handles[kept] = all->handles[i];
+        kept += all->items[kept].request != NULL;
+    }
+    const int rest = all->count - tested;
+    memmove(all->items + kept, all->items + tested, (size_t)rest * sizeof(struct transfer));
+    memmove(all->handles + kept, all->handles + tested, (size_t)rest * sizeof(MPI_Request));
+    all->count = kept + rest;
+}
+
+static sluice_status poll_transfers(struct transfers *all, struct net_request **done)
+{
+    const int tested = count_to_test(all);
+    int ended = 0;
+    const int code = MPI_Testsome(tested, all->handles, &ended, all->ended, all->statuses);
+    int class = MPI_SUCCESS;
+    if (code)
+        MPI_Error_class(code, &class);
+    if (code && class != MPI_ERR_IN_STATUS)
+        return check(code, "advance the transfers");
+
+    sluice_status status = SLUICE_OK;
+    for (int i = ended - 1; i >= 0; i--) { /* so that the list starts with the oldest */
+        struct transfer *transfer = &all->items[all->ended[i]];
+        MPI_Status *result = &all->statuses[i];
+        push(done, transfer->request);
+        if (finish(transfer, result, code ? result->MPI_ERROR : MPI_SUCCESS))
+            status = SLUICE_ENETWORK;
+    }
+    if (ended > 0)
+        compact(all, tested);
+    return status;
+}
+
+static sluice_status poll(struct net *net, struct net_request **done)
+{
+    struct mpi_net *mpi = (struct mpi_net *)net;
+    *done = NULL;
+    sluice_status status = mpi->collective.request ? poll_collective(mpi, done) : SLUICE_OK;
+    if (!status && mpi->transfers.count)
+        status = poll_transfers(&mpi->transfers, done);
+    return status;
+}
+
+/* Receives are cancelled, since their buffers are about to be freed. */
+static void abandon(struct transfers *all)
+{
+    for (int i = 0; i < all->count; i++) {
+        if (all->handles[i] != MPI_REQUEST_NULL) {
+            if (all->items[i].request->kind == NET_RECEIVE)
+                MPI_Cancel(&all->handles[i]);
+            MPI_Request_free(&all->handles[i]);
+        }
+        extent_free(&all->items[i].extent);
+    }
+    free(all->items);
+    free(all->handles);
+    free(all->ended);
+    free(all->statuses);
+}
+
+static void close_net(struct net *net, bool broken)
+{
+    struct mpi_net *mpi = (struct mpi_net *)net;
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized)
+        mpi->transfers.count = 0;
+    abandon(&mpi->transfers);
+    if (!broken && !finalized) {
+        MPI_Comm_free(&mpi->node);
+        MPI_Comm_free(&mpi->comm);
+        if (mpi->options.owns_mpi)
+            MPI_Finalize();
+    }
+    free(mpi);
+}
+
+static int make_communicators(struct mpi_net *mpi, MPI_Comm comm)
+{
+    struct net *net = &mpi->net;
+    int code = MPI_Comm_dup(comm, &mpi->comm);
+    if (!code)
+        code = MPI_Comm_set_errhandler(mpi->comm, MPI_ERRORS_RETURN);
+    if (!code)
+        code = MPI_Comm_split_type(mpi->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &mpi->node);
+    if (code)
+        return code;
+    MPI_Comm_rank(mpi->comm, &net->rank);
+    MPI_Comm_size(mpi->comm, &net->ranks);
+    MPI_Comm_rank(mpi->node, &net->node_rank);
+    MPI_Comm_size(mpi->node, &net->node_ranks);
+    return MPI_SUCCESS;
+}
+
+static int tag_limit(void)
+{
+    enum { GUARANTEED = 32767 };
+    int *bound = NULL;
+    int found = 0;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
+    return found ? *bound : GUARANTEED;
+}
+
+static bool allows_any_thread(bool owns_mpi)
+{
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return level >= (owns_mpi ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE);
+}
+
+/* The first clause of MPI's own account of itself, with single spaces. */
+static void read_name(char *name, size_t capacity)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+
+    char *rest = NULL;
+    for (char *word = strtok_r(version, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
+        const size_t used = strlen(name);
+        if (strcmp(word, "Version:") != 0)
+            snprintf(name + used, capacity - used, "%s%s", used ? " " : "", word);
+    }
+}
+
+sluice_status mpi_net_open(MPI_Comm comm, struct mpi_net_options options, struct net **out)
+{
+    static const struct net_ops ops = {start, poll, close_net};
+    struct mpi_net *mpi = calloc(1, sizeof *mpi);
+    if (!mpi)
+        return sluice_fail(SLUICE_ENETWORK, "no memory to join the other ranks");
+    mpi->options = options;
+    mpi->net.ops = &ops;
+    mpi->net.tag_limit = tag_limit();
+    mpi->net.any_thread = allows_any_thread(options.owns_mpi);
+    read_name(mpi->net.name, sizeof mpi->net.name);
+
+    const sluice_status status = check(make_communicators(mpi, comm), "copy the communicator");
+    if (status)
+        close_net(&mpi->net, true);
+    else
+        *out = &mpi->net;
+    return status;
+}
