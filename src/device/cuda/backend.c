@@ -1,0 +1,171 @@
+/* Finding, opening and closing GPUs. */
+#include "device/cuda/gpu.h"
+
+#include "base/number.h"
+#include "base/settings.h"
+#include "base/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* With these set, cuBLAS may round differently, whatever mode we ask for. */
+static void note_precision_variables(struct facts *facts)
+{
+    static const char *const names[] = {"CUBLAS_EMULATE_DOUBLE_PRECISION",
+                                        "CUBLAS_EMULATE_SINGLE_PRECISION", "NVIDIA_TF32_OVERRIDE"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            facts_add(facts, "cuda", "%s=%s may change how cuBLAS rounds", names[i], value);
+    }
+}
+
+static sluice_status list_uuids(const struct cuda_driver *cu, struct facts *facts,
+                                struct gpu_survey *out)
+{
+    int count = 0;
+    CUresult result = cu->DeviceGetCount(&count);
+    if (!result && count == 0)
+        result = CUDA_ERROR_NO_DEVICE;
+    if (count > MAX_GPUS)
+        facts_add(facts, FACT_WARNING,
+                  "a rank sees only the first %d of the %d GPUs; give each rank its own with "
+                  "CUDA_VISIBLE_DEVICES",
+                  MAX_GPUS, count);
+    for (; !result && out->count < min64(count, MAX_GPUS); out->count++) {
+        CUdevice handle = 0;
+        CUuuid uuid = {0};
+        result = cu->DeviceGet(&handle, out->count);
+        if (!result)
+            result = cu->DeviceGetUuid(&uuid, handle);
+        memcpy(out->uuids[out->count], uuid.bytes, sizeof uuid.bytes);
+    }
+    return driver_check(cu, result, "listing the GPUs");
+}
+
+sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
+{
+    struct cuda_driver cu;
+    struct cublas_library cublas;
+    if (driver_load(&cu) || list_uuids(&cu, facts, out) || cublas_load(cu.version, &cublas))
+        return SLUICE_EDEVICE;
+    facts_add(facts, "cuda", "driver for CUDA %d.%d, cuBLAS %d, built with CUDA %d.%d",
+              cu.version / 1000, cu.version % 1000 / 10, cublas.release, CUDA_VERSION / 1000,
+              CUDA_VERSION % 1000 / 10);
+    note_precision_variables(facts);
+    return SLUICE_OK;
+}
+
+static void release_resources(struct gpu *gpu)
+{
+    CUstreamCaptureMode saved;
+    if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+        return;
+    lanes_drain(gpu);
+    compute_close(gpu);
+    lanes_close(gpu);
+    if (gpu->memory)
+        gpu->cu.MemFree(gpu->memory);
+    gpu_pop(gpu, saved);
+}
+
+/* It ignores errors, and keeps the message of the failure that may have led here. */
+static void gpu_close(struct device *device)
+{
+    struct gpu *gpu = gpu_of(device);
+    char message[MESSAGE_CAPACITY];
+    snprintf(message, sizeof message, "%s", sluice_error_message());
+    if (gpu->context && gpu->opener == getpid()) {
+        release_resources(gpu);
+        gpu->cu.DevicePrimaryCtxRelease(gpu->handle);
+    }
+    for (int l = 0; l < LANE_COUNT; l++)
+        for (int slot = 0; slot < LANE_DEPTH; slot++)
+            free(gpu->lanes[l].host_scratch[slot]);
+    free(gpu);
+    sluice_fail(SLUICE_OK, "%s", message);
+}
+
+static const struct device_ops gpu_ops = {.enter = gpu_enter,
+                                          .leave = gpu_leave,
+                                          .copy = gpu_copy,
+                                          .stream = gpu_stream,
+                                          .mark = gpu_mark,
+                                          .passed = gpu_passed,
+                                          .reaches = gpu_reaches,
+                                          .follow = gpu_follow,
+                                          .classify = gpu_classify,
+                                          .pinned_alloc = gpu_pinned_alloc,
+                                          .pinned_free = gpu_pinned_free,
+                                          .close = gpu_close};
+
+/* The primary context is the one in which the program's own CUDA code works. */
+static sluice_status retain_context(struct gpu *gpu)
+{
+    CUcontext context = NULL;
+    CUresult result = gpu->cu.DeviceGet(&gpu->handle, gpu->index);
+    if (!result)
+        result =
+            gpu->cu.DeviceGetAttribute(&gpu->max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, gpu->handle);
+    if (!result)
+        result = gpu->cu.DevicePrimaryCtxRetain(&context, gpu->handle);
+    if (!result)
+        gpu->context = context;
+    return driver_check(&gpu->cu, result, "creating its context");
+}
+
+/* The arena comes last, so that it is sized by what the libraries leave free. */
+static sluice_status acquire_resources(struct gpu *gpu, const struct gpu_claim *claim,
+                                       struct facts *facts)
+{
+    sluice_status status = gpu_enter(&gpu->device);
+    if (status)
+        return status;
+    status = lanes_open(gpu);
+    if (!status)
+        status = compute_open(gpu, facts);
+    if (!status)
+        status = compute_warm(gpu);
+    if (!status)
+        status = memory_open(gpu, claim, facts);
+    if (!status)
+        status = compute_set_workspace(gpu);
+    gpu_leave(&gpu->device);
+    return status;
+}
+
+static void describe(const struct gpu *gpu, int sharers, struct facts *facts)
+{
+    char name[128] = "";
+    char sharing[64] = "";
+    gpu->cu.DeviceGetName(name, sizeof name, gpu->handle);
+    if (sharers > 1)
+        snprintf(sharing, sizeof sharing, ", shared by %d ranks", sharers);
+    facts_add(facts, "gpu", "GPU %d: %s, %s for tiles and %s of workspace%s", gpu->index, name,
+              size_text(gpu->device.arena_bytes).text, size_text(gpu->device.workspace_bytes).text,
+              sharing);
+}
+
+sluice_status backend_open(const struct gpu_claim *claim, struct facts *facts, struct device **out)
+{
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return fail_memory("a GPU's state");
+    gpu->device.ops = &gpu_ops;
+    gpu->index = claim->index;
+    gpu->opener = getpid();
+
+    sluice_status status = driver_load(&gpu->cu);
+    if (!status)
+        status = retain_context(gpu);
+    if (!status)
+        status = acquire_resources(gpu, claim, facts);
+    if (status) {
+        gpu_close(&gpu->device);
+        return status;
+    }
+    describe(gpu, claim->sharers, facts);
+    *out = &gpu->device;
+    return SLUICE_OK;
+}

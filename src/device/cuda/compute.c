@@ -1,0 +1,139 @@
+/* What the lanes that compute need: our kernels, the libraries' handles, and workspace. */
+#include "device/cuda/gpu.h"
+
+#include "base/number.h"
+#include "device/cuda/image.h"
+
+EMBED_KERNELS(triangles);
+
+enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
+
+/* cuBLAS asks for 32 MiB on Hopper. The rest lets potrf take a double tile of 4096 whole. */
+#define BLAS_WORKSPACE_MOST (32 * MIB)
+#define BLAS_WORKSPACE_LEAST (16 * KIB)
+#define LANE_WORKSPACE_MOST (192 * MIB)
+
+static const char *const kernel_names[OWN_KERNEL_COUNT] = {[PACK_TRIANGLE] = "pack_triangle",
+                                                           [UNPACK_FACTOR] = "unpack_factor",
+                                                           [FACTOR_SMALL] = "factor_small",
+                                                           [PUBLISH_VERDICT] = "publish_verdict"};
+
+/* Fetching a function is what loads it, and that may wait for the whole device. */
+static sluice_status load_kernels(struct gpu *gpu)
+{
+    if (image_load(&gpu->cu, triangles_cubins, triangles_ptx, &gpu->module))
+        return SLUICE_EDEVICE;
+    CUresult result = CUDA_SUCCESS;
+    for (int k = 0; !result && k < OWN_KERNEL_COUNT; k++)
+        result = gpu->cu.ModuleGetFunction(&gpu->kernels[k], gpu->module, kernel_names[k]);
+    return gpu_check(gpu, result, "loading Sluice's kernels");
+}
+
+static sluice_status map_verdicts(struct gpu *gpu)
+{
+    void *memory = NULL;
+    CUdeviceptr mapped = 0;
+    const sluice_status status =
+        gpu_pinned_alloc(&gpu->device, sizeof(int32_t[LANE_COUNT][LANE_DEPTH]), &memory);
+    if (status)
+        return status;
+    gpu->verdicts = memory;
+    const CUresult result = gpu->cu.MemHostGetDevicePointer(&mapped, memory, 0);
+    gpu->verdicts_on_device = device_pointer(mapped);
+    return gpu_check(gpu, result, "mapping host memory");
+}
+
+static sluice_status open_blas(const struct cublas_library *cublas, struct gpu_lane *lane)
+{
+    cublasHandle_t handle = NULL;
+    cublasStatus_t result = cublas->create(&handle);
+    if (!result) {
+        lane->blas = handle;
+        result = cublas->set_stream(handle, lane->stream);
+    }
+    if (!result) /* full precision, on tensor cores where they give it */
+        result = cublas->set_math_mode(handle, CUBLAS_DEFAULT_MATH);
+    return cublas_check(cublas, result, "starting cuBLAS");
+}
+
+static sluice_status open_solver(const struct cusolver_library *cusolver, struct gpu_lane *lane)
+{
+    cusolverDnHandle_t handle = NULL;
+    cusolverStatus_t result = cusolver->create(&handle);
+    if (!result) {
+        lane->solver = handle;
+        result = cusolver->set_stream(handle, lane->stream);
+    }
+    if (!result)
+        result = cusolver->create_params(&lane->solver_params);
+    return cusolver_check(result, "starting cuSOLVER");
+}
+
+static bool open_solvers(struct gpu *gpu, struct facts *facts)
+{
+    sluice_status status = cusolver_load(&gpu->cublas, &gpu->cusolver);
+    for (int l = LANE_URGENT; !status && l < LANE_COUNT; l++)
+        status = open_solver(&gpu->cusolver, &gpu->lanes[l]);
+    if (status)
+        facts_add(facts, FACT_WARNING, "GPU %d factors diagonal tiles slowly, without cuSOLVER: %s",
+                  gpu->index, sluice_error_message());
+    return !status;
+}
+
+sluice_status compute_open(struct gpu *gpu, struct facts *facts)
+{
+    sluice_status status = load_kernels(gpu);
+    if (!status)
+        status = map_verdicts(gpu);
+    if (!status)
+        status = cublas_load(gpu->cu.version, &gpu->cublas);
+    for (int l = LANE_URGENT; !status && l < LANE_COUNT; l++)
+        status = open_blas(&gpu->cublas, &gpu->lanes[l]);
+    if (!status)
+        gpu->has_solver = open_solvers(gpu, facts);
+    return status;
+}
+
+/* One aligned unit for the lanes' states, and then an equal part for each. */
+int64_t compute_workspace_bytes(int64_t budget)
+{
+    const int64_t part = min64(budget / 16 / COMPUTE_LANES, LANE_WORKSPACE_MOST);
+    return DEVICE_ALIGNMENT + COMPUTE_LANES * round_down(part, DEVICE_ALIGNMENT);
+}
+
+sluice_status compute_set_workspace(struct gpu *gpu)
+{
+    const int64_t part = (gpu->device.workspace_bytes - DEVICE_ALIGNMENT) / COMPUTE_LANES;
+    int64_t for_blas = round_down(min64(part / 2, BLAS_WORKSPACE_MOST), DEVICE_ALIGNMENT);
+    if (for_blas < BLAS_WORKSPACE_LEAST)
+        for_blas = 0; /* routines might fail with so little, so cuBLAS keeps its own */
+
+    struct factor_state *states = device_pointer(gpu->memory);
+    char *next = (char *)states + DEVICE_ALIGNMENT;
+    cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
+    for (int l = LANE_URGENT; !result && l < LANE_COUNT; l++, next += part) {
+        struct gpu_lane *lane = &gpu->lanes[l];
+        lane->state = &states[l];
+        lane->scratch = next + for_blas;
+        lane->scratch_bytes = part - for_blas;
+        if (for_blas)
+            result = gpu->cublas.set_workspace(lane->blas, next, (size_t)for_blas);
+    }
+    return cublas_check(&gpu->cublas, result, "giving cuBLAS its workspace");
+}
+
+void compute_close(struct gpu *gpu)
+{
+    for (int l = LANE_URGENT; l < LANE_COUNT; l++) {
+        const struct gpu_lane *lane = &gpu->lanes[l];
+        if (lane->solver_params)
+            gpu->cusolver.destroy_params(lane->solver_params);
+        if (lane->solver)
+            gpu->cusolver.destroy(lane->solver);
+        if (lane->blas)
+            gpu->cublas.destroy(lane->blas);
+    }
+    gpu_pinned_free(&gpu->device, gpu->verdicts);
+    if (gpu->module)
+        gpu->cu.ModuleUnload(gpu->module);
+}

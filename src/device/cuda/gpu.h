@@ -1,0 +1,107 @@
+/* One GPU: the state behind `struct device`, and the parts of the back end that work on it. */
+#ifndef SLUICE_DEVICE_CUDA_GPU_H
+#define SLUICE_DEVICE_CUDA_GPU_H
+
+#include "device/backend.h"
+#include "device/cuda/driver.h"
+#include "device/cuda/libraries.h"
+#include "device/cuda/triangles.h"
+
+#include <sys/types.h>
+
+enum { DEVICE_ALIGNMENT = 256 };
+
+enum own_kernel { PACK_TRIANGLE, UNPACK_FACTOR, FACTOR_SMALL, PUBLISH_VERDICT, OWN_KERNEL_COUNT };
+
+struct gpu_lane {
+    CUstream stream;
+    CUevent marks[LANE_DEPTH];
+
+    /* Only lanes that compute have the rest. */
+    cublasHandle_t blas;
+    cusolverDnHandle_t solver;
+    cusolverDnParams_t solver_params;
+    struct factor_state *state; /* on the device, as is the scratch */
+    char *scratch;
+    int64_t scratch_bytes;
+    void *host_scratch[LANE_DEPTH]; /* from malloc; kept until the slot is used again */
+};
+
+struct gpu {
+    struct device device;
+    struct cuda_driver cu;
+    struct cublas_library cublas;
+    struct cusolver_library cusolver;
+    bool has_solver;
+
+    int index; /* as this process's driver counts */
+    CUdevice handle;
+    CUcontext context;
+    pid_t opener;
+    int max_pitch;
+    unsigned reachable; /* a bit for the index of each peer */
+    CUstreamCaptureMode mode_before_enter;
+
+    CUdeviceptr memory; /* the workspace, followed by the arena */
+    unsigned long long memory_id;
+    struct gpu_lane lanes[LANE_COUNT];
+    CUmodule module;
+    CUfunction kernels[OWN_KERNEL_COUNT];
+    int32_t *verdicts, *verdicts_on_device; /* one word of mapped host memory for each slot */
+};
+
+static inline struct gpu *gpu_of(struct device *device)
+{
+    return (struct gpu *)device;
+}
+
+/* lanes.c */
+
+/* As driver_check(), naming the GPU. */
+sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doing);
+/* Make the GPU current on any thread, until gpu_pop() restores what was saved. */
+sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved);
+void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved);
+
+sluice_status lanes_open(struct gpu *gpu);
+sluice_status lanes_drain(struct gpu *gpu);
+void lanes_close(struct gpu *gpu);
+
+sluice_status gpu_enter(struct device *device);
+void gpu_leave(struct device *device);
+void *gpu_stream(struct device *device, int lane);
+sluice_status gpu_mark(struct device *device, int lane, int slot);
+sluice_status gpu_passed(struct device *device, int lane, int slot, bool *passed);
+sluice_status gpu_follow(struct device *device, struct device *owner, void *stream);
+
+/* copy.c */
+
+sluice_status gpu_copy(struct device *device, int lane, const struct device_copy *copy);
+bool gpu_reaches(struct device *device, struct device *peer);
+
+/* memory.c */
+
+/* Take the claim's memory, or as much of it as there is. */
+sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct facts *facts);
+/* False after a fork, a fault, a reset by the program or the driver's end: our handles are dead. */
+bool gpu_is_alive(const struct gpu *gpu);
+
+enum memory_kind gpu_classify(struct device *device, const void *address, int64_t bytes);
+sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out);
+void gpu_pinned_free(struct device *device, void *memory);
+
+/* compute.c */
+
+/* Load our kernels, and make the libraries' handles. */
+sluice_status compute_open(struct gpu *gpu, struct facts *facts);
+/* How much of `budget` the lanes want as workspace, and handing it to them. */
+int64_t compute_workspace_bytes(int64_t budget);
+sluice_status compute_set_workspace(struct gpu *gpu);
+void compute_close(struct gpu *gpu);
+
+/* warm.c */
+
+/* Call each library routine once, so that it loads and allocates now and not amid the work. */
+sluice_status compute_warm(struct gpu *gpu);
+
+#endif

@@ -1,0 +1,130 @@
+#include "device/cuda/libraries.h"
+
+#include "base/number.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+
+enum { OLDEST_RELEASE = 12, NEWEST_RELEASE = 13 };
+
+/* cuBLAS reads complex scalars with their own alignment. */
+static const _Alignas(16) float single_one[2] = {1, 0};
+static const _Alignas(16) float single_minus_one[2] = {-1, 0};
+static const _Alignas(16) double double_one[2] = {1, 0};
+static const _Alignas(16) double double_minus_one[2] = {-1, 0};
+
+const struct cuda_type cuda_types[SLUICE_C128 + 1] = {
+    [SLUICE_F32] = {CUDA_R_32F, CUBLAS_OP_T, single_one, single_minus_one},
+    [SLUICE_F64] = {CUDA_R_64F, CUBLAS_OP_T, double_one, double_minus_one},
+    [SLUICE_C64] = {CUDA_C_32F, CUBLAS_OP_C, single_one, single_minus_one},
+    [SLUICE_C128] = {CUDA_C_64F, CUBLAS_OP_C, double_one, double_minus_one},
+};
+
+/* Without _v2 these names are the legacy calls, which take no handle. */
+static const struct {
+    const char *gemm, *trsm, *herk;
+} routine_names[] = {
+    [SLUICE_F32] = {"cublasSgemm_v2", "cublasStrsm_v2", "cublasSsyrk_v2"},
+    [SLUICE_F64] = {"cublasDgemm_v2", "cublasDtrsm_v2", "cublasDsyrk_v2"},
+    [SLUICE_C64] = {"cublasCgemm_v2", "cublasCtrsm_v2", "cublasCherk_v2"},
+    [SLUICE_C128] = {"cublasZgemm_v2", "cublasZtrsm_v2", "cublasZherk_v2"},
+};
+
+/* The toolkit's installer puts its libraries in a folder that the loader often does not search. */
+static const struct {
+    const char *folder;
+    int flags;
+} attempts[] = {{"", RTLD_NOLOAD}, {"", 0}, {"/usr/local/cuda/lib64/", 0}};
+
+struct library {
+    void *handle;
+    const char *missing; /* a symbol that was not found */
+};
+
+static struct library library_open(const char *folder, const char *name, int soversion, int flags)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s.so.%d", folder, name, soversion);
+    return (struct library){.handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags)};
+}
+
+static void *find(struct library *library, const char *name)
+{
+    void *symbol = dlsym(library->handle, name);
+    if (!symbol)
+        library->missing = name;
+    return symbol;
+}
+
+static sluice_status resolve_cublas(struct library *library, struct cublas_library *out)
+{
+    out->create = find(library, "cublasCreate_v2");
+    out->destroy = find(library, "cublasDestroy_v2");
+    out->set_stream = find(library, "cublasSetStream_v2");
+    out->set_workspace = find(library, "cublasSetWorkspace_v2");
+    out->set_math_mode = find(library, "cublasSetMathMode");
+    out->status_text = find(library, "cublasGetStatusString");
+    for (int type = SLUICE_F32; type <= SLUICE_C128; type++) {
+        out->routines[type].gemm = find(library, routine_names[type].gemm);
+        out->routines[type].trsm = find(library, routine_names[type].trsm);
+        out->routines[type].herk = find(library, routine_names[type].herk);
+    }
+    return library->missing ? sluice_fail(SLUICE_EDEVICE, "cuBLAS lacks %s", library->missing)
+                            : SLUICE_OK;
+}
+
+sluice_status cublas_load(int driver_version, struct cublas_library *out)
+{
+    const int newest = (int)min64(driver_version / 1000, NEWEST_RELEASE);
+    char cause[256] = "";
+    for (int i = 0; i < COUNT_OF(attempts); i++) {
+        for (int release = newest; release >= OLDEST_RELEASE; release--) {
+            struct library library =
+                library_open(attempts[i].folder, "libcublas", release, attempts[i].flags);
+            if (library.handle) {
+                *out = (struct cublas_library){.folder = attempts[i].folder, .release = release};
+                return resolve_cublas(&library, out);
+            }
+            if (!attempts[i].flags && !*cause)
+                snprintf(cause, sizeof cause, "%s", dlerror());
+        }
+    }
+    return sluice_fail(SLUICE_EDEVICE,
+                       "there is a GPU, but no cuBLAS for its driver (%s); add the folder of the "
+                       "CUDA %d libraries to LD_LIBRARY_PATH",
+                       cause, newest);
+}
+
+sluice_status cusolver_load(const struct cublas_library *cublas, struct cusolver_library *out)
+{
+    struct library library = library_open(cublas->folder, "libcusolver", cublas->release - 1, 0);
+    if (!library.handle)
+        return sluice_fail(SLUICE_EDEVICE, "%s", dlerror());
+    out->create = find(&library, "cusolverDnCreate");
+    out->destroy = find(&library, "cusolverDnDestroy");
+    out->set_stream = find(&library, "cusolverDnSetStream");
+    out->create_params = find(&library, "cusolverDnCreateParams");
+    out->destroy_params = find(&library, "cusolverDnDestroyParams");
+    out->potrf_sizes = find(&library, "cusolverDnXpotrf_bufferSize");
+    out->potrf = find(&library, "cusolverDnXpotrf");
+    return library.missing ? sluice_fail(SLUICE_EDEVICE, "cuSOLVER lacks %s", library.missing)
+                           : SLUICE_OK;
+}
+
+sluice_status cublas_check(const struct cublas_library *cublas, cublasStatus_t result,
+                           const char *doing)
+{
+    if (result == CUBLAS_STATUS_SUCCESS)
+        return SLUICE_OK;
+    return sluice_fail(SLUICE_EDEVICE, "%s on the GPU failed: %s (cuBLAS status %d)", doing,
+                       cublas->status_text(result), (int)result);
+}
+
+sluice_status cusolver_check(cusolverStatus_t result, const char *doing)
+{
+    if (result == CUSOLVER_STATUS_SUCCESS)
+        return SLUICE_OK;
+    return sluice_fail(SLUICE_EDEVICE, "%s on the GPU failed (cuSOLVER status %d)", doing,
+                       (int)result);
+}

@@ -1,0 +1,169 @@
+/* A GPU's one allocation, pinned host memory, and what the driver knows of an address. */
+#include "device/cuda/gpu.h"
+
+#include "base/number.h"
+#include "base/settings.h"
+
+#include <unistd.h>
+
+enum { LEAST_BUDGET = 2 * DEVICE_ALIGNMENT };
+
+/* All zeros for pageable memory, and when the driver cannot tell. */
+struct address_facts {
+    unsigned memory_type, is_managed;
+    int gpu_index;
+    CUcontext context;
+    unsigned long long buffer_id;
+};
+
+static struct address_facts look_up(const struct gpu *gpu, CUdeviceptr address)
+{
+    struct address_facts found = {0};
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                   CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    void *answers[] = {&found.memory_type, &found.is_managed, &found.gpu_index, &found.context,
+                       &found.buffer_id};
+    if (gpu->cu.PointerGetAttributes(COUNT_OF(asked), asked, answers, address))
+        return (struct address_facts){0};
+    return found;
+}
+
+/* Managed memory counts, as work on a stream may be using it. */
+static bool is_on_a_gpu(const struct address_facts *address)
+{
+    return address->memory_type == CU_MEMORYTYPE_DEVICE || address->is_managed;
+}
+
+/* Memory from a pool or from the virtual memory API has no context. */
+static bool is_on_this_gpu(const struct gpu *gpu, const struct address_facts *address)
+{
+    return is_on_a_gpu(address) && address->gpu_index == gpu->index &&
+           (!address->context || address->context == gpu->context);
+}
+
+static bool is_portable(const struct gpu *gpu, const void *address)
+{
+    unsigned flags = 0;
+    return gpu->cu.MemHostGetFlags(&flags, (void *)address) == CUDA_SUCCESS &&
+           (flags & CU_MEMHOSTALLOC_PORTABLE);
+}
+
+static enum memory_kind classify(const struct gpu *gpu, const void *address, int64_t bytes)
+{
+    const struct address_facts first = look_up(gpu, device_address(address));
+    const struct address_facts last =
+        look_up(gpu, device_address(address) + (CUdeviceptr)max64(bytes - 1, 0));
+    if (is_on_a_gpu(&first))
+        return is_on_this_gpu(gpu, &first) && is_on_this_gpu(gpu, &last) ? MEMORY_THIS_DEVICE
+                                                                         : MEMORY_OTHER_DEVICE;
+    /* A copy fails if it crosses the edge of a pinned range. */
+    const bool pinned_as_one = first.memory_type == CU_MEMORYTYPE_HOST &&
+                               last.memory_type == CU_MEMORYTYPE_HOST &&
+                               first.buffer_id == last.buffer_id;
+    return pinned_as_one && (first.context == gpu->context || is_portable(gpu, address))
+               ? MEMORY_PINNED
+               : MEMORY_PAGEABLE;
+}
+
+enum memory_kind gpu_classify(struct device *device, const void *address, int64_t bytes)
+{
+    const struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    const bool pushed = gpu_push(gpu, &saved) == SLUICE_OK;
+    const enum memory_kind kind = classify(gpu, address, bytes);
+    if (pushed)
+        gpu_pop(gpu, saved);
+    return kind;
+}
+
+bool gpu_is_alive(const struct gpu *gpu)
+{
+    if (gpu->opener != getpid())
+        return false;
+    /* An address may come back as another allocation, but a buffer id never does. */
+    return !gpu->memory || look_up(gpu, gpu->memory).buffer_id == gpu->memory_id;
+}
+
+sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out)
+{
+    const struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    *out = NULL;
+    if (gpu_push(gpu, &saved))
+        return SLUICE_EDEVICE;
+    const CUresult result = gpu->cu.MemHostAlloc(
+        out, (size_t)bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    gpu_pop(gpu, saved);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return sluice_fail(SLUICE_ENOMEM, "the NVIDIA driver refused %s of pinned host memory",
+                           size_text(bytes).text);
+    return gpu_check(gpu, result, "pinning host memory");
+}
+
+void gpu_pinned_free(struct device *device, void *memory)
+{
+    const struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    if (!memory || !gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+        return;
+    gpu->cu.MemFreeHost(memory);
+    gpu_pop(gpu, saved);
+}
+
+/* What is left for kernels that load later, and for the program's own allocations. */
+static int64_t headroom(int64_t free_bytes)
+{
+    return min64(free_bytes / 4, max64(GIB, free_bytes / 20));
+}
+
+/*
+ * Ranks that share a GPU open it at the same time, so each may see what is free before or after
+ * the others took theirs. A share of what it sees is safe in either case.
+ */
+static int64_t bytes_to_ask(const struct gpu_claim *claim, int64_t free_bytes)
+{
+    const int64_t available = free_bytes - headroom(free_bytes);
+    return claim->budget == SETTING_AUTO ? available / claim->sharers
+                                         : min64(claim->budget, available);
+}
+
+/* Not all that the driver calls free can be had in one piece. */
+static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
+{
+    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+    for (; *bytes >= LEAST_BUDGET; *bytes -= *bytes / 8) {
+        *bytes = round_down(*bytes, DEVICE_ALIGNMENT);
+        result = gpu->cu.MemAlloc(&gpu->memory, (size_t)*bytes);
+        if (result != CUDA_ERROR_OUT_OF_MEMORY)
+            break;
+    }
+    if (result)
+        gpu->memory = 0;
+    return gpu_check(gpu, result, "allocating memory");
+}
+
+sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct facts *facts)
+{
+    if (claim->budget != SETTING_AUTO && claim->budget < LEAST_BUDGET)
+        return sluice_fail(SLUICE_ENOMEM, "the setting gpu-memory leaves it only %s",
+                           size_text(claim->budget).text);
+    size_t free_bytes = 0;
+    size_t total = 0;
+    if (gpu_check(gpu, gpu->cu.MemGetInfo(&free_bytes, &total), "asking for the free memory"))
+        return SLUICE_EDEVICE;
+    int64_t bytes = bytes_to_ask(claim, (int64_t)free_bytes);
+    if (allocate_at_most(gpu, &bytes))
+        return SLUICE_EDEVICE;
+    if (bytes + DEVICE_ALIGNMENT <= claim->budget)
+        facts_add(facts, FACT_WARNING,
+                  "the setting gpu-memory asks %s of GPU %d, which has only %s",
+                  size_text(claim->budget).text, gpu->index, size_text(bytes).text);
+
+    gpu->memory_id = look_up(gpu, gpu->memory).buffer_id;
+    gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
+    gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
+    gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
+    return SLUICE_OK;
+}
