@@ -1,0 +1,13 @@
+sluice_unit_test(placement test_placement.c)
+sluice_unit_test(limits test_limits.c)
+
+# The real BLAS is in these programs too, behind the double that supplies dgemm_.
+foreach(kind openblas_pthread openblas_openmp openblas_serial mkl blis_old blis_new unknown)
+  string(TOUPPER ${kind} macro)
+  add_library(blas_double_${kind} SHARED blas_double.c)
+  target_compile_definitions(blas_double_${kind} PRIVATE ${macro})
+  set_target_properties(blas_double_${kind} PROPERTIES C_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  sluice_unit_test(blas_${kind} test_blas_threads.c)
+  target_link_libraries(test_blas_${kind} PRIVATE blas_double_${kind})
+endforeach()

@@ -1,0 +1,135 @@
+/* cgroup limits, read from made-up proc and sys folders. */
+#include "base/number.h"
+#include "machine/limits.h"
+#include "support/test.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+
+static char root[32];
+
+static int make_root(void **state)
+{
+    (void)state;
+    snprintf(root, sizeof root, "limits.XXXXXX");
+    return !mkdtemp(root);
+}
+
+static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+static int remove_root(void **state)
+{
+    (void)state;
+    return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void put(const char *name, const char *text)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    FILE *file = fopen(path, "w");
+    require(file, "cannot write %s", path);
+    fputs(text, file);
+    fclose(file);
+}
+
+static int64_t node_memory(void)
+{
+    struct sysinfo info;
+    assert_int_equal(sysinfo(&info), 0);
+    return (int64_t)info.totalram * info.mem_unit;
+}
+
+static void assert_limits(double cores, int64_t memory)
+{
+    require(limits_cpu_quota_under(root) == cores, "the quota is %g, not %g",
+            limits_cpu_quota_under(root), cores);
+    assert_int_equal(limits_memory_under(root), memory);
+}
+
+static void version_2_takes_the_least_of_nested_groups(void **state)
+{
+    (void)state;
+    put("proc/self/cgroup", "0::/job/step:0/task\n");
+    put("proc/self/mountinfo", "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                               "30 20 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n");
+    put("sys/fs/cgroup/job/step:0/task/cpu.max", "max 100000\n");
+    put("sys/fs/cgroup/job/step:0/task/memory.max", "max\n");
+    put("sys/fs/cgroup/other/cpu.max", "10000 100000\n");
+    put("sys/fs/cpu.max", "10000 100000\n");
+    assert_limits(0, node_memory());
+
+    put("sys/fs/cgroup/job/step:0/cpu.max", "800000 100000\n");
+    put("sys/fs/cgroup/job/cpu.max", "125000 50000\n");
+    put("sys/fs/cgroup/job/step:0/memory.max", "1048576\n");
+    put("sys/fs/cgroup/job/memory.max", "2097152\n");
+    assert_limits(2.5, MIB);
+}
+
+static void a_container_sees_its_group_at_the_top(void **state)
+{
+    (void)state;
+    put("proc/self/cgroup", "0::/\n");
+    put("proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup ro - cgroup2 cgroup rw,nsdelegate\n");
+    put("sys/fs/cgroup/cpu.max", "50000 100000\n");
+    put("sys/fs/cgroup/memory.max", "9000000000000000000\n");
+    assert_limits(0.5, node_memory());
+}
+
+static void version_1_has_a_tree_for_each_controller(void **state)
+{
+    (void)state;
+    put("proc/self/cgroup", "5:cpuset:/elsewhere\n4:memory:/docker/a/inner\n"
+                            "3:cpuacct,cpu:/docker/a/inner\n0::/\n");
+    put("proc/self/mountinfo",
+        "31 30 0:27 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n"
+        "32 30 0:28 /docker/a /cg/cpu,cpuacct rw - cgroup cgroup rw,cpuacct,cpu\n"
+        "33 30 0:29 /docker/a /cg/memory rw master:9 - cgroup cgroup rw,memory\n"
+        "34 30 0:29 /docker/ab /cg/neighbour rw - cgroup cgroup rw,memory\n");
+    put("cg/neighbour/memory.limit_in_bytes", "4096\n");
+    put("cg/cpu,cpuacct/inner/cpu.cfs_quota_us", "-1\n");
+    put("cg/cpu,cpuacct/inner/cpu.cfs_period_us", "100000\n");
+    put("cg/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    assert_limits(0, node_memory());
+
+    put("cg/cpu,cpuacct/cpu.cfs_quota_us", "300000\n");
+    put("cg/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    put("cg/memory/inner/memory.limit_in_bytes", "67108864\n");
+    assert_limits(3, 64 * MIB);
+}
+
+static void missing_or_garbled_files_limit_nothing(void **state)
+{
+    (void)state;
+    assert_limits(0, node_memory());
+    put("proc/self/cgroup", "nonsense\n\n0::/a");
+    put("proc/self/mountinfo", "\n - \nx - cgroup2 a b\n1 1 0:1 / /cg rw - cgroup2 cgroup2 rw");
+    put("cg/a/cpu.max", "100000 0\n");
+    put("cg/a/memory.max", "");
+    assert_limits(0, node_memory());
+}
+
+#define tree_test(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        tree_test(version_2_takes_the_least_of_nested_groups),
+        tree_test(a_container_sees_its_group_at_the_top),
+        tree_test(version_1_has_a_tree_for_each_controller),
+        tree_test(missing_or_garbled_files_limit_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,47 @@
+# A failed assertion aborts, so that the launcher ends the ranks that wait for this one.
+function(sluice_mpi_test name)
+  sluice_add_test(${name} COMMAND ${ARGN} LABELS mpi TIMEOUT 120
+                  ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0)
+endfunction()
+
+sluice_unit_test(launch test_launch.c)
+target_compile_definitions(test_launch PRIVATE
+    "BUILT_FOR=\"built $<IF:$<BOOL:${SLUICE_MPI_FLAVOURS}>,for,without>\"")
+
+sluice_test_program(test_join test_join.c)
+set(join $<TARGET_FILE:test_join>)
+
+# The same program, beside a libsluice_mpi that cannot be loaded.
+sluice_test_program(test_join_without_mpi test_join.c)
+set(bare ${CMAKE_CURRENT_BINARY_DIR}/without_mpi)
+set_target_properties(test_join_without_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bare})
+file(WRITE ${bare}/libsluice_mpi_openmpi.so.0 "")
+sluice_add_test(join_without_mpi COMMAND test_join_without_mpi "install Open MPI and build"
+                ENVIRONMENT OMPI_COMM_WORLD_SIZE=2)
+
+set(launcher_variable_openmpi OMPI_COMM_WORLD_SIZE)
+set(launcher_variable_mpich MPI_LOCALNRANKS)
+
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  set(mpirun ${SLUICE_MPIRUN_${flavour}})
+  add_dependencies(test_join sluice_mpi_${flavour})
+  add_dependencies(test_launch sluice_mpi_${flavour})
+
+  sluice_test_program(test_net_${flavour} test_mpi_net.c ${PROJECT_SOURCE_DIR}/src/net/mpi/mpi_net.c)
+  target_link_libraries(test_net_${flavour} PRIVATE mpi_${flavour})
+  sluice_mpi_test(net_${flavour} ${mpirun} 3 $<TARGET_FILE:test_net_${flavour}>)
+
+  sluice_mpi_test(join_${flavour} ${mpirun} 2 ${join} 2)
+  # mpirun serves PMIx or PMI, and with its own variable hidden passes for srun.
+  sluice_mpi_test(join_srun_${flavour} ${mpirun} 2
+                  env -u ${launcher_variable_${flavour}} SLURM_STEP_NUM_TASKS=2 ${join} 2)
+endforeach()
+
+if(mpich IN_LIST SLUICE_MPI_FLAVOURS)
+  sluice_mpi_test(join_srun_without_pmi env UCX_TLS=self SLURM_STEP_NUM_TASKS=4
+                  ${join} "srun started 4 tasks" "world of one" --mpi=pmi2)
+  if(openmpi IN_LIST SLUICE_MPI_FLAVOURS)
+    sluice_mpi_test(join_wrong_mpi ${SLUICE_MPIRUN_openmpi} 2 env UCX_TLS=self SLUICE_MPI=mpich
+                    ${join} "Open MPI's mpirun started 2 tasks, but under MPICH")
+  endif()
+endif()
