@@ -6,35 +6,38 @@
 # Packages outside the system's folders are described by BUILD_FOLDER/packages.env.
 set -euo pipefail
 
-# A probe asks for the thing itself, so that one from a module or a private prefix counts.
-# The build goes on without those that are only wanted. "-" marks one that conda does not supply.
+# Group, level, probe, Debian's packages and conda-forge's. The build goes on without what is only
+# wanted. A probe asks for the thing itself, so that one from a module or a private prefix counts.
 table='
-build  |need| has_compiler          | gcc libc6-dev              | c-compiler
-build  |need| has_program cmake     | cmake                      | cmake
-build  |need| has_program pkg-config| pkg-config                 | pkg-config
-build  |want| has_fast_blas         | libopenblas-dev            | openblas
-build  |need| has_library hwloc     | libhwloc-dev               | libhwloc
-build  |need| has_library jansson   | libjansson-dev             | jansson
-build  |need| has_library zlib      | zlib1g-dev                 | zlib
-test   |need| has_library cmocka    | libcmocka-dev              | cmocka
-test   |need| has_cxx               | g++                        | cxx-compiler
-test   |want| has_mpi ompi-c        | libopenmpi-dev openmpi-bin | -
-test   |want| has_mpi mpich         | libmpich-dev mpich         | mpich
-bench  |want| has_mpi ompi-c        | libopenmpi-dev openmpi-bin | -
-bench  |want| has_library scalapack-openmpi | libscalapack-openmpi-dev | -
-bench  |want| has_starpu            | libstarpu-dev              | -
-bundle |need| has_program patchelf  | patchelf                   | patchelf
-lint   |need| has_program clang-format | clang-format            | clang-format
-lint   |need| has_program clang-tidy| clang-tidy                 | clang-tools
-lint   |need| has_program shellcheck| shellcheck                 | shellcheck'
+build  | need | has_compiler             | gcc libc6-dev              | c-compiler
+build  | need | has_program cmake        | cmake                      | cmake
+build  | need | has_program pkg-config   | pkg-config                 | pkg-config
+build  | want | has_fast_blas            | libopenblas-dev            | openblas
+build  | need | has_library hwloc        | libhwloc-dev               | libhwloc libxml2-devel
+build  | need | has_library jansson      | libjansson-dev             | jansson
+build  | need | has_library zlib         | zlib1g-dev                 | zlib
+build  | want | has_what_nvcc_needs      | g++                        | cxx-compiler
+test   | need | has_library cmocka       | libcmocka-dev              | cmocka
+test   | want | has_cxx                  | g++                        | cxx-compiler
+test   | want | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
+test   | want | has_mpi mpich            | libmpich-dev mpich         | mpich
+bench  | want | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
+bench  | want | has_scalapack            | libscalapack-openmpi-dev   |
+bench  | want | has_library starpu-1.3   | libstarpu-dev              |
+bundle | need | has_program patchelf     | patchelf                   | patchelf
+lint   | need | has_program clang-format | clang-format               | clang-format
+lint   | need | has_program clang-tidy   | clang-tidy                 | clang-tools
+lint   | need | has_program shellcheck   | shellcheck                 | shellcheck'
 
 say() { printf '%s\n' "$@" >&2; }
 fail() { say "$@"; exit 1; }
 
 has_program() { command -v "$1"; }
 has_library() { pkg-config --exists "$1"; }
-has_starpu() { has_library starpu-1.4 || has_library starpu-1.3; }
+has_scalapack() { [[ $(cc -print-file-name=libscalapack-openmpi.so) == /* ]]; }
 has_cxx() { has_program "${CXX:-c++}"; }
+has_nvcc() { has_program nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; }
+has_what_nvcc_needs() { ! has_nvcc || was_chosen SLUICE_CUDA 'OFF|0' || has_cxx; }
 
 has_compiler() {
     # shellcheck disable=SC2086 # CC may hold arguments
@@ -60,19 +63,26 @@ has_mpi() {
         has_library "$1"
 }
 
+# add_once ARRAY 'NAME...'
+add_once() {
+    local -n list=$1
+    local name
+    for name in $2; do
+        [[ " ${list[*]} " == *" $name "* ]] || list+=("$name")
+    done
+}
+
 # Fills `debian` and `conda` with the missing packages, and `needed` with the vital ones.
 find_missing() {
-    local group level probe debian_names conda_name words
+    local group level probe debian_names conda_names
     debian=() conda=() needed=()
-    while IFS='|' read -r group level probe debian_names conda_name; do
+    while IFS='|' read -r group level probe debian_names conda_names; do
         # shellcheck disable=SC2086 # a probe is a function and its argument
-        if [[ $groups != *" ${group// /} "* ]] || $probe &>/dev/null </dev/null; then
-            continue
+        if [[ $groups == *" ${group// /} "* ]] && ! $probe &>/dev/null </dev/null; then
+            add_once debian "$debian_names"
+            add_once conda "$conda_names"
+            [[ $level == *want* ]] || add_once needed "$debian_names"
         fi
-        read -ra words <<<"$debian_names"
-        debian+=("${words[@]}")
-        [[ $level == want ]] || needed+=("${words[@]}")
-        [[ $conda_name == ' -' ]] || conda+=("${conda_name// /}")
     done <<<"${table#$'\n'}"
 }
 
@@ -146,7 +156,7 @@ report_missing() {
     say "These packages are missing, by their Debian names: ${debian[*]}"
     ((${#conda[@]} == 0)) || say "In a conda environment, from conda-forge: ${conda[*]}"
     ((${#needed[@]} == 0)) ||
-        fail 'Install them and run make again; docs/install.md has the names on other systems.'
+        fail 'Install them and run make again; docs/install.md says what each is for.'
     say 'Going on without them.'
 }
 

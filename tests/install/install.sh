@@ -1,0 +1,112 @@
+#!/usr/bin/env bash
+# Uses an installed Sluice as its users would. The arguments are a function here and its arguments;
+# CMakeLists.txt sets BUILD, PREFIX, LIB, CMAKE and CC.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+source_folder=$here/../..
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export PKG_CONFIG_PATH=$LIB/pkgconfig
+
+fail() { echo "$1" >&2; exit 1; }
+
+# expect TEXT COMMAND...: the command succeeds and prints the text.
+expect() {
+    local output
+    output=$("${@:2}") || fail "${*:2} failed: $output"
+    [[ $output == *"$1"* ]] || fail "${*:2} printed '$output', without '$1'"
+}
+
+dynamic() { readelf --dynamic "$1"; }
+
+# The files end up where neither the prefix nor DESTDIR said, so no path in them may be absolute.
+install_and_move() {
+    rm -rf "$PREFIX"
+    DESTDIR=$work "$CMAKE" --install "$BUILD" --prefix /opt/sluice
+    mv "$work/opt/sluice" "$PREFIX"
+}
+
+check_contents() {
+    local library
+    expect threads "$PREFIX/bin/sluice" info
+    expect "libsluice.so.0 => $PREFIX/" ldd "$PREFIX/bin/sluice"
+    for library in "$LIB"/libsluice*.so; do
+        [[ $(dynamic "$library") =~ soname:\ \[libsluice[a-z_]*\.so\.[0-9]+\] ]] ||
+            fail "$library has no versioned soname"
+    done
+    ! grep -Ei 'NEEDED.*lib(mpi|cuda|cublas|cusolver)' <(dynamic "$LIB/libsluice.so") ||
+        fail 'libsluice links MPI or CUDA'
+    ! grep . <(find "$PREFIX" ! -type d ! -path "$PREFIX/bin/sluice" ! -name 'libsluice*.so*' \
+        ! -path '*/include/sluice/*.h' ! -name 'sluice*.pc' ! -name 'sluice-*.cmake' \
+        ! -name LICENSE) || fail 'these files, such as the CUDA double, must not be installed'
+}
+
+# All that the headers declare is exported, and nothing else.
+check_symbols() {
+    nm --dynamic --defined-only --format=posix "$LIB"/libsluice*.so | awk 'NF > 1 { print $1 }' |
+        sort -u >"$work/exported"
+    ! grep -v '^sluice_' "$work/exported" || fail 'these exports lack the prefix sluice_'
+    [[ -e $LIB/libsluice_mpi.so ]] || echo sluice_flow_create_mpi >>"$work/exported"
+    sed -n 's/^SLUICE_API.*\b\(sluice_[a-z_0-9]*\)(.*/\1/p' "$PREFIX"/include/sluice/*.h \
+        >"$work/declared"
+    grep -qx sluice_wait "$work/declared" || fail 'the declarations were not recognised'
+    ! grep -vxFf "$work/exported" "$work/declared" || fail 'these are declared but not exported'
+}
+
+# Each header stands alone in strict C, and C++ can call the library and use its macros.
+check_headers() {
+    local header strict=(-Wall -Wextra -Wpedantic -Werror -I"$PREFIX/include")
+    for header in "$PREFIX"/include/sluice/*.h; do
+        [[ $header == */mpi.h ]] || "$CC" -std=c11 "${strict[@]}" -fsyntax-only -x c "$header"
+    done
+    if ! command -v "${CXX:-c++}" >/dev/null; then
+        echo 'There is no C++ compiler.'
+        exit 77
+    fi
+    "${CXX:-c++}" -std=c++11 "${strict[@]}" "$here/consumer/from_cxx.cpp" -o "$work/program" \
+        -L"$LIB" -lsluice -Wl,-rpath,"$LIB"
+    expect 'the kernel saw 42' "$work/program"
+}
+
+# by_pkg_config PACKAGE SOURCE FLAG...: builds $work/program.
+by_pkg_config() {
+    local flags
+    # shellcheck disable=SC2162 # pkg-config escapes spaces with backslashes
+    read -a flags <<<"$(pkg-config --cflags --libs "$1")"
+    "$CC" "$2" -o "$work/program" "${flags[@]}" "${@:3}" -lm -Wl,-rpath,"$LIB"
+}
+
+# by_find_package TARGET SOURCE OPTION...: builds $work/cmake/program.
+by_find_package() {
+    "$CMAKE" -S "$here/consumer" -B "$work/cmake" -DCMAKE_PREFIX_PATH="$PREFIX" \
+        -DLIBRARY="$1" -DSOURCE="$2" "${@:3}"
+    "$CMAKE" --build "$work/cmake"
+}
+
+check_pkg_config() {
+    expect "$(pkg-config --modversion sluice)" "$PREFIX/bin/sluice" --version
+    by_pkg_config sluice "$source_folder/examples/solve_in_place.c"
+    expect 'solved 1000 equations' "$work/program"
+}
+
+check_find_package() {
+    by_find_package sluice "$source_folder/examples/custom_kernel.c"
+    expect 'pi = 3.14159265' "$work/cmake/program"
+}
+
+# check_mpi NAME INCLUDE:... LIBRARY:... LAUNCHER...
+check_mpi() {
+    local name=$1 includes libraries launcher=("${@:4}" 2) source=$here/consumer/own_communicator.c
+    IFS=: read -ra includes <<<"$2"
+    IFS=: read -ra libraries <<<"$3"
+    by_pkg_config "sluice-$name" "$source" "${includes[@]/#/-I}" "${libraries[@]}" \
+        -Wl,-rpath,"$(dirname "${libraries[0]}")"
+    expect 'ranks = 2' "${launcher[@]}" "$work/program"
+    by_find_package "${name/-/_}" "$source" -DMPI_INCLUDES="${2//:/;}" -DMPI_LIBRARIES="${3//:/;}"
+    expect 'ranks = 2' "${launcher[@]}" "$work/cmake/program"
+    # The installed command must find the installed library for its launcher.
+    expect '"ranks": 2' "${launcher[@]}" "$PREFIX/bin/sluice" bench cholesky -n 100 --json
+}
+
+"$@"
