@@ -75,6 +75,9 @@ choose_alternatives() {
     for file in {/usr/lib/"$triplet","$lib"}/openblas-pthread/{lib*.so*,pkgconfig/*.pc}; do
         ln -sfn "$file" "$lib/${file#*/openblas-pthread/}"
     done
+    for file in "$root"/usr/lib/libpsm1/libpsm_infinipath.so.1.*; do
+        ln -sfn "$file" "$lib/libpsm_infinipath.so.1"
+    done
 }
 
 # pkg-config files, and linker scripts such as libc.so, name absolute paths.
@@ -98,12 +101,16 @@ describe() {
     prepend LD_LIBRARY_PATH "$lib:$root/usr/lib"
     prepend LIBRARY_PATH "$lib"
     prepend C_INCLUDE_PATH "$root/usr/include:$root/usr/include/$triplet"
-    prepend CPLUS_INCLUDE_PATH "$root/usr/include:$root/usr/include/$triplet"
+    # The C++ headers reach the C ones by #include_next, so they must come first.
+    prepend CPLUS_INCLUDE_PATH "$(printf '%s:' "$root"/usr/include{,/"$triplet"}/c++/* \
+        "$root/usr/include")$root/usr/include/$triplet"
     prepend CMAKE_PREFIX_PATH "$root/usr"
     prepend PKG_CONFIG_PATH "$lib/pkgconfig:$root/usr/lib/pkgconfig:$root/usr/share/pkgconfig"
     # Open MPI and PMIx look for their plugins where they were meant to be installed.
     [[ ! -e $root/usr/bin/mpirun.openmpi ]] || echo "export OPAL_DESTDIR='$root'"
-    [[ ! -d $lib/pmix2/share ]] || echo "export PMIX_DESTDIR='$root'"
+    if [[ -d $lib/pmix2/lib/pmix ]]; then
+        echo "export PMIX_DESTDIR='$root' PMIX_MCA_mca_base_component_path='$lib/pmix2/lib/pmix'"
+    fi
 }
 
 download "$@"
