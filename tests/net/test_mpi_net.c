@@ -4,6 +4,8 @@
 #include "support/test.h"
 
 #include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { PIECE = 4096, LARGE = 70 * PIECE + 13, GUARD = 0xee };
 
@@ -107,6 +109,43 @@ static void a_receive_takes_any_message_that_fits(void **state)
             assert_true(memcmp(received, expected, sizeof expected) == 0);
         }
     }
+}
+
+/* `bytes` of addresses that repeat the same few pages, so that they cost no memory. */
+static char *map_repeating(int64_t bytes, int64_t period)
+{
+    const int file = memfd_create("repeating", 0);
+    assert_int_equal(ftruncate(file, period), 0);
+    char *first = mmap(NULL, (size_t)bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int64_t offset = 0; offset < bytes; offset += period)
+        assert_true(mmap(first + offset, (size_t)period, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED);
+    close(file);
+    return first;
+}
+
+/* To itself, which is quick even when the ranks are short of cores. */
+static void a_short_message_is_counted_beyond_the_range_of_int(void **state)
+{
+    (void)state;
+    const int64_t room = 2 * GIB + 2 * MIB;
+    const int64_t bytes = 2 * GIB + 12345;
+    assert_ok(mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){GIB, false}, &net));
+    if (net->rank == 0) {
+        char *sent = map_repeating(room, 2 * MIB);
+        char *received = map_repeating(room, 2 * MIB);
+        struct net_request receive;
+        struct net_request send;
+        sent[bytes - 1] = 7;
+        start(&receive, NET_RECEIVE, 0, 0, received, room);
+        start(&send, NET_SEND, 0, 0, sent, bytes);
+        finish(2);
+        assert_int_equal(receive.bytes, bytes);
+        assert_int_equal(received[bytes - 1], 7);
+        munmap(sent, (size_t)room);
+        munmap(received, (size_t)room);
+    }
+    net->ops->close(net, false);
 }
 
 static void a_send_waits_for_its_receive(void **state)
@@ -231,6 +270,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         net_test(it_describes_the_job),
         net_test(a_receive_takes_any_message_that_fits),
+        cmocka_unit_test(a_short_message_is_counted_beyond_the_range_of_int),
         net_test(a_send_waits_for_its_receive),
         net_test(the_newest_of_thousands_of_receives_ends_first),
         net_test(sums_and_minima_have_any_length),

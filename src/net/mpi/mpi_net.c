@@ -20,15 +20,10 @@ struct extent {
     int count;
 };
 
-struct transfer {
-    struct net_request *request;
-    struct extent extent;
-};
-
 /* Sends and receives in the order of their start, in the parallel arrays that MPI wants. */
 struct transfers {
     int count, capacity;
-    struct transfer *items;
+    struct net_request **requests;
     MPI_Request *handles;
     int *ended;
     MPI_Status *statuses;
@@ -79,6 +74,7 @@ static int extent_make(const struct mpi_net *mpi, int64_t bytes, struct extent *
     return code ? code : MPI_Type_commit(&out->type);
 }
 
+/* MPI keeps the type for as long as a request that has started needs it. */
 static void extent_free(struct extent *extent)
 {
     if (extent->type != MPI_BYTE)
@@ -99,7 +95,7 @@ static bool make_room(struct transfers *all)
         return true;
     const int capacity = 2 * all->capacity + OLDEST;
     bool ok = true;
-    all->items = resize(all->items, capacity, sizeof(struct transfer), &ok);
+    all->requests = resize(all->requests, capacity, sizeof(void *), &ok);
     all->handles = resize(all->handles, capacity, sizeof(MPI_Request), &ok);
     all->ended = resize(all->ended, capacity, sizeof(int), &ok);
     all->statuses = resize(all->statuses, capacity, sizeof(MPI_Status), &ok);
@@ -123,8 +119,9 @@ static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *req
     else if (!code)
         code = MPI_Irecv(request->buffer, extent.count, extent.type, request->peer, request->tag,
                          mpi->comm, handle);
+    extent_free(&extent);
     if (!code)
-        all->items[all->count++] = (struct transfer){request, extent};
+        all->requests[all->count++] = request;
     return check(code, request->kind == NET_SEND ? "start a send" : "start a receive");
 }
 
@@ -203,16 +200,14 @@ static int count_to_test(struct transfers *all)
     return all->count;
 }
 
-static sluice_status finish(struct transfer *transfer, MPI_Status *result, int code)
+static sluice_status finish(struct net_request *request, MPI_Status *result, int code)
 {
-    struct net_request *request = transfer->request;
     if (!code && request->kind == NET_RECEIVE) {
+        /* In our own type, Open MPI 4.1 cannot count a short message of over 2 GiB. */
         MPI_Count bytes = 0;
-        code = MPI_Get_elements_x(result, transfer->extent.type, &bytes);
+        code = MPI_Get_elements_x(result, MPI_BYTE, &bytes);
         request->bytes = bytes;
     }
-    extent_free(&transfer->extent);
-    transfer->request = NULL;
     if (!code)
         return SLUICE_OK;
     char action[64];
@@ -226,12 +221,12 @@ static void compact(struct transfers *all, int tested)
 {
     int kept = 0;
     for (int i = 0; i < tested; i++) {
-        all->items[kept] = all->items[i];
+        all->requests[kept] = all->requests[i];
         all->handles[kept] = all->handles[i];
-        kept += all->items[kept].request != NULL;
+        kept += all->handles[kept] != MPI_REQUEST_NULL;
     }
     const int rest = all->count - tested;
-    memmove(all->items + kept, all->items + tested, (size_t)rest * sizeof(struct transfer));
+    memmove(all->requests + kept, all->requests + tested, (size_t)rest * sizeof(void *));
     memmove(all->handles + kept, all->handles + tested, (size_t)rest * sizeof(MPI_Request));
     all->count = kept + rest;
 }
@@ -249,10 +244,10 @@ static sluice_status poll_transfers(struct transfers *all, struct net_request **
 
     sluice_status status = SLUICE_OK;
     for (int i = ended - 1; i >= 0; i--) { /* so that the list starts with the oldest */
-        struct transfer *transfer = &all->items[all->ended[i]];
+        struct net_request *request = all->requests[all->ended[i]];
         MPI_Status *result = &all->statuses[i];
-        push(done, transfer->request);
-        if (finish(transfer, result, code ? result->MPI_ERROR : MPI_SUCCESS))
+        push(done, request);
+        if (finish(request, result, code ? result->MPI_ERROR : MPI_SUCCESS))
             status = SLUICE_ENETWORK;
     }
     if (ended > 0)
@@ -275,13 +270,12 @@ static void abandon(struct transfers *all)
 {
     for (int i = 0; i < all->count; i++) {
         if (all->handles[i] != MPI_REQUEST_NULL) {
-            if (all->items[i].request->kind == NET_RECEIVE)
+            if (all->requests[i]->kind == NET_RECEIVE)
                 MPI_Cancel(&all->handles[i]);
             MPI_Request_free(&all->handles[i]);
         }
-        extent_free(&all->items[i].extent);
     }
-    free(all->items);
+    free(all->requests);
     free(all->handles);
     free(all->ended);
     free(all->statuses);
