@@ -89,7 +89,7 @@ static enum numeral parse_cell(struct table *table, char *cell, struct value *va
 /* What is left of 1,05 or 1,000 once the comma has been taken for a separator. */
 static bool is_tail_of_number(const char *cell)
 {
-    return cell[0] == '0' && is_digit(cell[1]) && cell[-1] == ',';
+    return cell[0] == '0' && is_digit(cell[1]);
 }
 
 static sluice_status fail_cell(const struct table *table, const char *cell, int64_t col)

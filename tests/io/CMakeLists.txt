@@ -1,0 +1,15 @@
+foreach(topic npy market delimited export)
+  sluice_unit_test(io_${topic} test_${topic}.c fixture.c)
+endforeach()
+
+sluice_test_program(test_io_collection test_collection.c fixture.c)
+sluice_add_test(io_collection COMMAND test_io_collection)
+
+# A locale with decimal commas is compiled for the test, since few machines have one installed.
+find_program(LOCALEDEF localedef)
+if(LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
+  add_custom_command(OUTPUT de_DE/LC_NUMERIC
+                     COMMAND ${LOCALEDEF} -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
+  target_sources(test_io_export PRIVATE de_DE/LC_NUMERIC)
+endif()
+target_compile_definitions(test_io_export PRIVATE LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
