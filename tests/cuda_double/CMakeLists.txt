@@ -1,0 +1,33 @@
+if(NOT SLUICE_HAVE_CUDA)
+  return()
+endif()
+
+add_custom_target(cuda_double ALL)
+add_dependencies(runtime_tests cuda_double)
+
+# double_library(NAME SOVERSION SOURCE...): libNAME.so.SOVERSION, as the target double_NAMESOVERSION.
+function(double_library name soversion)
+  set(target double_${name}${soversion})
+  add_library(${target} SHARED ${ARGN})
+  target_include_directories(${target} PRIVATE .. ${PROJECT_SOURCE_DIR}/src
+                                               ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_options(${target} PRIVATE -Wl,-Bsymbolic
+                      -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES PREFIX lib OUTPUT_NAME ${name} SUFFIX .so.${soversion}
+                        C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${SLUICE_DOUBLE_DIR})
+  if(name STREQUAL cuda)
+    target_link_libraries(${target} PRIVATE Threads::Threads m)
+  else()
+    target_link_libraries(${target} PRIVATE double_cuda1 LAPACK::LAPACK)
+  endif()
+  add_dependencies(cuda_double ${target})
+endfunction()
+
+double_library(cuda 1 contexts.c copies.c handles.c launch.c library_kernels.c lookup.c machine.c
+               memory.c streams.c test_kernels.c)
+# The pairs of CUDA 13 and of CUDA 12.
+double_library(cublas 13 cublas.c)
+double_library(cusolver 12 cusolver.c)
+double_library(cublas 12 cublas.c)
+double_library(cusolver 11 cusolver.c)

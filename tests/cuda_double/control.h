@@ -1,0 +1,30 @@
+/*
+ * A strict double of the CUDA driver, cuBLAS and cuSOLVER. It runs work late and in a seeded random
+ * order, and it aborts with a message on any use that a real GPU would forgive only by luck.
+ * docs/gpus.md lists its CUDA_DOUBLE_* variables. These calls let a test steer and watch it.
+ */
+#ifndef SLUICE_TESTS_CUDA_DOUBLE_CONTROL_H
+#define SLUICE_TESTS_CUDA_DOUBLE_CONTROL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Behave as in a new process: forget everything, a crash too, and read the variables again. */
+void cuda_double_restart(void);
+
+/* Make this many more operations run, and the one after them crash the GPU for good. */
+void cuda_double_crash_after(int64_t operations);
+
+/* While it is on, any call that may wait for the GPU is a violation. */
+void cuda_double_steady_state(bool on);
+
+struct cuda_double_counts {
+    int64_t synchronisations; /* calls that may wait for the GPU, openly or not */
+    int64_t operations;       /* copies, kernels and library routines that have run */
+    int64_t peer_copies;      /* queued */
+    int64_t peak_bytes;       /* of device memory, on any one GPU */
+};
+
+struct cuda_double_counts cuda_double_counts(void);
+
+#endif

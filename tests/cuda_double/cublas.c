@@ -1,0 +1,195 @@
+/* The double of cuBLAS. Scalars are read during the call, and matrices when the work runs. */
+#include "cuda_double/host_blas.h"
+#include "cuda_double/work.h"
+
+#include <cublas_v2.h>
+#include <string.h>
+
+/* The arguments of any of the routines. */
+struct call {
+    union {
+        gemm_fn *gemm;
+        trsm_fn *trsm;
+        herk_fn *herk;
+    };
+    char side, uplo, trans_a, trans_b, diag;
+    int m, n, k, lda, ldb, ldc;
+    const void *a, *b;
+    void *c;
+    double alpha[2], beta[2];
+};
+
+static cublasStatus_t status_of(CUresult result)
+{
+    return result ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
+}
+
+/* The enums count from 0, in the order of `letters`. */
+static char letter(const char *letters, unsigned value)
+{
+    REQUIRE(value < strlen(letters), "cuBLAS takes enums, and %u is none", value);
+    return letters[value];
+}
+
+/* `rows` and `cols` are those of the matrix after `trans`. */
+static struct access operand(enum access_mode mode, void *pointer, char trans, int rows, int cols,
+                             int ld, int size)
+{
+    REQUIRE(rows >= 0 && cols >= 0 && ld >= 1, "cuBLAS was given a bad size");
+    return trans == 'N' ? matrix_access(mode, pointer, rows, cols, ld, size)
+                        : matrix_access(mode, pointer, cols, rows, ld, size);
+}
+
+static void run_gemm(void *args)
+{
+    const struct call *c = args;
+    c->gemm(&c->trans_a, &c->trans_b, &c->m, &c->n, &c->k, c->alpha, c->a, &c->lda, c->b, &c->ldb,
+            c->beta, c->c, &c->ldc, 1, 1);
+}
+
+static void run_trsm(void *args)
+{
+    const struct call *c = args;
+    c->trsm(&c->side, &c->uplo, &c->trans_a, &c->diag, &c->m, &c->n, c->alpha, c->a, &c->lda, c->c,
+            &c->ldc, 1, 1, 1, 1);
+}
+
+static void run_herk(void *args)
+{
+    const struct call *c = args;
+    c->herk(&c->uplo, &c->trans_a, &c->n, &c->k, c->alpha, c->a, &c->lda, c->beta, c->c, &c->ldc, 1,
+            1);
+}
+
+/* Every routine updates an m x n matrix c, from a, which is `a_rows` x k after its trans. */
+static cublasStatus_t queue(cublasHandle_t handle, const char *name, void (*run)(void *),
+                            struct call *call, int a_rows, int size)
+{
+    struct work work = {
+        name,
+        run,
+        call,
+        sizeof *call,
+        {operand(WRITES, &call->c, 'N', call->m, call->n, call->ldc, size),
+         operand(READS, &call->a, call->trans_a, a_rows, call->k, call->lda, size)}};
+    if (run == run_gemm)
+        work.accesses[2] =
+            operand(READS, &call->b, call->trans_b, call->k, call->n, call->ldb, size);
+    return status_of(cuda_double_handle_queue((struct handle *)handle, &work));
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types */
+#define GEMM(name, host, T)                                                                        \
+    cublasStatus_t name(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
+                        int m, int n, int k, const T *alpha, const T *A, int lda, const T *B,      \
+                        int ldb, const T *beta, T *C, int ldc)                                     \
+    {                                                                                              \
+        struct call call = {.gemm = host,                                                          \
+                            .trans_a = letter("NTC", transa),                                      \
+                            .trans_b = letter("NTC", transb),                                      \
+                            .m = m,                                                                \
+                            .n = n,                                                                \
+                            .k = k,                                                                \
+                            .a = A,                                                                \
+                            .lda = lda,                                                            \
+                            .b = B,                                                                \
+                            .ldb = ldb,                                                            \
+                            .c = C,                                                                \
+                            .ldc = ldc};                                                           \
+        memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
+        memcpy(call.beta, beta, sizeof *beta);                                                     \
+        return queue(handle, #name, run_gemm, &call, m, sizeof(T));                                \
+    }
+
+#define TRSM(name, host, T)                                                                        \
+    cublasStatus_t name(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,       \
+                        cublasOperation_t trans, cublasDiagType_t diag, int m, int n,              \
+                        const T *alpha, const T *A, int lda, T *B, int ldb)                        \
+    {                                                                                              \
+        struct call call = {.trsm = host,                                                          \
+                            .side = letter("LR", side),                                            \
+                            .uplo = letter("LU", uplo),                                            \
+                            .trans_a = letter("NTC", trans),                                       \
+                            .diag = letter("NU", diag),                                            \
+                            .m = m,                                                                \
+                            .n = n,                                                                \
+                            .k = side == CUBLAS_SIDE_LEFT ? m : n,                                 \
+                            .a = A,                                                                \
+                            .lda = lda,                                                            \
+                            .c = B,                                                                \
+                            .ldc = ldb};                                                           \
+        memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
+        return queue(handle, #name, run_trsm, &call, call.k, sizeof(T));                           \
+    }
+
+#define HERK(name, host, T, R, adjoint)                                                            \
+    cublasStatus_t name(cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans,     \
+                        int n, int k, const R *alpha, const T *A, int lda, const R *beta, T *C,    \
+                        int ldc)                                                                   \
+    {                                                                                              \
+        REQUIRE(trans == CUBLAS_OP_N || trans == adjoint, #name " with the wrong transpose");      \
+        struct call call = {.herk = host,                                                          \
+                            .uplo = letter("LU", uplo),                                            \
+                            .trans_a = letter("NTC", trans),                                       \
+                            .m = n,                                                                \
+                            .n = n,                                                                \
+                            .k = k,                                                                \
+                            .a = A,                                                                \
+                            .lda = lda,                                                            \
+                            .c = C,                                                                \
+                            .ldc = ldc};                                                           \
+        memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
+        memcpy(call.beta, beta, sizeof *beta);                                                     \
+        return queue(handle, #name, run_herk, &call, n, sizeof(T));                                \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+GEMM(cublasSgemm_v2, sgemm_, float)
+GEMM(cublasDgemm_v2, dgemm_, double)
+GEMM(cublasCgemm_v2, cgemm_, cuComplex)
+GEMM(cublasZgemm_v2, zgemm_, cuDoubleComplex)
+TRSM(cublasStrsm_v2, strsm_, float)
+TRSM(cublasDtrsm_v2, dtrsm_, double)
+TRSM(cublasCtrsm_v2, ctrsm_, cuComplex)
+TRSM(cublasZtrsm_v2, ztrsm_, cuDoubleComplex)
+HERK(cublasSsyrk_v2, ssyrk_, float, float, CUBLAS_OP_T)
+HERK(cublasDsyrk_v2, dsyrk_, double, double, CUBLAS_OP_T)
+HERK(cublasCherk_v2, cherk_, cuComplex, float, CUBLAS_OP_C)
+HERK(cublasZherk_v2, zherk_, cuDoubleComplex, double, CUBLAS_OP_C)
+
+cublasStatus_t cublasCreate_v2(cublasHandle_t *handle)
+{
+    struct handle *made = NULL;
+    const CUresult result = cuda_double_handle_create(&made);
+    *handle = (cublasHandle_t)made;
+    return status_of(result);
+}
+
+cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
+{
+    return status_of(cuda_double_handle_destroy((struct handle *)handle));
+}
+
+cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t streamId)
+{
+    return status_of(cuda_double_handle_set_stream((struct handle *)handle, streamId));
+}
+
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace,
+                                     size_t workspaceSizeInBytes)
+{
+    return status_of(
+        cuda_double_handle_set_workspace((struct handle *)handle, workspace, workspaceSizeInBytes));
+}
+
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode)
+{
+    REQUIRE(handle && (mode == CUBLAS_DEFAULT_MATH || mode == CUBLAS_PEDANTIC_MATH),
+            "math mode %d gives up precision", (int)mode);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+const char *cublasGetStatusString(cublasStatus_t status)
+{
+    return status ? "the routine could not run" : "success";
+}

@@ -1,0 +1,49 @@
+/* Enough of CUDA C to compile a .cu file that is also valid C, and to run its kernels. */
+#ifndef SLUICE_TESTS_CUDA_DOUBLE_KERNEL_H
+#define SLUICE_TESTS_CUDA_DOUBLE_KERNEL_H
+
+#include "cuda_double/work.h"
+
+struct index3 {
+    unsigned x, y, z;
+};
+
+extern _Thread_local struct index3 threadIdx, blockIdx, blockDim, gridDim;
+
+void block_barrier(void);
+
+static inline void atomicMin(int *address, int value)
+{
+    int seen = __atomic_load_n(address, __ATOMIC_RELAXED);
+    while (value < seen && !__atomic_compare_exchange_n(address, &seen, value, false,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
+#define KERNEL static
+#define __device__
+#define __syncthreads block_barrier
+
+/* A kernel takes one struct. */
+struct host_kernel {
+    const char *name;
+    size_t args_bytes;
+    void (*thread)(const void *args);
+    /* List the memory that it will touch. */
+    void (*declare)(void *args, struct access accesses[MAX_ACCESSES]);
+    bool has_barriers; /* then each of its threads gets a thread of the host */
+};
+
+/* Defines `name`_on_host. */
+#define HOST_KERNEL(name, args_type, declare, has_barriers)                                        \
+    static void name##_thread(const void *args)                                                    \
+    {                                                                                              \
+        name(*(const args_type *)args);                                                            \
+    }                                                                                              \
+    static const struct host_kernel name##_on_host = {#name, sizeof(args_type), name##_thread,     \
+                                                      declare, has_barriers}
+
+/* Each list ends in NULL. */
+extern const struct host_kernel *const library_kernels[], *const test_kernels[];
+
+#endif

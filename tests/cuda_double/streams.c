@@ -1,0 +1,284 @@
+/* Streams and events. Nothing runs until a query or a wait forces it. */
+#include "cuda_double/machine.h"
+
+#include "base/number.h"
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { QUEUE_MOST = 1024, BUSY_MOST = 512 };
+
+/* The first `count` operations of a stream; all zeros is always reached. */
+struct point {
+    CUstream stream;
+    int64_t count;
+};
+
+struct operation {
+    const char *name;
+    void (*run)(void *args); /* NULL for a wait */
+    struct point awaited;
+    struct region regions[MAX_ACCESSES];
+    int region_count;
+    struct operation *next;
+    _Alignas(16) char args[];
+};
+
+struct CUstream_st {
+    struct object object;
+    struct operation *first, *last;
+    int64_t queued, finished;
+};
+
+struct CUevent_st {
+    struct object object;
+    struct point point;
+    int patience; /* the queries that it refuses before it forces its work */
+};
+
+/* The streams that have work. */
+static CUstream busy[BUSY_MOST];
+static int busy_count;
+
+static struct point end_of(CUstream stream)
+{
+    return (struct point){stream, stream->queued};
+}
+
+static bool reached(struct point point)
+{
+    return !point.stream || point.stream->finished >= point.count;
+}
+
+static void remove_first(CUstream stream)
+{
+    struct operation *first = stream->first;
+    stream->first = first->next;
+    stream->finished++;
+    free(first);
+    for (int i = 0; !stream->first && i < busy_count; i++)
+        if (busy[i] == stream)
+            busy[i] = busy[--busy_count];
+}
+
+void streams_abandon(CUcontext context)
+{
+    for (int i = busy_count - 1; i >= 0; i--) {
+        CUstream stream = busy[i];
+        while (stream->first && (!context || stream->object.context == context))
+            remove_first(stream);
+    }
+}
+
+/* Finish the next operation of the stream, or of the one that it waits for. */
+static void step(CUstream stream)
+{
+    while (!reached(stream->first->awaited))
+        stream = stream->first->awaited.stream;
+    struct operation *operation = stream->first;
+    if (operation->run && machine.counts.operations++ == machine.crash_at) {
+        machine.crashed = true;
+        streams_abandon(NULL);
+        return;
+    }
+    if (operation->run)
+        operation->run(operation->args);
+    remove_first(stream);
+}
+
+/* Other streams get ahead by chance. */
+static CUresult force(struct point point)
+{
+    while (!reached(point))
+        step(random_below(&machine.random, 3) ? point.stream
+                                              : busy[random_below(&machine.random, busy_count)]);
+    return machine.crashed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+static void append(CUstream stream, struct operation *operation)
+{
+    if (stream->first) {
+        stream->last->next = operation;
+    } else {
+        REQUIRE(busy_count < BUSY_MOST, "too many streams have work");
+        busy[busy_count++] = stream;
+        stream->first = operation;
+    }
+    stream->last = operation;
+    stream->queued++;
+}
+
+/* Whether waits that are still queued make `earlier` come before `later`. */
+static bool is_ordered(struct point earlier, struct point later)
+{
+    if (earlier.stream == later.stream)
+        return earlier.count <= later.count;
+    int64_t count = later.stream->finished;
+    for (const struct operation *op = later.stream->first; op && count < later.count;
+         op = op->next, count++)
+        if (!reached(op->awaited) && is_ordered(earlier, op->awaited))
+            return true;
+    return false;
+}
+
+static bool conflict(const struct region *a, const struct region *b)
+{
+    if (!a->allocation || a->allocation != b->allocation || (a->mode == READS && b->mode == READS))
+        return false;
+    for (int64_t run = 0; run < a->height; run++) {
+        /* The last run of b that starts before this run of a ends. */
+        const int64_t begin = a->start - b->start + run * a->pitch;
+        const int64_t nearest = min64((begin + a->width - 1) / b->pitch, b->height - 1);
+        if (begin + a->width > 0 && nearest * b->pitch + b->width > begin)
+            return true;
+    }
+    return false;
+}
+
+static bool operations_conflict(const struct operation *a, const struct operation *b)
+{
+    for (int i = 0; i < a->region_count; i++)
+        for (int j = 0; j < b->region_count; j++)
+            if (conflict(&a->regions[i], &b->regions[j]))
+                return true;
+    return false;
+}
+
+static void check_for_races(CUstream stream, const struct operation *newcomer)
+{
+    for (int i = 0; i < busy_count; i++) {
+        struct point point = {busy[i], busy[i]->finished};
+        for (const struct operation *op = busy[i]->first; busy[i] != stream && op; op = op->next) {
+            point.count++;
+            REQUIRE(!operations_conflict(newcomer, op) || is_ordered(point, end_of(stream)),
+                    "%s races with %s on another stream", newcomer->name, op->name);
+        }
+    }
+}
+
+const char *streams_use(const struct allocation *allocation)
+{
+    for (int i = 0; i < busy_count; i++)
+        for (const struct operation *op = busy[i]->first; op; op = op->next)
+            for (int r = 0; r < op->region_count; r++)
+                if (op->regions[r].allocation == allocation)
+                    return op->name;
+    return NULL;
+}
+
+static CUstream own_stream(const char *call, CUstream stream)
+{
+    CUcontext context = current_context();
+    if (stream && stream != CU_STREAM_LEGACY) {
+        check_mine(call, stream, STREAM);
+        return stream;
+    }
+    if (!context->default_stream)
+        context->default_stream = object_create(STREAM, sizeof *stream);
+    return context->default_stream;
+}
+
+CUresult stream_queue(CUstream stream, const struct work *work)
+{
+    stream = own_stream(work->name, stream);
+    struct operation *operation = allocate(sizeof *operation + work->args_bytes);
+    operation->name = work->name;
+    operation->run = work->run;
+    bool pageable = false;
+    for (const struct access *a = work->accesses; a < work->accesses + MAX_ACCESSES; a++) {
+        if (a->width > 0 && a->height > 0) {
+            const struct region region = memory_resolve(work->name, a);
+            operation->regions[operation->region_count++] = region;
+            pageable |= !region.allocation;
+        }
+    }
+    memcpy(operation->args, work->args, work->args_bytes);
+    check_for_races(stream, operation);
+    append(stream, operation);
+
+    if (!pageable && stream->queued - stream->finished <= QUEUE_MOST)
+        return CUDA_SUCCESS;
+    note_synchronisation(pageable ? "a copy of pageable memory" : "a full launch queue");
+    return force(end_of(stream));
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)
+{
+    BEGIN(NEEDS_CONTEXT);
+    REQUIRE(Flags == CU_STREAM_NON_BLOCKING, "a blocking stream would serialise with stream 0");
+    *phStream = object_create(STREAM, sizeof **phStream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned int flags, int priority)
+{
+    (void)priority; /* only a hint */
+    return cuStreamCreate(phStream, flags);
+}
+
+CUresult cuStreamDestroy(CUstream hStream)
+{
+    BEGIN(NEEDS_HEALTH);
+    check_alive(__func__, hStream, STREAM);
+    REQUIRE(!hStream->first, "a stream was destroyed before its work had finished");
+    hStream->object.alive = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream hStream)
+{
+    BEGIN(NEEDS_NO_CAPTURE);
+    note_synchronisation(__func__);
+    return force(end_of(own_stream(__func__, hStream)));
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags)
+{
+    BEGIN(NEEDS_CONTEXT);
+    REQUIRE(Flags == CU_EVENT_WAIT_DEFAULT, "graphs are not modelled");
+    check_alive(__func__, hEvent, EVENT);
+    CUstream stream = own_stream(__func__, hStream);
+    if (!reached(hEvent->point)) {
+        struct operation *operation = allocate(sizeof *operation);
+        operation->awaited = hEvent->point;
+        append(stream, operation);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags)
+{
+    BEGIN(NEEDS_CONTEXT);
+    REQUIRE(Flags & CU_EVENT_DISABLE_TIMING, "timed events are not modelled");
+    *phEvent = object_create(EVENT, sizeof **phEvent);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent hEvent)
+{
+    BEGIN(NEEDS_HEALTH);
+    check_alive(__func__, hEvent, EVENT);
+    hEvent->object.alive = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
+{
+    BEGIN(NEEDS_CONTEXT);
+    check_mine(__func__, hEvent, EVENT);
+    hEvent->point = end_of(own_stream(__func__, hStream));
+    const bool straggler = random_below(&machine.random, 16) == 0;
+    hEvent->patience = random_below(&machine.random, straggler ? 16 : 3);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent hEvent)
+{
+    BEGIN(NEEDS_NO_CAPTURE);
+    check_alive(__func__, hEvent, EVENT);
+    REQUIRE(hEvent->point.stream, "an event that was never recorded would count as complete");
+    if (!reached(hEvent->point) && hEvent->patience-- > 0)
+        return CUDA_ERROR_NOT_READY;
+    return force(hEvent->point);
+}

@@ -1,0 +1,21 @@
+/* The kernels that the tests launch as a user would, from their real source. */
+#include "cuda_double/kernel.h"
+
+#include "gpu/user_kernels.cu"
+
+static void declare_axpy(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    struct axpy_args *args = arguments;
+    accesses[0] = matrix_access(READS, &args->x, args->rows, args->cols, args->x_ld, 8);
+    accesses[1] = matrix_access(WRITES, &args->y, args->rows, args->cols, args->y_ld, 8);
+}
+
+static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    (void)arguments, (void)accesses;
+}
+
+HOST_KERNEL(axpy, struct axpy_args, declare_axpy, false);
+HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
+
+const struct host_kernel *const test_kernels[] = {&axpy_on_host, &dawdle_on_host, NULL};

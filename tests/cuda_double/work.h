@@ -1,0 +1,77 @@
+/* How the doubles of the libraries, and of the kernels, hand work to the double of the driver. */
+#ifndef SLUICE_TESTS_CUDA_DOUBLE_WORK_H
+#define SLUICE_TESTS_CUDA_DOUBLE_WORK_H
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { POISON = 0xff /* NaN in every floating-point type */, MAX_ACCESSES = 12 };
+
+enum access_mode { READS, WRITES };
+
+/* `height` runs of `width` bytes. */
+struct access {
+    void *pointer; /* where the work's arguments hold the address */
+    int64_t pitch, width, height;
+    int alignment;
+    enum access_mode mode;
+    bool on_host;
+};
+
+/* `run` gets a copy of `args`, in which the accesses' addresses are ones that the CPU can use. */
+struct work {
+    const char *name;
+    void (*run)(void *args);
+    void *args;
+    size_t args_bytes;
+    struct access accesses[MAX_ACCESSES]; /* those of no bytes are ignored */
+};
+
+static inline struct access matrix_access(enum access_mode mode, void *pointer, int64_t rows,
+                                          int64_t cols, int64_t ld, int size)
+{
+    return (struct access){pointer, ld * size, rows * size, cols, size, mode, false};
+}
+
+static inline struct access bytes_access(enum access_mode mode, void *pointer, int64_t bytes,
+                                         int alignment)
+{
+    return (struct access){pointer, bytes, bytes, 1, alignment, mode, false};
+}
+
+/* Print the message, and abort. */
+_Noreturn void cuda_double_violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define REQUIRE(condition, ...) ((condition) ? (void)0 : cuda_double_violation(__VA_ARGS__))
+
+enum fault {
+    FAULT_STUB,
+    FAULT_BUSY,
+    FAULT_NO_CUBIN,
+    FAULT_NO_KERNELS,
+    FAULT_NO_SOLVER,
+    FAULT_NO_INFO,
+    FAULT_NO_PEERS,
+    FAULT_ONE_PEER,
+    FAULT_NO_PINNING,
+    FAULT_NO_PITCH,
+    FAULT_SMALL_PITCH,
+    FAULT_FRAGMENTED,
+    FAULT_CAPTURE,
+    FAULT_COUNT
+};
+
+bool cuda_double_has_fault(enum fault fault);
+
+/* A handle of cuBLAS or cuSOLVER. It belongs to the context that was current when it was made. */
+struct handle;
+
+CUresult cuda_double_handle_create(struct handle **out);
+CUresult cuda_double_handle_destroy(struct handle *handle);
+
+CUresult cuda_double_handle_set_stream(struct handle *handle, CUstream stream);
+CUresult cuda_double_handle_set_workspace(struct handle *handle, void *workspace, size_t bytes);
+CUresult cuda_double_handle_queue(struct handle *handle, const struct work *work);
+
+#endif
