@@ -73,7 +73,8 @@ static enum numeral parse_cell(struct table *table, char *cell, struct value *va
     if (!table->point_line && strchr(cell, '.'))
         table->point_line = table->source->line;
     enum numeral found = numeral_parse(cell, value);
-    char *comma = found == NOT_A_NUMBER ? strchr(cell, ',') : NULL;
+    /* Under a title of one word, no separator has been seen yet, so the comma may be one. */
+    char *comma = found == NOT_A_NUMBER && table->separator != ' ' ? strchr(cell, ',') : NULL;
     if (!comma || comma == cell || !is_digit(comma[1]))
         return found;
 
@@ -98,12 +99,10 @@ static sluice_status fail_cell(const struct table *table, const char *cell, int6
     if (!*cell)
         return source_fail(table->source, "column %" PRId64 " is empty; every entry needs a number",
                            col + 1);
-    if (table->separator == ',' && is_digit(*cell) && strchr(cell, ' '))
-        fix = "; use one separator, and points for decimals";
-    else if (!col && cell_is_name(cell) && table->shape_line)
-        fix = "; remove row labels, and start notes with #";
-    else if (!table->shape_line && !is_digit(*cell))
-        fix = "; if this line is a title or a header, start it with #, and remove row labels";
+    if (cell_is_name(cell) || (!table->array->rows && !col))
+        fix = "; remove row labels, and start titles, headers and notes with #";
+    if (!cell_is_name(cell) && strpbrk(cell, " \t,;"))
+        fix = "; use one separator, and points for decimals, and start titles with #";
     return source_fail(table->source, "'%.40s' in column %" PRId64 " is not a number%s", cell,
                        col + 1, fix);
 }

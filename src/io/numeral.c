@@ -1,8 +1,10 @@
 #include "io/numeral.h"
 
+#include "base/number.h"
 #include "base/status.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +22,61 @@ sluice_status c_locale_enter(locale_t *previous)
 void c_locale_leave(locale_t previous)
 {
     freelocale(uselocale(previous));
+}
+
+/* Add the digits at `*text` to `*number`, which may wrap, and return how many there were. */
+static int64_t take_digits(const char **text, uint64_t *number)
+{
+    const char *start = *text;
+    for (; is_digit(**text); ++*text)
+        *number = *number * 10 + (uint64_t)(**text - '0');
+    return *text - start;
+}
+
+static bool take_sign(const char **text)
+{
+    const bool negative = **text == '-';
+    *text += negative || **text == '+';
+    return negative;
+}
+
+/*
+ * Parse a plain decimal number several times faster than strtod(), to the same bits, or decline.
+ * Up to 19 digits and 10^27 are exact in a long double, so their product or quotient is rounded
+ * once. Rounding that to a double can go wrong only if it lies midway between two doubles.
+ */
+static bool parse_quickly(const char *text, double *number)
+{
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    uint64_t digits = 0, exponent = 0;
+    const bool negative = take_sign(&text);
+    const char *start = text;
+    const int64_t before = take_digits(&text, &digits);
+    text += *text == '.';
+    const int64_t after = take_digits(&text, &digits);
+    int64_t power = -after;
+    if (*text == 'e' || *text == 'E') {
+        text++;
+        const int sign = take_sign(&text) ? -1 : 1;
+        const int64_t length = take_digits(&text, &exponent);
+        if (length < 1 || length > 3)
+            return false;
+        power += sign * (int64_t)exponent;
+    }
+    /* Leading zeros do not count. The span may include the point. */
+    const int64_t zeros = max64((int64_t)strspn(start, "0.") - 1, 0);
+    if ((LDBL_MANT_DIG != 64 && LDBL_MANT_DIG != 113) || *text || before + after < 1 ||
+        before + after - zeros > 19 || llabs(power) >= COUNT_OF(powers))
+        return false;
+
+    const long double wide = power < 0 ? digits / powers[-power] : digits * powers[power];
+    const double rounded = (double)wide;
+    const long double opposite = wide + (wide - rounded);
+    *number = negative ? -rounded : rounded;
+    return wide == rounded || opposite != (double)opposite;
 }
 
 /* As strtod(), but Fortran's D may stand for the E. */
@@ -77,8 +134,11 @@ static enum numeral take_imaginary(const char **text, struct value *value)
 enum numeral numeral_parse(const char *text, struct value *value)
 {
     const bool bracketed = *text == '(';
-    text += bracketed;
     value->im = 0;
+    if (parse_quickly(text, &value->re))
+        return REAL_NUMBER;
+
+    text += bracketed;
     enum numeral found = take_real(&text, &value->re);
     if (found == REAL_NUMBER)
         found = take_imaginary(&text, value);
@@ -102,7 +162,8 @@ int numeral_print(char text[NUMERAL_CAPACITY], double number)
 {
     /* 17 digits always suffice, but would turn 0.1 into 0.10000000000000001. */
     const int length = snprintf(text, NUMERAL_CAPACITY, "%.15g", isnan(number) ? NAN : number);
-    if (isnan(number) || strtod(text, NULL) == number)
+    struct value parsed;
+    if (isnan(number) || (numeral_parse(text, &parsed) == REAL_NUMBER && parsed.re == number))
         return length;
     return snprintf(text, NUMERAL_CAPACITY, "%.17g", number);
 }

@@ -1,6 +1,8 @@
 #include "fixture.h"
 
+#include "base/random.h"
 #include "io/formats.h"
+#include "io/numeral.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -51,6 +53,25 @@ static void reads_every_spelling_of_a_number(void **state)
     check_samples(samples, COUNT_OF(samples));
 }
 
+static void parses_to_the_same_bits_as_strtod(void **state)
+{
+    (void)state;
+    uint64_t seed = 11;
+    for (int k = 0; k < 100000; k++) {
+        const double near = ldexp(random_unit(&seed) - 0.5, random_below(&seed, 160) - 60);
+        /* The hard cases lie next to the midpoint of two doubles. */
+        const long double midway = ((long double)near + nextafter(near, 0)) / 2;
+        char text[64];
+        if (k % 2)
+            snprintf(text, sizeof text, "%.18Le", midway);
+        else
+            snprintf(text, sizeof text, "%.*Lg", 1 + random_below(&seed, 22), midway);
+        struct value value;
+        require(numeral_parse(text, &value) == REAL_NUMBER && value.re == strtod(text, NULL),
+                "%s gave %.17g", text, value.re);
+    }
+}
+
 static void stops_where_it_would_have_to_guess(void **state)
 {
     (void)state;
@@ -71,9 +92,13 @@ static void stops_where_it_would_have_to_guess(void **state)
         {"(1.5)\n", "'(1.5)'"},
         {"1+2\n", "'1+2'"},
         {"1d\n", "'1d'"},
+        {"1e+\n", "'1e+'"},
+        {"-.\n", "'-.'"},
+        {"1.2.3\n", "'1.2.3'"},
         {"2024-01-02,1\n", "'2024-01-02'"},
         {"1e999\n", "line 1: '1e999' is too large"},
         {"1;2\n3,4\n", "line 2: found 1 values"},
+        {"Title\n4,1\n1,3\n", "line 2: '4,1'"},
         {"My matrix\n1 2 3\n", "if that line is no header, start it with #"},
         {"a,1,2\nb,3,4\n", "remove row labels"},
         {"id,x\na,1\n", "line 2: 'a' in column 1 is not a number; remove row labels"},
@@ -161,6 +186,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_in_folder(reads_one_matrix_however_it_is_laid_out),
         test_in_folder(reads_every_spelling_of_a_number),
+        cmocka_unit_test(parses_to_the_same_bits_as_strtod),
         test_in_folder(stops_where_it_would_have_to_guess),
         test_in_folder(reads_lines_longer_than_its_buffer),
         test_in_folder(counts_lines_wherever_the_buffer_ends),

@@ -92,7 +92,7 @@ static void every_format_gives_back_the_same_bits(void **state)
     for (sluice_type type = SLUICE_F32; type <= SLUICE_C128; type++) {
         for (int k = 0; k < ROWS * COLS; k++) {
             const double re = ldexp(random_unit(&seed) - 0.5, random_below(&seed, 240) - 120);
-            set_element(type, data, k, CMPLX(re, random_unit(&seed) - 0.5));
+            set_element(type, data, k, re + (random_unit(&seed) - 0.5) * I);
         }
         for (int k = 0; k < COUNT_OF(paths); k++)
             check_round_trip(paths[k], tile_of(data, ROWS, COLS, type));

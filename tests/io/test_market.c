@@ -77,7 +77,7 @@ static void check_random_entries(const char *symmetry, int n, int entries)
     for (int k = 0; k < entries; k++) {
         const int col = random_below(&seed, n - 1);
         const int row = general ? random_below(&seed, n) : n - 1 - random_below(&seed, n - 1 - col);
-        const double complex value = CMPLX(random_below(&seed, 99), random_below(&seed, 99));
+        const double complex value = random_below(&seed, 99) + k % 99 * I;
         fprintf(file, "%d %d %g %g\n", row + 1, col + 1, creal(value), cimag(value));
         expected[row + col * n] += value;
         if (!general)

@@ -116,7 +116,7 @@ static void check_random_array(sluice_type type, const char *descr, bool fortran
     require(expected && data, "no memory");
     for (int k = 0; k < rows * cols; k++) {
         const int index = fortran ? k : k % rows * cols + k / rows;
-        set_element(type, data, index, CMPLX(k, random_below(&seed, 1000)));
+        set_element(type, data, index, k + random_below(&seed, 1000) * I);
         expected[k] = get_element(type, data, index);
     }
 
