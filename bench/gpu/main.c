@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Parts that only inform are not begun after this many seconds, to end within three minutes. */
-enum { LAST_START_OF_SWEEP = 115, LAST_START_OF_PAGEABLE = 120 };
+enum { LAST_START_OF_SWEEP = 95, LAST_START_OF_PAGEABLE = 105 };
 enum { FULL_SIZE = 40000, SWEEP_RUNS = 2 };
 
 struct bench {

@@ -6,6 +6,17 @@
 
 struct nvidia nvidia;
 
+/* In the order in which Sluice tries them, so that both sides get the same one. */
+static const struct {
+    const char *path;
+    int least_driver;
+} solvers[] = {
+    {"libcusolver.so.12", 13000},
+    {"libcusolver.so.11", 12000},
+    {"/usr/local/cuda/lib64/libcusolver.so.12", 13000},
+    {"/usr/local/cuda/lib64/libcusolver.so.11", 12000},
+};
+
 static void *find(void *library, const char *symbol)
 {
     void *address = dlsym(library, symbol);
@@ -30,10 +41,10 @@ static const char *load_solver(void)
 {
     int driver = 0;
     NVIDIA(cuDriverGetVersion, &driver);
-    /* These are the libraries of CUDA 13 and of CUDA 12. */
-    void *library = driver >= 13000 ? dlopen("libcusolver.so.12", RTLD_NOW) : NULL;
-    if (!library)
-        library = dlopen("libcusolver.so.11", RTLD_NOW);
+    void *library = NULL;
+    for (int i = 0; !library && i < COUNT_OF(solvers); i++)
+        if (driver >= solvers[i].least_driver)
+            library = dlopen(solvers[i].path, RTLD_NOW);
     if (!library)
         return "no cuSOLVER that suits the driver is on the library path";
     SOLVER_CALLS(FILL_SLOT)
