@@ -31,3 +31,8 @@ double_library(cublas 13 cublas.c)
 double_library(cusolver 12 cusolver.c)
 double_library(cublas 12 cublas.c)
 double_library(cusolver 11 cusolver.c)
+
+sluice_test_program(test_double_strictness test_strictness.c)
+target_link_libraries(test_double_strictness PRIVATE double_cuda1 double_cublas13 double_cusolver12)
+sluice_add_test(double_strictness COMMAND test_double_strictness LABELS runtime
+                ENVIRONMENT ${SLUICE_DOUBLE_ENV})

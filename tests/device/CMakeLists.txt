@@ -1,1 +1,34 @@
 sluice_unit_test(device_share test_share.c)
+
+sluice_test_program(test_device_absent test_absent.c)
+if(NOT SLUICE_HAVE_CUDA)
+  sluice_add_test(device_without_cuda COMMAND test_device_absent 0
+                  "gpu: none: this Sluice was built without CUDA")
+  return()
+endif()
+
+sluice_test_program(test_double_open test_open.c)
+target_link_libraries(test_double_open PRIVATE double_cuda1)
+sluice_add_test(double_open COMMAND test_double_open LABELS runtime ENVIRONMENT ${SLUICE_DOUBLE_ENV})
+
+# An empty file ahead on the library path hides that library, even if the machine has a real one.
+function(test_without name gpus fact)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/without_${name})
+  foreach(library IN LISTS ARGN)
+    file(WRITE ${folder}/${library} "")
+  endforeach()
+  string(REPLACE "PATH=" "PATH=${folder}:" environment ${SLUICE_DOUBLE_ENV})
+  sluice_add_test(device_without_${name} COMMAND test_device_absent ${gpus} ${fact}
+                  ENVIRONMENT ${environment})
+endfunction()
+
+test_without(driver 0 "gpu: none: the NVIDIA driver is not installed" libcuda.so.1)
+test_without(cusolver 1 "warning: GPU 0 factors diagonal tiles slowly" libcusolver.so.11
+             libcusolver.so.12)
+
+find_file(SLUICE_CUDA_STUB stubs/libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR} NO_DEFAULT_PATH)
+if(SLUICE_CUDA_STUB)
+  file(CREATE_LINK ${SLUICE_CUDA_STUB} ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
+  sluice_add_test(device_with_stub COMMAND test_device_absent 0 "is the toolkit's stub"
+                  ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}:$ENV{LD_LIBRARY_PATH})
+endif()
