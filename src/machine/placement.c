@@ -149,7 +149,7 @@ static sluice_status place(struct division *division, struct placement *out)
         out->crowded |= division->shares[rank].threads > division->shares[rank].cores;
     out->bind = !out->crowded && threads == division->claimed;
 
-    out->count = division->shares[division->request->node_rank].threads;
+    out->count = (int)max64(division->shares[division->request->node_rank].threads, 1);
     out->cores = calloc((size_t)out->count, sizeof *out->cores);
     if (!out->cores)
         return fail_memory("the list of cores");
