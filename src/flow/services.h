@@ -9,11 +9,33 @@
 
 const struct settings *flow_settings(const sluice_flow *flow);
 
+/* What all ranks have agreed on, so that they choose the same tiles. */
+struct flow_scale {
+    int64_t tile;                  /* the setting, or SETTING_AUTO */
+    int64_t threads, gpus;         /* of all ranks together */
+    int64_t host_bytes, gpu_bytes; /* the least room for tiles in any rank's host, and any GPU */
+};
+
+const struct flow_scale *flow_scale(const sluice_flow *flow);
+
+/*
+ * Submits are numbered alike on every rank. A rank may leave out one that neither runs there nor
+ * involves a transfer of its own, and sets the number of the next instead.
+ */
+int64_t flow_next_number(const sluice_flow *flow);
+void flow_set_next_number(sluice_flow *flow, int64_t number);
+
 /* Copy `bytes` from rank `root` to all. Collective; it fails only with SLUICE_ENETWORK. */
 sluice_status flow_broadcast(sluice_flow *flow, int root, void *buffer, int64_t bytes);
 
 /* Wait, and turn one rank's failure, with this thread's message, into every rank's. Collective. */
 sluice_status flow_agree(sluice_flow *flow, sluice_status local);
+
+/*
+ * Fail the flow, with this thread's message, for a fault after which this rank cannot make the
+ * transfers that the others expect. With other ranks that is final: SLUICE_ENETWORK.
+ */
+sluice_status flow_lose_step(sluice_flow *flow, sluice_status status);
 
 /* Where a CUDA body runs; NULL in a CPU body. */
 struct device_slot *task_slot(sluice_task *task);

@@ -1,0 +1,245 @@
+#include "flow/data.h"
+
+#include "flow/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *array, int64_t bytes)
+{
+    return memory_locate(&flow->memory, array, bytes, &data->backing);
+}
+
+void data_register(sluice_flow *flow, sluice_data *data)
+{
+    data->flow = flow;
+    data->tiles = (struct table){.key_limit = (uint64_t)(data->rows * data->cols)};
+    list_append(&flow->data, &data->link);
+}
+
+sluice_range sluice_all(sluice_data *data)
+{
+    return sluice_tiles(data, 0, data ? data->rows : 0, 0, data ? data->cols : 0);
+}
+
+int sluice_owner(const sluice_data *data, int64_t i, int64_t j)
+{
+    const bool in_grid = data && i >= 0 && i < data->rows && j >= 0 && j < data->cols;
+    return in_grid ? data->ops->owner(data, i, j) : -1;
+}
+
+static bool data_check(const sluice_flow *flow, const sluice_data *data)
+{
+    if (!data || data->flow != flow)
+        sluice_fail(SLUICE_EINVAL, data ? "the data belongs to another flow" : "the data is NULL");
+    return data && data->flow == flow;
+}
+
+int tile_check(const sluice_flow *flow, const sluice_data *data, int64_t i, int64_t j)
+{
+    if (!data_check(flow, data))
+        return -1;
+    if (!data_has_tile(data, i, j)) {
+        sluice_fail(SLUICE_EINVAL,
+                    "tile (%" PRId64 ", %" PRId64 ") is outside the data's %s of %" PRId64
+                    " x %" PRId64 " tiles",
+                    i, j, data->part ? "triangle" : "grid", data->rows, data->cols);
+        return -1;
+    }
+    const int owner = flow->ranks == 1 ? 0 : data->ops->owner(data, i, j);
+    if (owner >= 0 && owner < flow->ranks)
+        return owner;
+    sluice_fail(SLUICE_EINVAL, "tile (%" PRId64 ", %" PRId64 ") is given to rank %d of %d", i, j,
+                owner, flow->ranks);
+    return -1;
+}
+
+bool range_check(sluice_flow *flow, sluice_range range, const char *caller)
+{
+    if (data_check(flow, range.data)) {
+        if (range.first_i >= 0 && range.end_i <= range.data->rows && range.first_j >= 0 &&
+            range.end_j <= range.data->cols)
+            return true;
+        sluice_fail(SLUICE_EINVAL,
+                    "the range is outside the data's grid of %" PRId64 " x %" PRId64 " tiles",
+                    range.data->rows, range.data->cols);
+    }
+    sluice_flow_fail(flow, SLUICE_EINVAL, "%s: %s", caller, sluice_error_message());
+    return false;
+}
+
+/* The caller's stream may still be at work on an array in GPU memory. */
+static void take_over(sluice_data *data)
+{
+    sluice_flow *flow = data->flow;
+    data->is_in_use = true;
+    if (!data->backing.is_array || data->backing.array_place == HOST)
+        return;
+    struct device *owner = flow->hardware.devices[data->backing.array_place];
+    for (int i = 0; i < flow->hardware.gpu_count; i++) {
+        struct device *device = flow->hardware.devices[i];
+        flow_record(flow, flow->number, device->ops->follow(device, owner, data->stream));
+    }
+}
+
+static struct tile *create_tile(sluice_data *data, int64_t i, int64_t j, bool is_own)
+{
+    struct memory *memory = &data->flow->memory;
+    const sluice_tile shape = data->ops->shape(data, i, j);
+    const size_t slots = (size_t)memory->gpu_count + 1;
+    struct tile *tile = malloc(sizeof *tile + slots * sizeof(struct copy *));
+    if (!tile)
+        return NULL;
+
+    tile->holders = NULL;
+    if (!datum_init(memory, &tile->datum, &shape, is_own ? &data->backing : NULL, tile->slots) &&
+        table_insert(&data->tiles, (uint64_t)(i + j * data->rows), tile))
+        return tile;
+    datum_destroy(memory, &tile->datum);
+    free(tile);
+    return NULL;
+}
+
+struct tile *tile_open(sluice_data *data, int64_t i, int64_t j, bool is_own)
+{
+    if (!data->is_in_use)
+        take_over(data);
+    struct tile *tile = tile_find(data, i, j);
+    if (!tile)
+        tile = create_tile(data, i, j, is_own);
+    if (!tile)
+        flow_lose_step(data->flow, fail_memory("a tile's record"));
+    return tile;
+}
+
+/* What is done to each tile of a range. Returns whether the tile's record should go. */
+typedef bool tile_action(sluice_data *data, struct tile *tile, int64_t i, int64_t j);
+
+static bool apply(sluice_data *data, struct tile *tile, int64_t i, int64_t j, tile_action *action)
+{
+    if (!tile || !action(data, tile, i, j))
+        return false;
+    table_remove(&data->tiles, (uint64_t)(i + j * data->rows));
+    datum_destroy(&data->flow->memory, &tile->datum);
+    free(tile->holders);
+    free(tile);
+    return true;
+}
+
+/* By the range or by the table, whichever is shorter. It may meet a tile that stays twice. */
+static void for_each_tile(sluice_range range, tile_action *action)
+{
+    sluice_data *data = range.data;
+    const struct table *table = &data->tiles;
+    if (range.first_i >= range.end_i || range.first_j >= range.end_j || !table->count)
+        return;
+
+    if ((uint64_t)((range.end_i - range.first_i) * (range.end_j - range.first_j)) <=
+        table->capacity) {
+        for (int64_t j = range.first_j; j < range.end_j; j++)
+            for (int64_t i = range.first_i; i < range.end_i; i++)
+                apply(data, tile_find(data, i, j), i, j, action);
+        return;
+    }
+    for (uint64_t at = 0; at < table->capacity;) {
+        const int64_t i = (int64_t)table->slots[at].key % data->rows;
+        const int64_t j = (int64_t)table->slots[at].key / data->rows;
+        const bool inside =
+            i >= range.first_i && i < range.end_i && j >= range.first_j && j < range.end_j;
+        if (!inside || !apply(data, table->slots[at].value, i, j, action))
+            at++;
+    }
+}
+
+static bool recall(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    (void)data, (void)i, (void)j;
+    free(tile->holders);
+    tile->holders = NULL;
+    return !tile->datum.backing;
+}
+
+void tile_recall(sluice_data *data, int64_t i, int64_t j)
+{
+    apply(data, tile_find(data, i, j), i, j, recall);
+}
+
+static bool write_back(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    (void)i, (void)j;
+    sluice_flow *flow = data->flow;
+    flow_record(flow, flow->number, datum_write_back(&flow->memory, &tile->datum));
+    return false;
+}
+
+static bool retire(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    struct memory *memory = &data->flow->memory;
+    if (recall(data, tile, i, j))
+        return true;
+    if (memory->gpu_count) {
+        write_back(data, tile, i, j); /* now, so that it overlaps the work that follows */
+        datum_demote(memory, &tile->datum, data->ops->place(data, i, j, memory->gpu_count));
+    }
+    return false;
+}
+
+/* A tile of an array keeps its record, which orders later uses after those in flight. */
+static bool discard(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    if (recall(data, tile, i, j) || !data->backing.is_array)
+        return true;
+    datum_reset(&data->flow->memory, &tile->datum);
+    return false;
+}
+
+/* Another rank's copy may hold a failure mark, and a fill may have failed or been skipped. */
+static bool forget_unsound(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    return recall(data, tile, i, j) || !tile->datum.is_written;
+}
+
+static bool destroy(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
+{
+    write_back(data, tile, i, j);
+    return true;
+}
+
+void sluice_retire(sluice_flow *flow, sluice_range tiles)
+{
+    if (range_check(flow, tiles, "sluice_retire") && (flow->ranks > 1 || flow->memory.gpu_count))
+        for_each_tile(tiles, retire);
+}
+
+void sluice_discard(sluice_flow *flow, sluice_range tiles)
+{
+    if (range_check(flow, tiles, "sluice_discard"))
+        for_each_tile(tiles, discard);
+}
+
+void data_write_back(sluice_data *data)
+{
+    if (data->is_in_use && data->backing.is_array && data->flow->memory.gpu_count)
+        for_each_tile(sluice_all(data), write_back);
+}
+
+void data_hand_back(sluice_data *data, bool after_failure)
+{
+    const sluice_flow *flow = data->flow;
+    const bool may_be_cached = data->is_in_use && (flow->ranks > 1 || flow->memory.gpu_count);
+    if (may_be_cached && data->has_array_anywhere)
+        for_each_tile(sluice_all(data), data->backing.is_array ? discard : recall);
+    if (after_failure)
+        for_each_tile(sluice_all(data), forget_unsound);
+    data->is_in_use = false;
+}
+
+void sluice_data_destroy(sluice_data *data)
+{
+    if (!data)
+        return;
+    for_each_tile(sluice_all(data), destroy);
+    table_free(&data->tiles);
+    list_remove(&data->link);
+    data->ops->destroy(data);
+}

@@ -1,0 +1,72 @@
+/* Data as the flow sees it: a grid of tiles, with a record only for those that this rank holds. */
+#ifndef SLUICE_FLOW_DATA_H
+#define SLUICE_FLOW_DATA_H
+
+#include "base/table.h"
+#include "memory/copy.h"
+
+/* What a kind of data, such as a matrix, supplies. All but `destroy` are pure functions. */
+struct data_ops {
+    int (*owner)(const sluice_data *data, int64_t i, int64_t j);
+    /* Which of its owner's `gpus` GPUs the tile lives on, or HOST. */
+    int (*place)(const sluice_data *data, int64_t i, int64_t j, int gpus);
+    /* `data` and `ld` matter only for this rank's tiles of a caller's array. */
+    sluice_tile (*shape)(const sluice_data *data, int64_t i, int64_t j);
+    void (*destroy)(sluice_data *data);
+};
+
+struct sluice_data {
+    /* Set by its kind. */
+    const struct data_ops *ops;
+    int64_t rows, cols; /* in tiles */
+    sluice_part part;
+    int64_t period_i, period_j; /* after which the owners repeat, or the grid ends */
+    struct backing backing;
+    void *stream;
+
+    /* The flow's. */
+    sluice_flow *flow;
+    struct table tiles;
+    struct list link;
+    bool is_in_use;          /* since the last wait */
+    bool is_agreed;          /* on `has_array_anywhere` */
+    bool has_array_anywhere; /* on some rank, so its cached copies end at each wait */
+};
+
+/* Set `data->backing` to the caller's array, of which this rank may touch `bytes`. */
+sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *array,
+                             int64_t bytes);
+void data_register(sluice_flow *flow, sluice_data *data);
+
+struct tile {
+    struct datum datum;
+    uint64_t *holders; /* of an own tile: a bit for each rank that has this version; or NULL */
+    struct copy *slots[];
+};
+
+static inline bool data_has_tile(const sluice_data *data, int64_t i, int64_t j)
+{
+    return i >= 0 && i < data->rows && j >= 0 && j < data->cols &&
+           (data->part != SLUICE_LOWER || i >= j) && (data->part != SLUICE_UPPER || i <= j);
+}
+
+static inline struct tile *tile_find(const sluice_data *data, int64_t i, int64_t j)
+{
+    return table_find(&data->tiles, (uint64_t)(i + j * data->rows));
+}
+
+/* The tile's owner; or -1, with a message that says why the program may not name this tile. */
+int tile_check(const sluice_flow *flow, const sluice_data *data, int64_t i, int64_t j);
+/* False, having failed the flow in the name of `caller`, if the range is not within its data. */
+bool range_check(sluice_flow *flow, sluice_range range, const char *caller);
+
+/* Find or make the tile's record. NULL, having failed the flow, if there is no memory. */
+struct tile *tile_open(sluice_data *data, int64_t i, int64_t j, bool is_own);
+/* End the other ranks' copies of the tile. Every rank that has or owns it must call. */
+void tile_recall(sluice_data *data, int64_t i, int64_t j);
+
+/* The two halves of a wait: queue the write-backs; then, with all done, end what is cached. */
+void data_write_back(sluice_data *data);
+void data_hand_back(sluice_data *data, bool after_failure);
+
+#endif

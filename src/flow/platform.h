@@ -1,0 +1,30 @@
+/* What a flow runs on: the real machine, or a simulated one. */
+#ifndef SLUICE_FLOW_PLATFORM_H
+#define SLUICE_FLOW_PLATFORM_H
+
+#include "base/clock.h"
+#include "device/device.h"
+#include "machine/placement.h"
+#include "net/net.h"
+
+/* One rank's share of its node. The flow frees it. */
+struct hardware {
+    struct placement placement;
+    int gpu_count;
+    struct device *devices[MAX_GPUS];
+    int64_t memory;
+};
+
+struct platform {
+    const struct clock *clock;
+    struct net *net; /* NULL for one rank alone */
+    /* Collective. */
+    sluice_status (*discover)(void *context, sluice_flow *flow, struct hardware *out);
+    void *context;
+};
+
+/* Collective. The flow closes the network, after a failure too. */
+sluice_status flow_create_on(const struct platform *platform, const char *const settings[],
+                             sluice_flow **out);
+
+#endif

@@ -1,0 +1,107 @@
+/* Flows on the real machine: each rank finds its share of the node's cores, GPUs and memory. */
+#include "device/gpus.h"
+#include "flow/state.h"
+#include "machine/limits.h"
+#include "net/launcher.h"
+
+#include <stdlib.h>
+
+/* What every rank of this node sees. */
+struct node {
+    int rank, ranks;
+    struct cpu_mask *masks;
+    struct gpu_survey *surveys;
+};
+
+static sluice_status gather(sluice_flow *flow, void *entries, size_t entry_bytes)
+{
+    struct net_request request = {
+        .kind = NET_NODE_GATHER, .buffer = entries, .bytes = (int64_t)entry_bytes};
+    return flow_exchange(flow, &request);
+}
+
+static sluice_status survey_node(sluice_flow *flow, struct node *node)
+{
+    node->masks = calloc((size_t)node->ranks, sizeof *node->masks);
+    node->surveys = calloc((size_t)node->ranks, sizeof *node->surveys);
+    const bool allocated = node->masks && node->surveys;
+    sluice_status status =
+        flow_agree_at_start_up(flow, allocated ? SLUICE_OK : fail_memory("the node's survey"));
+    if (status || !allocated)
+        return status;
+
+    cpu_mask_current(&node->masks[node->rank]);
+    if (flow->settings.gpus == 0)
+        facts_add(&flow->facts, "gpu", "none is used, because the setting gpus is 0");
+    else
+        gpus_survey(&flow->facts, &node->surveys[node->rank]);
+
+    status = gather(flow, node->masks, sizeof *node->masks);
+    return status ? status : gather(flow, node->surveys, sizeof *node->surveys);
+}
+
+static sluice_status take_share(sluice_flow *flow, const struct node *node, struct hardware *out)
+{
+    const struct settings *settings = &flow->settings;
+    const struct placement_request cores = {.masks = node->masks,
+                                            .node_ranks = node->ranks,
+                                            .node_rank = node->rank,
+                                            .threads = (int)settings->threads,
+                                            .unbind_advice = launcher_unbind_advice()};
+    const struct gpu_request gpus = {.surveys = node->surveys,
+                                     .node_ranks = node->ranks,
+                                     .node_rank = node->rank,
+                                     .limit = (int)settings->gpus,
+                                     .budget = settings->gpu_memory};
+    out->memory = limits_memory() / node->ranks;
+    if (settings->gpus != 0)
+        out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
+    return placement_plan(&cores, &flow->facts, &out->placement);
+}
+
+static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)
+{
+    (void)context;
+    const struct net *net = flow->net;
+    struct node node = {.rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
+    sluice_status status = survey_node(flow, &node);
+    if (!status)
+        status = take_share(flow, &node, out);
+    free(node.masks);
+    free(node.surveys);
+
+    blas_describe(&flow->facts);
+    launcher_describe(&flow->facts);
+    if (net)
+        facts_add(&flow->facts, "mpi", "%d ranks, %d on this node, over %s", net->ranks,
+                  net->node_ranks, net->name);
+    return status;
+}
+
+static sluice_status create(struct net *net, const char *const settings[], sluice_flow **out)
+{
+    const struct platform platform = {.clock = &system_clock, .net = net, .discover = discover};
+    return flow_create_on(&platform, settings, out);
+}
+
+sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out)
+{
+    return create(NULL, settings, out);
+}
+
+sluice_status sluice_flow_join(const char *const settings[], sluice_flow **out)
+{
+    struct net *net = NULL;
+    *out = NULL;
+    const sluice_status status = launcher_join(&net);
+    return status ? status : create(net, settings, out);
+}
+
+sluice_status sluice_private_flow_on_net(int abi, struct net *net, const char *const settings[],
+                                         sluice_flow **out)
+{
+    if (abi != NET_ABI)
+        return sluice_fail(SLUICE_ESYSTEM,
+                           "libsluice and libsluice_mpi come from different releases");
+    return create(net, settings, out);
+}

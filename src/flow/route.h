@@ -1,0 +1,25 @@
+/*
+ * The protocol without coordination. Every rank sees every submit that concerns it, so the owner
+ * of a tile and the rank that needs it both derive the transfer, and nobody asks for anything.
+ */
+#ifndef SLUICE_FLOW_ROUTE_H
+#define SLUICE_FLOW_ROUTE_H
+
+#include "flow/data.h"
+
+struct access {
+    sluice_data *data;
+    int64_t i, j;
+    int owner;
+    bool reads, writes;
+};
+
+/* Before a task on rank `site`: bring it the inputs that it lacks. */
+void route_inputs(sluice_flow *flow, const struct access accesses[], int count, int site);
+/* After it: take its outputs home, and end the copies of their old versions. */
+void route_outputs(sluice_flow *flow, const struct access accesses[], int count, int site);
+
+/* Send a tile to every rank, along a tree. */
+void route_to_all(sluice_flow *flow, const struct access *tile);
+
+#endif

@@ -1,0 +1,146 @@
+/* The state of a flow, and what the files of this folder call in each other. */
+#ifndef SLUICE_FLOW_STATE_H
+#define SLUICE_FLOW_STATE_H
+
+#include "base/facts.h"
+#include "base/status.h"
+#include "flow/cores.h"
+#include "flow/platform.h"
+#include "flow/role.h"
+#include "flow/services.h"
+#include "flow/trace.h"
+#include "flow/window.h"
+#include "machine/blas_threads.h"
+#include "memory/grant.h"
+
+#define NO_FAILURE INT64_MAX
+
+/* This rank's first failure in program order. */
+struct failure {
+    int64_t number;
+    sluice_status status;
+    char message[MESSAGE_CAPACITY];
+};
+
+/* How many transfers this rank has had with another. Both ends count alike, which gives the tag. */
+struct peer {
+    int sent, received;
+    bool is_in_tree;
+};
+
+/* Room that a submit reuses. */
+struct submit_space {
+    int capacity;
+    struct access *accesses;
+    struct claim *claims;
+};
+
+struct sluice_flow {
+    /* Constant while it runs, or nearly so. */
+    const struct clock *clock;
+    struct net *net;
+    int rank, ranks;
+    bool is_running;
+    atomic_bool is_stopping;
+    _Atomic int64_t skip_from; /* tasks from this number on skip their kernels */
+    struct trace trace;
+    struct gpu_role *gpus;
+    int role_count;
+    struct role *roles[MAX_GPUS + 1];
+    struct hardware hardware;
+    struct flow_scale scale;
+
+    alignas(CACHE_LINE) _Atomic(struct op *) awaited; /* by the submitting thread */
+    struct window window;
+    struct cores cores;
+    struct network_role network;
+
+    /* The submitting thread's own. */
+    int64_t number; /* of the next submit */
+    struct timeline timeline;
+    struct memory memory;
+    struct list data;
+    struct peer *peers;
+    int *tree; /* room for the ranks of a broadcast */
+    ticket last_unwanted;
+    struct submit_space space;
+    bool holds_blas;
+    struct blas_hold blas_hold;
+    sluice_watcher *watcher;
+    void *watcher_context;
+    double next_watch;
+
+    struct spinlock failure_lock;
+    struct failure failure;
+    struct facts facts;
+    struct settings settings;
+};
+
+/* flow.c: flow_agree(), for the time before the flow runs. */
+sluice_status flow_agree_at_start_up(sluice_flow *flow, sluice_status local);
+
+/* timeline.c */
+extern const struct timeline window_timeline;
+
+/* loop.c */
+void flow_await(sluice_flow *flow, ticket operation);
+void flow_take_turns(sluice_flow *flow);
+void worker_main(void *argument);
+void role_main(void *argument);
+
+/* A task of this rank, before it has memory. */
+struct task_plan {
+    const sluice_kernel *kernel;
+    const void *value;
+    size_t value_bytes;
+    int64_t priority, flops;
+    int place, count;
+    struct claim *claims;
+};
+
+/* task.c: run a body, on a worker or in a GPU's slot, and record its failure. */
+void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot);
+void task_run_move(sluice_flow *flow, struct op *op);
+/* Grant the task its memory and queue it. Returns its ticket, or 0 after recording a failure. */
+ticket task_queue(sluice_flow *flow, const struct task_plan *plan);
+
+/* failure.c */
+
+/* Unless `status` is SLUICE_OK, record it with this thread's message. Any thread may call. */
+void flow_record(sluice_flow *flow, int64_t number, sluice_status status);
+void flow_skip_from(sluice_flow *flow, int64_t number);
+/* Give up on the other ranks for good, for the reason in this thread's message. */
+void flow_break(sluice_flow *flow);
+/* With nothing in flight: return the first failure of any rank, and forget it. Collective. */
+sluice_status flow_settle(sluice_flow *flow);
+
+/* transfer.c: block until a request that carries no tile is done. */
+sluice_status flow_exchange(sluice_flow *flow, struct net_request *request);
+/* Replace each of `count` values with the least, or the sum, over all ranks. */
+sluice_status flow_combine(sluice_flow *flow, enum net_kind kind, int64_t values[], int count);
+/* Queue a tile's send or receive. After a failure it still takes place, to keep ranks in step. */
+void flow_transfer(sluice_flow *flow, enum net_kind kind, int peer, struct datum *datum);
+
+static inline bool flow_has_failed_by(sluice_flow *flow, int64_t number)
+{
+    return atomic_load_explicit(&flow->skip_from, memory_order_relaxed) <= number;
+}
+
+static inline const char *kernel_name(const sluice_kernel *kernel)
+{
+    return kernel->name ? kernel->name : "unnamed";
+}
+
+static inline void trace_start(sluice_flow *flow, struct op *op, int track)
+{
+    if (op->timing)
+        *op->timing = (struct timing){.start = flow->clock->now(flow->clock), .track = track};
+}
+
+static inline void trace_end(sluice_flow *flow, struct op *op)
+{
+    if (op->timing)
+        op->timing->end = flow->clock->now(flow->clock);
+}
+
+#endif

@@ -1,0 +1,161 @@
+/* Submitting a task: read its arguments, decide where it runs, and route its tiles. */
+#include "base/number.h"
+#include "flow/route.h"
+#include "flow/state.h"
+
+#include <stdlib.h>
+
+struct submission {
+    struct task_plan plan;
+    struct access *accesses;
+    struct access site; /* the tile that decides where it runs; without data if there is none */
+};
+
+static bool make_space(struct submit_space *space, int count)
+{
+    if (count <= space->capacity)
+        return true;
+    const size_t capacity = (size_t)max64(count, 16);
+    free(space->accesses);
+    free(space->claims);
+    space->accesses = malloc(capacity * sizeof *space->accesses);
+    space->claims = malloc(capacity * sizeof *space->claims);
+    space->capacity = space->accesses && space->claims ? (int)capacity : 0;
+    return space->capacity;
+}
+
+static bool read_tile(const sluice_flow *flow, const sluice_arg *arg, struct access *access)
+{
+    *access = (struct access){.data = arg->data,
+                              .i = arg->i,
+                              .j = arg->j,
+                              .owner = tile_check(flow, arg->data, arg->i, arg->j),
+                              .reads = arg->kind & SLUICE_ARG_READ,
+                              .writes = arg->kind & SLUICE_ARG_WRITE};
+    return access->owner >= 0;
+}
+
+static sluice_status read_arg(const sluice_flow *flow, const sluice_arg *arg,
+                              struct submission *task)
+{
+    struct task_plan *plan = &task->plan;
+    switch (arg->kind) {
+    case SLUICE_ARG_READ:
+    case SLUICE_ARG_WRITE:
+    case SLUICE_ARG_UPDATE:
+        return read_tile(flow, arg, &task->accesses[plan->count++]) ? SLUICE_OK : SLUICE_EINVAL;
+    case SLUICE_ARG_AT:
+        return read_tile(flow, arg, &task->site) ? SLUICE_OK : SLUICE_EINVAL;
+    case SLUICE_ARG_VALUE:
+        if (plan->value || !arg->value || arg->i < 0)
+            return sluice_fail(SLUICE_EINVAL, "it takes one value; put several in a struct");
+        plan->value = arg->value;
+        plan->value_bytes = (size_t)arg->i;
+        return SLUICE_OK;
+    case SLUICE_ARG_PRIORITY:
+        plan->priority = arg->i;
+        return SLUICE_OK;
+    case SLUICE_ARG_COST:
+        plan->flops = arg->i;
+        return SLUICE_OK;
+    }
+    return sluice_fail(SLUICE_EINVAL, "an argument is of no known kind");
+}
+
+static sluice_status read_args(const sluice_flow *flow, const sluice_arg args[], int count,
+                               struct submission *task)
+{
+    const sluice_kernel *kernel = task->plan.kernel;
+    if (!kernel || !(kernel->cpu || kernel->cuda))
+        return sluice_fail(SLUICE_EINVAL, "its kernel has no body");
+    for (int i = 0; i < count; i++) {
+        const sluice_status status = read_arg(flow, &args[i], task);
+        if (status)
+            return status;
+    }
+
+    for (int i = 0; !task->site.data && i < task->plan.count; i++)
+        if (task->accesses[i].writes)
+            task->site = task->accesses[i];
+    if (!task->site.data && task->plan.count)
+        task->site = task->accesses[0];
+    return SLUICE_OK;
+}
+
+static int choose_place(const sluice_flow *flow, const struct submission *task)
+{
+    const sluice_kernel *kernel = task->plan.kernel;
+    const struct access *site = &task->site;
+    const int gpus = flow->hardware.gpu_count;
+    if (!gpus || !kernel->cuda)
+        return HOST;
+    const int place = site->data ? site->data->ops->place(site->data, site->i, site->j, gpus) : 0;
+    return place == HOST && !kernel->cpu ? 0 : place;
+}
+
+static void queue_here(sluice_flow *flow, struct submission *task)
+{
+    struct task_plan *plan = &task->plan;
+    plan->place = choose_place(flow, task);
+    if (plan->place == HOST && !plan->kernel->cpu) {
+        sluice_flow_fail(flow, SLUICE_EDEVICE,
+                         "task %s: its kernel has only a CUDA body, and rank %d has no GPU",
+                         kernel_name(plan->kernel), flow->rank);
+        return;
+    }
+    for (int i = 0; i < plan->count; i++) {
+        const struct access *access = &task->accesses[i];
+        struct tile *tile =
+            tile_open(access->data, access->i, access->j, access->owner == flow->rank);
+        if (!tile)
+            return;
+        plan->claims[i] = (struct claim){&tile->datum, access->reads, access->writes, NULL};
+    }
+
+    if (!flow->holds_blas) {
+        blas_threads_hold(&flow->blas_hold);
+        flow->holds_blas = true;
+    }
+    task_queue(flow, plan);
+}
+
+static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
+                   int count)
+{
+    if (!make_space(&flow->space, count)) {
+        flow_lose_step(flow, fail_memory("a task's arguments"));
+        return;
+    }
+    struct submission task = {.plan = {.kernel = kernel, .claims = flow->space.claims},
+                              .accesses = flow->space.accesses};
+    if (read_args(flow, args, count, &task)) {
+        sluice_flow_fail(flow, SLUICE_EINVAL, "task %s: %s", kernel ? kernel_name(kernel) : "NULL",
+                         sluice_error_message());
+        return;
+    }
+
+    const int site = task.site.owner;
+    if (flow->ranks > 1)
+        route_inputs(flow, task.accesses, task.plan.count, site);
+    if (site == flow->rank && !flow_has_failed_by(flow, flow->number))
+        queue_here(flow, &task);
+    if (flow->ranks > 1)
+        route_outputs(flow, task.accesses, task.plan.count, site);
+}
+
+void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
+                        int count)
+{
+    submit(flow, kernel, args, count);
+    flow->number++;
+}
+
+int64_t flow_next_number(const sluice_flow *flow)
+{
+    return flow->number;
+}
+
+void flow_set_next_number(sluice_flow *flow, int64_t number)
+{
+    flow->number = number;
+}

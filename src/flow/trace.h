@@ -1,0 +1,23 @@
+/* The timeline of tasks and transfers, in the JSON format that Perfetto and Chrome open. */
+#ifndef SLUICE_FLOW_TRACE_H
+#define SLUICE_FLOW_TRACE_H
+
+#include "flow/op.h"
+
+#include <stdio.h>
+
+/* Workers have the tracks from 0. */
+enum { TRACK_NETWORK = 10000, TRACK_FIRST_GPU };
+
+struct trace {
+    FILE *events; /* the trace itself on rank 0, and a scratch file elsewhere; NULL for none */
+    double origin;
+};
+
+sluice_status trace_open(sluice_flow *flow);
+/* Write an operation's event as it leaves the window, so that a trace needs no memory. */
+void trace_record(sluice_flow *flow, const struct op *op);
+/* Collect every rank's events in the file, and close it. Collective. */
+sluice_status trace_finish(sluice_flow *flow);
+
+#endif

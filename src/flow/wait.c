@@ -1,0 +1,145 @@
+/* The collective calls through which a program learns results. */
+#include "base/number.h"
+#include "flow/route.h"
+#include "flow/state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { DATA_AT_ONCE = 64 };
+
+static sluice_data *data_at(struct list *link)
+{
+    return CONTAINER_OF(link, sluice_data, link);
+}
+
+/* A rank that owns nothing may have given no array, yet must end its copies when the others do. */
+static void agree_on_arrays(sluice_flow *flow)
+{
+    struct list *link = flow->data.previous;
+    while (link != &flow->data && !data_at(link)->is_agreed) {
+        sluice_data *batch[DATA_AT_ONCE];
+        int64_t lacks_array[DATA_AT_ONCE];
+        int count = 0;
+        for (; count < DATA_AT_ONCE && link != &flow->data && !data_at(link)->is_agreed; count++) {
+            batch[count] = data_at(link);
+            lacks_array[count] = !batch[count]->backing.is_array;
+            link = link->previous;
+        }
+        flow_combine(flow, NET_MIN, lacks_array, count);
+        for (int i = 0; i < count; i++) {
+            batch[i]->has_array_anywhere = !lacks_array[i];
+            batch[i]->is_agreed = true;
+        }
+    }
+}
+
+sluice_status sluice_wait(sluice_flow *flow)
+{
+    list_for_each (link, &flow->data)
+        data_write_back(data_at(link));
+    window_drain(flow);
+    if (flow->holds_blas)
+        blas_threads_release(&flow->blas_hold);
+    flow->holds_blas = false;
+
+    agree_on_arrays(flow);
+    const sluice_status status = flow_settle(flow);
+    list_for_each (link, &flow->data)
+        data_hand_back(data_at(link), status != SLUICE_OK);
+    flow->memory.host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
+    return status;
+}
+
+sluice_status flow_agree(sluice_flow *flow, sluice_status local)
+{
+    flow_record(flow, flow->number, local);
+    return sluice_wait(flow);
+}
+
+static sluice_status copy_out(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    const sluice_tile *tile = &tiles[0];
+    const int64_t size = (int64_t)sluice_type_size(tile->type);
+    char *buffer = *(char *const *)value;
+    if (tile->part)
+        memset(buffer, 0, (size_t)tile_bytes(tile));
+    for (int64_t col = 0; col < tile->cols; col++) {
+        const int64_t first = tile->part == SLUICE_LOWER ? col : 0;
+        const int64_t end = tile->part == SLUICE_UPPER ? col + 1 : tile->rows;
+        memcpy(buffer + (first + col * tile->rows) * size,
+               (const char *)tile->data + (first + col * tile->ld) * size,
+               (size_t)((end - first) * size));
+    }
+    return SLUICE_OK;
+}
+
+static ticket queue_copy_out(sluice_flow *flow, const struct access *access, void *buffer,
+                             size_t capacity)
+{
+    static const sluice_kernel kernel = {.name = "read", .cpu = copy_out};
+    struct tile *tile = tile_open(access->data, access->i, access->j, access->owner == flow->rank);
+    if (!tile || flow_has_failed_by(flow, flow->number))
+        return 0;
+    const int64_t bytes = tile_bytes(&tile->datum.shape);
+    if (!buffer || capacity < (size_t)bytes) {
+        sluice_flow_fail(flow, SLUICE_EINVAL,
+                         "sluice_read: the tile has %" PRId64 " bytes, and the buffer %zu", bytes,
+                         buffer ? capacity : 0);
+        return 0;
+    }
+    struct claim claim = {.datum = &tile->datum, .reads = true};
+    const struct task_plan plan = {.kernel = &kernel,
+                                   .value = &buffer,
+                                   .value_bytes = sizeof buffer,
+                                   .priority = MOST_PRIORITY,
+                                   .place = HOST,
+                                   .count = 1,
+                                   .claims = &claim};
+    return task_queue(flow, &plan);
+}
+
+sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64_t i, int64_t j, void *buffer,
+                          size_t capacity)
+{
+    const struct access tile = {
+        .data = data, .i = i, .j = j, .owner = tile_check(flow, data, i, j)};
+    if (tile.owner < 0) {
+        sluice_flow_fail(flow, SLUICE_EINVAL, "sluice_read: %s", sluice_error_message());
+    } else {
+        if (flow->ranks > 1)
+            route_to_all(flow, &tile);
+        const ticket copied = queue_copy_out(flow, &tile, buffer, capacity);
+        tile_recall(data, i, j);
+        flow_await(flow, copied);
+    }
+
+    /* The program will branch on the outcome, so it must be the same everywhere. */
+    int64_t is_sound = !flow_has_failed_by(flow, flow->number++);
+    if (flow_combine(flow, NET_MIN, &is_sound, 1) || !is_sound)
+        return sluice_wait(flow);
+    return SLUICE_OK;
+}
+
+sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64_t *value)
+{
+    const struct memory *memory = &flow->memory;
+    const int64_t local[] = {
+        [SLUICE_BYTES_TO_GPU] = memory->bytes_to_gpu,
+        [SLUICE_BYTES_FROM_GPU] = memory->bytes_from_gpu,
+        [SLUICE_BYTES_NETWORK] = atomic_load(&flow->network.bytes_sent),
+        [SLUICE_BYTES_BETWEEN_GPUS] = memory->bytes_between_gpus,
+        [SLUICE_PEAK_HOST_BYTES] = memory_peak_host(memory),
+        [SLUICE_PEAK_GPU_BYTES] = memory_peak_gpu(memory),
+    };
+    if ((unsigned)counter >= (unsigned)COUNT_OF(local))
+        return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);
+
+    /* The largest is the least of the negatives. */
+    const bool is_peak = counter == SLUICE_PEAK_HOST_BYTES || counter == SLUICE_PEAK_GPU_BYTES;
+    int64_t total = is_peak ? -local[counter] : local[counter];
+    const sluice_status status = flow_combine(flow, is_peak ? NET_MIN : NET_SUM, &total, 1);
+    *value = is_peak ? -total : total;
+    return status;
+}

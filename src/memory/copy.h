@@ -1,0 +1,64 @@
+/* A datum, and its copies in the memories of one rank. */
+#ifndef SLUICE_MEMORY_COPY_H
+#define SLUICE_MEMORY_COPY_H
+
+#include "memory/tier.h"
+
+#include <sluice/matrix.h>
+#include <stdatomic.h>
+
+/* A place is a GPU's index, or this. */
+enum { HOST = -1 };
+
+/* Where a datum's first value comes from: the caller's array, a function, or else zeros. */
+struct backing {
+    bool is_array, is_pinned;
+    int array_place;
+    sluice_fill *fill;
+    void *fill_context;
+};
+
+/* The operations that a new use of a copy may have to wait for. The flow keeps it. */
+struct usage {
+    ticket writer;
+    ticket last_reader; /* 0 if there is none since the writer */
+    struct reader *readers;
+};
+
+struct copy {
+    sluice_tile view;
+
+    /* The planner's, as of the latest submit. */
+    struct usage usage;
+    struct datum *datum; /* NULL in a buffer */
+    struct tier *tier;   /* NULL in the caller's array */
+    struct block *block;
+    struct list link; /* in its tier's evictable list, or the flow's garbage */
+    uint64_t grant;   /* the latest that needed it */
+    int place;
+    bool is_valid, is_pinned;
+
+    /* The running operations'. */
+    atomic_int last_worker;
+    ticket shrunk_by; /* the writer, if it said that only `shrunk_bytes` matter */
+    int64_t shrunk_bytes;
+};
+
+struct datum {
+    sluice_tile shape;             /* with `data` and `ld` in the caller's array, if any */
+    const struct backing *backing; /* NULL for another rank's datum */
+    bool is_written;               /* so the fill function can no longer make it */
+    struct copy **copies;          /* by place; NULL where there is none */
+};
+
+static inline int64_t tile_bytes(const sluice_tile *tile)
+{
+    return tile->rows * tile->cols * (int64_t)sluice_type_size(tile->type);
+}
+
+static inline bool copy_is_array(const struct copy *copy)
+{
+    return !copy->tier;
+}
+
+#endif

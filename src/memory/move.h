@@ -1,0 +1,26 @@
+/* Moves: the operations that give a copy its value. */
+#ifndef SLUICE_MEMORY_MOVE_H
+#define SLUICE_MEMORY_MOVE_H
+
+#include "memory/memory.h"
+
+struct move {
+    struct copy *from; /* NULL to fill `to` */
+    struct copy *to;
+    /* The elements that move, in the coordinates of the whole; `part` may narrow them. */
+    sluice_tile region;
+    sluice_fill *fill;
+    void *fill_context;
+    int place; /* the GPU whose copy engine does it, or HOST for a core */
+    bool is_download;
+};
+
+/* Queue what brings `to` the value of `from`. Two GPUs must reach each other. */
+sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to);
+void move_plan_fill(struct memory *memory, const struct backing *backing, struct copy *to);
+
+/* These run on any thread, once the move is ready. */
+sluice_status move_run_on_core(const struct move *move);
+sluice_status move_issue(const struct memory *memory, const struct move *move, int lane);
+
+#endif

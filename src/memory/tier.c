@@ -1,0 +1,183 @@
+#include "memory/tier.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+void tier_init(struct tier *tier, struct timeline *timeline, void *base, int64_t budget)
+{
+    *tier = (struct tier){
+        .timeline = timeline, .base = base, .budget = budget, .slack_blocks = INT64_MAX};
+    list_init(&tier->blocks);
+    list_init(&tier->draining);
+    list_init(&tier->evictable);
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        list_init(&tier->free[i]);
+}
+
+void tier_destroy(struct tier *tier)
+{
+    if (!tier->timeline)
+        return;
+    for (struct list *link = tier->blocks.next; link != &tier->blocks;) {
+        struct block *block = CONTAINER_OF(link, struct block, by_address);
+        link = link->next;
+        free(block);
+    }
+}
+
+static int size_class(int64_t bytes)
+{
+    return 63 - __builtin_clzll((uint64_t)bytes);
+}
+
+static void add_free(struct tier *tier, struct block *block)
+{
+    block->is_free = true;
+    list_append(&tier->free[size_class(block->bytes)], &block->by_state);
+    tier->classes_with_free |= UINT64_C(1) << size_class(block->bytes);
+}
+
+static void remove_free(struct tier *tier, struct block *block)
+{
+    block->is_free = false;
+    list_remove(&block->by_state);
+    if (list_is_empty(&tier->free[size_class(block->bytes)]))
+        tier->classes_with_free &= ~(UINT64_C(1) << size_class(block->bytes));
+}
+
+/* The block at `link` of the address list, if there is one and it is free. */
+static struct block *free_at(struct tier *tier, struct list *link)
+{
+    if (link == &tier->blocks)
+        return NULL;
+    struct block *block = CONTAINER_OF(link, struct block, by_address);
+    return block->is_free ? block : NULL;
+}
+
+static void absorb(struct tier *tier, struct block *block, struct block *neighbour)
+{
+    if (!neighbour)
+        return;
+    remove_free(tier, neighbour);
+    list_remove(&neighbour->by_address);
+    block->offset = min64(block->offset, neighbour->offset);
+    block->bytes += neighbour->bytes;
+    block->fence = tier->timeline->join(tier->timeline, block->fence, neighbour->fence);
+    free(neighbour);
+}
+
+static struct block *oldest_draining(struct tier *tier)
+{
+    return CONTAINER_OF(tier->draining.next, struct block, by_state);
+}
+
+static void free_oldest_draining(struct tier *tier)
+{
+    struct block *block = oldest_draining(tier);
+    list_remove(&block->by_state);
+    tier->draining_blocks--;
+    tier->draining_bytes -= block->bytes;
+    tier->held -= block->bytes;
+
+    absorb(tier, block, free_at(tier, block->by_address.previous));
+    absorb(tier, block, free_at(tier, block->by_address.next));
+    add_free(tier, block);
+}
+
+static struct block *new_block(struct list *after, int64_t offset, int64_t bytes, ticket fence)
+{
+    struct block *block = malloc(sizeof *block);
+    if (block) {
+        *block = (struct block){.offset = offset, .bytes = bytes, .fence = fence};
+        list_insert_after(after, &block->by_address);
+    }
+    return block;
+}
+
+static struct block *cut(struct tier *tier, struct block *block, int64_t bytes)
+{
+    remove_free(tier, block);
+    if (block->bytes == bytes)
+        return block;
+    struct block *rest =
+        new_block(&block->by_address, block->offset + bytes, block->bytes - bytes, block->fence);
+    if (rest) {
+        block->bytes = bytes;
+        add_free(tier, rest);
+    }
+    return block;
+}
+
+static struct block *take_free(struct tier *tier, int64_t bytes)
+{
+    uint64_t classes = tier->classes_with_free & (UINT64_MAX << size_class(bytes));
+    for (; classes; classes &= classes - 1) {
+        struct list *candidates = &tier->free[__builtin_ctzll(classes)];
+        list_for_each (link, candidates) {
+            struct block *block = CONTAINER_OF(link, struct block, by_state);
+            if (block->bytes >= bytes)
+                return cut(tier, block, bytes);
+        }
+    }
+    return NULL;
+}
+
+static struct block *take_from_top(struct tier *tier, int64_t bytes)
+{
+    struct block *block = free_at(tier, tier->blocks.previous);
+    const int64_t offset = block ? block->offset : tier->top;
+    if (bytes > tier->budget - offset)
+        return NULL;
+
+    if (block)
+        remove_free(tier, block);
+    else
+        block = new_block(tier->blocks.previous, offset, bytes, 0);
+    if (block) {
+        block->bytes = bytes;
+        tier->top = offset + bytes;
+    }
+    return block;
+}
+
+struct block *tier_take(struct tier *tier, int64_t bytes)
+{
+    bytes = round_up(bytes, BLOCK_ALIGNMENT);
+    while (tier->draining_blocks &&
+           tier->timeline->finished(tier->timeline, oldest_draining(tier)->fence))
+        free_oldest_draining(tier);
+
+    for (;;) {
+        const bool too_slack =
+            tier->draining_blocks > tier->slack_blocks && tier->draining_bytes > tier->slack_bytes;
+        struct block *block = take_free(tier, bytes);
+        if (!block && !too_slack)
+            block = take_from_top(tier, bytes);
+        if (block) {
+            tier->held += block->bytes;
+            tier->peak = max64(tier->peak, tier->held);
+            return block;
+        }
+        if (!tier->draining_blocks)
+            return NULL;
+        free_oldest_draining(tier);
+    }
+}
+
+void tier_give_back(struct tier *tier, struct block *block, ticket fence)
+{
+    block->fence = fence;
+    tier->draining_blocks++;
+    tier->draining_bytes += block->bytes;
+    if (fence)
+        list_append(&tier->draining, &block->by_state);
+    else
+        list_insert_after(&tier->draining, &block->by_state);
+}
+
+void tier_merge(struct tier *tier)
+{
+    while (tier->draining_blocks)
+        free_oldest_draining(tier);
+}
