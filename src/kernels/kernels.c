@@ -12,6 +12,7 @@ const sluice_kernel tile_potrf = {.name = "potrf", .cpu = potrf_cpu, .cuda = IF_
 const sluice_kernel tile_trsm = {.name = "trsm", .cpu = trsm_cpu, .cuda = IF_CUDA(trsm_cuda)};
 const sluice_kernel tile_herk = {.name = "herk", .cpu = herk_cpu, .cuda = IF_CUDA(herk_cuda)};
 const sluice_kernel tile_gemm = {.name = "gemm", .cpu = gemm_cpu, .cuda = IF_CUDA(gemm_cuda)};
+const sluice_kernel tile_log_diagonal = {.name = "log diagonal", .cpu = log_diagonal_cpu};
 
 sluice_status fail_not_positive_definite(int64_t column)
 {

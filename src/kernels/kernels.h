@@ -18,10 +18,13 @@ extern const sluice_kernel tile_herk;
 /* (A, B, C): C -= trans_a(A) trans_b(B). */
 extern const sluice_kernel tile_gemm;
 
+/* (A, s): the double s = the sum of ln |Re a_ii|. It takes no value. */
+extern const sluice_kernel tile_log_diagonal;
+
 /* The failure of tile_potrf; `column` counts from 1, in the whole matrix. */
 sluice_status fail_not_positive_definite(int64_t column);
 
-sluice_body potrf_cpu, trsm_cpu, herk_cpu, gemm_cpu;
+sluice_body potrf_cpu, trsm_cpu, herk_cpu, gemm_cpu, log_diagonal_cpu;
 sluice_body potrf_cuda, trsm_cuda, herk_cuda, gemm_cuda; /* only with SLUICE_HAVE_CUDA */
 
 #endif

@@ -1,0 +1,217 @@
+#include "matrix/matrix.h"
+
+#include "base/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const struct matrix *as_matrix(const sluice_data *data)
+{
+    return CONTAINER_OF(data, const struct matrix, data);
+}
+
+static int owner(const sluice_data *data, int64_t i, int64_t j)
+{
+    const sluice_matrix_spec *spec = &as_matrix(data)->spec;
+    if (spec->owner)
+        return spec->owner(spec->owner_context, i, j);
+    return (int)(i % spec->grid_rows) * spec->grid_cols + (int)(j % spec->grid_cols);
+}
+
+/* A rank's tile columns go to its GPUs in turn; a tall matrix deals out its rows instead. */
+static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)
+{
+    const sluice_matrix_spec *spec = &as_matrix(data)->spec;
+    if (spec->prefer_cores)
+        return HOST;
+    if (data->backing.is_array && data->backing.array_place != HOST)
+        return data->backing.array_place;
+    return (int)((data->rows > data->cols ? i / spec->grid_rows : j / spec->grid_cols) % gpus);
+}
+
+static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
+{
+    const struct matrix *matrix = as_matrix(data);
+    const sluice_matrix_spec *spec = &matrix->spec;
+    sluice_tile tile = {.rows = tiling_extent(matrix->rows, i),
+                        .cols = tiling_extent(matrix->cols, j),
+                        .ld = spec->ld,
+                        .first_row = tiling_cut(matrix->rows, i),
+                        .first_col = tiling_cut(matrix->cols, j),
+                        .type = spec->type,
+                        .part = i == j ? spec->part : SLUICE_FULL};
+    if (data->backing.is_array) {
+        const bool is_local = spec->array_is_local;
+        const int64_t row = tiling_cut(matrix->rows, is_local ? i / spec->grid_rows : i);
+        const int64_t col = tiling_cut(matrix->cols, is_local ? j / spec->grid_cols : j);
+        tile.data =
+            (char *)spec->array + (row + col * spec->ld) * (int64_t)sluice_type_size(spec->type);
+    }
+    return tile;
+}
+
+static void destroy(sluice_data *data)
+{
+    free(CONTAINER_OF(data, struct matrix, data));
+}
+
+static const struct data_ops matrix_ops = {owner, place, shape, destroy};
+
+const struct matrix *matrix_of(const sluice_data *data)
+{
+    return data && data->ops == &matrix_ops ? as_matrix(data) : NULL;
+}
+
+const sluice_matrix_spec *sluice_matrix_describe(const sluice_data *data)
+{
+    return matrix_of(data) ? &as_matrix(data)->spec : NULL;
+}
+
+struct stride matrix_own(const struct matrix *matrix, enum axis axis, int64_t start)
+{
+    const sluice_matrix_spec *spec = &matrix->spec;
+    const int rank = sluice_flow_rank(matrix->data.flow);
+    if (spec->owner)
+        return (struct stride){start, 1};
+    if (rank >= spec->grid_rows * spec->grid_cols)
+        return (struct stride){INT64_MAX, 1};
+
+    const int64_t step = axis == ROWS ? spec->grid_rows : spec->grid_cols;
+    const int64_t own = axis == ROWS ? rank / spec->grid_cols : rank % spec->grid_cols;
+    return (struct stride){start + (own - start % step + step) % step, step};
+}
+
+static sluice_status check_spec(const sluice_matrix_spec *spec, int ranks)
+{
+    const double size = (double)sluice_type_size(spec->type);
+    if (size == 0)
+        return sluice_fail(SLUICE_EINVAL, "its type must be one such as SLUICE_F64");
+    if (spec->rows < 0 || spec->cols < 0 || (double)spec->rows * (double)spec->cols * size > 0x1p62)
+        return sluice_fail(SLUICE_EINVAL, "it cannot have %" PRId64 " x %" PRId64 " elements",
+                           spec->rows, spec->cols);
+    if (spec->tile_rows < 0 || spec->tile_cols < 0)
+        return sluice_fail(SLUICE_EINVAL, "its tile size is negative");
+    if ((unsigned)spec->part > SLUICE_UPPER)
+        return sluice_fail(SLUICE_EINVAL, "its part must be SLUICE_FULL, _LOWER or _UPPER");
+    if (spec->grid_rows < 0 || spec->grid_cols < 0 ||
+        max64(spec->grid_rows, 1) * max64(spec->grid_cols, 1) > ranks)
+        return sluice_fail(SLUICE_EINVAL, "a grid of %d x %d does not fit %d ranks",
+                           spec->grid_rows, spec->grid_cols, ranks);
+    if (spec->owner && spec->array_is_local)
+        return sluice_fail(SLUICE_EINVAL, "a local array needs a grid, not an owner function");
+    return SLUICE_OK;
+}
+
+/* The grid that is nearest to a square sends least. No side should outgrow the tiles. */
+static void choose_grid(sluice_matrix_spec *spec, const sluice_data *data, int ranks)
+{
+    if (!spec->grid_rows && !spec->grid_cols) {
+        int shorter = 1;
+        for (int side = 2; side * side <= ranks; side++)
+            if (ranks % side == 0 && side <= min64(data->rows, data->cols))
+                shorter = side;
+        spec->grid_rows = data->rows > data->cols ? ranks / shorter : shorter;
+    }
+    if (!spec->grid_rows)
+        spec->grid_rows = ranks / spec->grid_cols;
+    if (!spec->grid_cols)
+        spec->grid_cols = ranks / spec->grid_rows;
+}
+
+static sluice_status lay_out(sluice_flow *flow, struct matrix *matrix)
+{
+    sluice_matrix_spec *spec = &matrix->spec;
+    sluice_data *data = &matrix->data;
+    const bool is_square = spec->rows == spec->cols;
+    if (!spec->tile_rows)
+        spec->tile_rows = is_square && spec->tile_cols
+                              ? spec->tile_cols
+                              : tile_size_for(flow_scale(flow), spec->type, spec->rows);
+    if (!spec->tile_cols)
+        spec->tile_cols =
+            is_square ? spec->tile_rows
+                      : tile_size_for(flow_scale(flow), spec->type, max64(spec->rows, spec->cols));
+    matrix->rows = (struct tiling){spec->rows, min64(spec->tile_rows, max64(spec->rows, 1))};
+    matrix->cols = (struct tiling){spec->cols, min64(spec->tile_cols, max64(spec->cols, 1))};
+    if (spec->part && !tiling_equal(matrix->rows, matrix->cols))
+        return sluice_fail(SLUICE_EINVAL, "a triangle and its tiles must be square");
+
+    data->ops = &matrix_ops;
+    data->rows = tiling_count(matrix->rows);
+    data->cols = tiling_count(matrix->cols);
+    data->part = spec->part;
+    data->stream = spec->stream;
+    choose_grid(spec, data, sluice_flow_ranks(flow));
+    data->period_i = spec->owner ? data->rows : spec->grid_rows;
+    data->period_j = spec->owner ? data->cols : spec->grid_cols;
+    return SLUICE_OK;
+}
+
+/* The rows or columns of the caller's array on this rank. */
+static int64_t array_extent(const struct matrix *matrix, enum axis axis)
+{
+    const struct tiling tiling = axis == ROWS ? matrix->rows : matrix->cols;
+    if (!matrix->spec.array_is_local)
+        return tiling.length;
+    int64_t extent = 0;
+    const struct stride own = matrix_own(matrix, axis, 0);
+    for (int64_t index = own.first; index < tiling_count(tiling); index += own.step)
+        extent += tiling_extent(tiling, index);
+    return extent;
+}
+
+static sluice_status attach_backing(sluice_flow *flow, struct matrix *matrix)
+{
+    sluice_matrix_spec *spec = &matrix->spec;
+    const int64_t rows = array_extent(matrix, ROWS);
+    const int64_t cols = array_extent(matrix, COLS);
+    if (!rows || !cols)
+        return SLUICE_OK;
+    if (!spec->array) {
+        matrix->data.backing =
+            (struct backing){.fill = spec->fill, .fill_context = spec->fill_context};
+        return spec->array_is_local ? sluice_fail(SLUICE_EINVAL, "its local array is NULL")
+                                    : SLUICE_OK;
+    }
+
+    if (spec->fill)
+        return sluice_fail(SLUICE_EINVAL, "it has both an array and a fill function");
+    if (!spec->ld)
+        spec->ld = rows;
+    if (spec->ld < rows)
+        return sluice_fail(SLUICE_EINVAL, "ld is %" PRId64 ", but its array has %" PRId64 " rows",
+                           spec->ld, rows);
+    const int64_t elements = (cols - 1) * spec->ld + rows;
+    return data_use_array(flow, &matrix->data, spec->array,
+                          elements * (int64_t)sluice_type_size(spec->type));
+}
+
+static sluice_status fail_creation(sluice_flow *flow, sluice_status status)
+{
+    return sluice_flow_fail(flow, status, "sluice_matrix_create: %s", sluice_error_message());
+}
+
+sluice_status sluice_matrix_create(sluice_flow *flow, const sluice_matrix_spec *spec,
+                                   sluice_data **out)
+{
+    *out = NULL;
+    struct matrix planned = {.spec = *spec};
+    sluice_status status = check_spec(spec, sluice_flow_ranks(flow));
+    if (!status)
+        status = lay_out(flow, &planned);
+    if (status)
+        return fail_creation(flow, status);
+
+    struct matrix *matrix = malloc(sizeof *matrix);
+    if (!matrix)
+        return flow_lose_step(flow, fail_memory("a matrix's record"));
+    *matrix = planned;
+    data_register(flow, &matrix->data);
+    status = attach_backing(flow, matrix);
+    if (status) {
+        matrix->data.backing = (struct backing){0};
+        fail_creation(flow, status);
+    }
+    *out = &matrix->data;
+    return SLUICE_OK;
+}

@@ -1,0 +1,57 @@
+/* A matrix: its tiling, its distribution over ranks and GPUs, and its backing. */
+#ifndef SLUICE_MATRIX_MATRIX_H
+#define SLUICE_MATRIX_MATRIX_H
+
+#include "base/number.h"
+#include "flow/data.h"
+#include "flow/services.h"
+
+/* How one dimension is cut. Nothing outside these functions assumes that the cuts are even. */
+struct tiling {
+    int64_t length, size;
+};
+
+static inline int64_t tiling_count(struct tiling tiling)
+{
+    return divide_up(tiling.length, tiling.size);
+}
+
+/* Where tile `index` starts. */
+static inline int64_t tiling_cut(struct tiling tiling, int64_t index)
+{
+    return min64(index * tiling.size, tiling.length);
+}
+
+static inline int64_t tiling_extent(struct tiling tiling, int64_t index)
+{
+    return tiling_cut(tiling, index + 1) - tiling_cut(tiling, index);
+}
+
+static inline bool tiling_equal(struct tiling a, struct tiling b)
+{
+    return a.length == b.length && tiling_cut(a, 1) == tiling_cut(b, 1);
+}
+
+/* The tile size for a dimension of `length` elements. Every rank gets the same. */
+int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length);
+
+struct matrix {
+    sluice_data data;
+    sluice_matrix_spec spec;
+    struct tiling rows, cols;
+};
+
+/* NULL if `data` is no matrix. */
+const struct matrix *matrix_of(const sluice_data *data);
+
+enum axis { ROWS, COLS };
+
+/* Tile indices `first`, `first + step` and so on. */
+struct stride {
+    int64_t first, step;
+};
+
+/* The tile rows or columns from `start` on in which this rank may own a tile. */
+struct stride matrix_own(const struct matrix *matrix, enum axis axis, int64_t start);
+
+#endif

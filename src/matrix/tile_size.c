@@ -1,0 +1,31 @@
+/* Large tiles run kernels faster, and many tiles keep more cores and GPUs busy. */
+#include "matrix/matrix.h"
+
+#include <math.h>
+
+static const struct rule {
+    double tiles_a_side; /* for one worker; it grows with the root of their number */
+    int64_t least, most, multiple;
+} for_cores = {8, 96, 768, 24}, for_gpus = {12, 512, 2048, 128};
+
+/* A memory should hold this many tiles, so that transfers overlap the task that runs. */
+enum { TILES_IN_A_MEMORY = 16 };
+
+int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length)
+{
+    if (scale->tile != SETTING_AUTO)
+        return scale->tile;
+
+    const struct rule *rule = scale->gpus ? &for_gpus : &for_cores;
+    const double workers = (double)(scale->gpus ? scale->gpus : scale->threads);
+    const int64_t wanted = (int64_t)((double)length / (rule->tiles_a_side * sqrt(workers)));
+    /* Even out the tiles, so that the last is no sliver. */
+    const int64_t count = max64(divide_up(length, clamp64(wanted, rule->least, rule->most)), 1);
+    const int64_t size = round_up(max64(divide_up(length, count), 1), rule->multiple);
+
+    const int64_t room = min64(scale->host_bytes, scale->gpu_bytes) / TILES_IN_A_MEMORY;
+    const int64_t fitting = (int64_t)sqrt((double)room / (double)sluice_type_size(type));
+    if (size <= fitting)
+        return size;
+    return fitting < rule->multiple ? max64(fitting, 1) : round_down(fitting, rule->multiple);
+}
