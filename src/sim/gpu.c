@@ -1,0 +1,158 @@
+/* A GPU whose copies happen only when their marks pass, so that a missing dependency shows. */
+#include "base/number.h"
+#include "base/status.h"
+#include "sim/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { POISON = 0xa5 };
+
+struct sim_mark {
+    double passes_at;
+    int copy_count;
+    struct device_copy *copies;
+};
+
+struct sim_lane {
+    struct sim_mark open; /* what has been queued since the last mark */
+    struct sim_mark marks[LANE_DEPTH];
+    double busy_until;
+};
+
+struct sim_gpu {
+    struct device device;
+    const struct sim_machine *machine;
+    struct virtual_time *time;
+    double fails_at;
+    struct sim_lane lanes[LANE_COUNT];
+};
+
+static struct sim_gpu *gpu_of(struct device *device)
+{
+    return CONTAINER_OF(device, struct sim_gpu, device);
+}
+
+static sluice_status enter(struct device *device)
+{
+    const struct sim_gpu *gpu = gpu_of(device);
+    return gpu->fails_at > 0 && virtual_now(gpu->time) >= gpu->fails_at
+               ? sluice_fail(SLUICE_EDEVICE, "a simulated fault")
+               : SLUICE_OK;
+}
+
+static void leave(struct device *device)
+{
+    (void)device;
+}
+
+static sluice_status queue_copy(struct device *device, int lane, const struct device_copy *copy)
+{
+    struct sim_mark *open = &gpu_of(device)->lanes[lane].open;
+    struct device_copy *copies =
+        realloc(open->copies, ((size_t)open->copy_count + 1) * sizeof *copies);
+    if (!copies)
+        return fail_memory("a simulated copy");
+    open->copies = copies;
+    copies[open->copy_count++] = *copy;
+    return SLUICE_OK;
+}
+
+static void *stream(struct device *device, int lane)
+{
+    return &gpu_of(device)->lanes[lane];
+}
+
+static sluice_status mark(struct device *device, int index, int slot)
+{
+    struct sim_gpu *gpu = gpu_of(device);
+    struct sim_lane *lane = &gpu->lanes[index];
+    double seconds = gpu->machine->bus.latency;
+    for (int i = 0; i < lane->open.copy_count; i++)
+        seconds += (double)(lane->open.copies[i].width * lane->open.copies[i].height) /
+                   gpu->machine->bus.bytes_a_second;
+
+    lane->open.passes_at = lane->busy_until = virtual_end(gpu->time, lane->busy_until, seconds);
+    free(lane->marks[slot].copies);
+    lane->marks[slot] = lane->open;
+    lane->open = (struct sim_mark){0};
+    return SLUICE_OK;
+}
+
+static sluice_status has_passed(struct device *device, int lane, int slot, bool *passed)
+{
+    struct sim_gpu *gpu = gpu_of(device);
+    const struct sim_mark *queued = &gpu->lanes[lane].marks[slot];
+    *passed = queued->passes_at <= virtual_now(gpu->time);
+    for (int i = 0; *passed && i < queued->copy_count; i++) {
+        const struct device_copy *copy = &queued->copies[i];
+        for (int64_t run = 0; run < copy->height; run++)
+            memcpy((char *)copy->to + run * copy->to_pitch,
+                   (const char *)copy->from + run * copy->from_pitch, (size_t)copy->width);
+    }
+    return SLUICE_OK;
+}
+
+static bool reaches(struct device *device, struct device *peer)
+{
+    (void)peer;
+    return gpu_of(device)->machine->has_peer_copies;
+}
+
+static enum memory_kind classify(struct device *device, const void *address, int64_t bytes)
+{
+    (void)address, (void)bytes;
+    return gpu_of(device)->machine->is_all_pinned ? MEMORY_PINNED : MEMORY_PAGEABLE;
+}
+
+static sluice_status pinned_alloc(struct device *device, int64_t bytes, void **out)
+{
+    (void)device;
+    *out = malloc((size_t)bytes);
+    return *out ? SLUICE_OK : fail_memory("simulated staging");
+}
+
+static void pinned_free(struct device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+static void close_gpu(struct device *device)
+{
+    struct sim_gpu *gpu = gpu_of(device);
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        for (int slot = 0; slot < LANE_DEPTH; slot++)
+            free(gpu->lanes[lane].marks[slot].copies);
+    free(device->arena);
+    free(gpu);
+}
+
+struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_time *time, int rank)
+{
+    /* No caller's array is ever on it, so there is no stream to follow. */
+    static const struct device_ops ops = {.enter = enter,
+                                          .leave = leave,
+                                          .copy = queue_copy,
+                                          .stream = stream,
+                                          .mark = mark,
+                                          .passed = has_passed,
+                                          .reaches = reaches,
+                                          .classify = classify,
+                                          .pinned_alloc = pinned_alloc,
+                                          .pinned_free = pinned_free,
+                                          .close = close_gpu};
+    struct sim_gpu *gpu = calloc(1, sizeof *gpu);
+    char *arena = aligned_alloc(256, (size_t)round_up(machine->gpu_bytes, 256));
+    if (!gpu || !arena) {
+        free(gpu);
+        free(arena);
+        return NULL;
+    }
+    memset(arena, POISON, (size_t)min64(machine->gpu_bytes, MIB));
+    gpu->device = (struct device){.ops = &ops, .arena = arena, .arena_bytes = machine->gpu_bytes};
+    gpu->machine = machine;
+    gpu->time = time;
+    gpu->fails_at = rank == machine->ranks - 1 ? machine->gpu_fails_at : 0;
+    return &gpu->device;
+}

@@ -1,0 +1,119 @@
+#include "sim/sim.h"
+
+#include "base/number.h"
+#include "base/status.h"
+#include "flow/platform.h"
+#include "sim/parts.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CORES_A_DOMAIN = 2 };
+
+struct simulation {
+    const struct sim_machine *machine;
+    const char *const *settings;
+    sim_program *program;
+    void *context;
+    struct virtual_time time;
+    struct sim_network *network;
+
+    int failed_rank;
+    sluice_status status;
+    char message[MESSAGE_CAPACITY];
+};
+
+struct rank {
+    struct simulation *simulation;
+    int index;
+    struct thread thread;
+};
+
+struct sim_machine sim_machine_of(int ranks, uint64_t seed)
+{
+    return (struct sim_machine){.seed = seed,
+                                .jitter = 300e-6,
+                                .ranks = ranks,
+                                .cores = 1,
+                                .core_flops = 40e9,
+                                .host_bytes = 64 * MIB,
+                                .network = {2e-6, 10e9},
+                                .tag_limit = 32767,
+                                .gpu_bytes = MIB,
+                                .bus = {5e-6, 25e9}};
+}
+
+static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)
+{
+    (void)flow;
+    const struct rank *rank = context;
+    const struct sim_machine *machine = rank->simulation->machine;
+    struct core *cores = calloc((size_t)machine->cores, sizeof *cores);
+    if (!cores)
+        return fail_memory("simulated cores");
+    for (int i = 0; i < machine->cores; i++)
+        cores[i].domain = i / CORES_A_DOMAIN;
+    /* Crowded, since a thread that spins would stop virtual time. */
+    out->placement = (struct placement){.count = machine->cores, .cores = cores, .crowded = true};
+    out->memory = machine->host_bytes;
+
+    for (; out->gpu_count < machine->gpus; out->gpu_count++) {
+        out->devices[out->gpu_count] = sim_gpu_open(machine, &rank->simulation->time, rank->index);
+        if (!out->devices[out->gpu_count])
+            return fail_memory("a simulated GPU");
+    }
+    return SLUICE_OK;
+}
+
+static void note_outcome(const struct rank *rank, sluice_status status)
+{
+    struct simulation *simulation = rank->simulation;
+    if (status && (!simulation->status || rank->index < simulation->failed_rank)) {
+        simulation->failed_rank = rank->index;
+        simulation->status = status;
+        snprintf(simulation->message, MESSAGE_CAPACITY, "%s", sluice_error_message());
+    }
+}
+
+static void rank_main(void *argument)
+{
+    struct rank *rank = argument;
+    struct simulation *simulation = rank->simulation;
+    const struct platform platform = {.clock = &simulation->time.clock,
+                                      .net = sim_network_end(simulation->network, rank->index),
+                                      .discover = discover,
+                                      .context = rank};
+    sluice_flow *flow = NULL;
+    note_outcome(rank, flow_create_on(&platform, simulation->settings, &flow));
+    if (flow)
+        note_outcome(rank, simulation->program(flow, simulation->context));
+    note_outcome(rank, sluice_flow_destroy(flow));
+}
+
+sluice_status sim_run(const struct sim_machine *machine, const char *const settings[],
+                      sim_program *program, void *context, double *seconds)
+{
+    struct simulation simulation = {
+        .machine = machine, .settings = settings, .program = program, .context = context};
+    struct virtual_time *time = &simulation.time;
+    virtual_time_init(time, machine->seed, machine->core_flops, machine->jitter);
+    simulation.network = sim_network_create(machine, time);
+    struct rank *ranks = calloc((size_t)machine->ranks, sizeof *ranks);
+
+    sluice_status status = simulation.network && ranks ? SLUICE_OK : fail_memory("the simulation");
+    for (int i = 0; !status && i < machine->ranks; i++) {
+        ranks[i] = (struct rank){&simulation, i, {.main = rank_main, .argument = &ranks[i]}};
+        status = time->clock.start(&time->clock, &ranks[i].thread);
+    }
+    if (!status)
+        status = virtual_time_run(time);
+    if (!status && simulation.status)
+        status = sluice_fail(simulation.status, "%s", simulation.message);
+    if (seconds)
+        *seconds = virtual_now(time);
+
+    free(ranks);
+    sim_network_free(simulation.network);
+    virtual_time_free(time);
+    return status;
+}

@@ -1,0 +1,45 @@
+/* Runs the real scheduler of many ranks in one thread, in seeded virtual time. */
+#ifndef SLUICE_SIM_SIM_H
+#define SLUICE_SIM_SIM_H
+
+#include <sluice/flow.h>
+#include <stdbool.h>
+
+struct sim_link {
+    double latency, bytes_a_second;
+};
+
+/* Each rank is a node of its own. */
+struct sim_machine {
+    uint64_t seed;
+    double jitter; /* the most seconds by which a task, copy or message may be late */
+    int ranks, cores;
+    double core_flops; /* a second; a task's work is its SLUICE_COST */
+    int64_t host_bytes;
+
+    struct sim_link network;
+    int tag_limit;
+    bool any_thread;
+    double network_fails_at; /* seconds; 0 for never */
+
+    /* A CUDA body runs on the host, which can touch a simulated GPU's memory. */
+    int gpus;
+    int64_t gpu_bytes;
+    struct sim_link bus;
+    bool has_peer_copies, is_all_pinned;
+    double gpu_fails_at; /* on the last rank */
+};
+
+/* Ordinary figures for `ranks` nodes without GPUs, to change as needed. */
+struct sim_machine sim_machine_of(int ranks, uint64_t seed);
+
+typedef sluice_status sim_program(sluice_flow *flow, void *context);
+
+/*
+ * Run `program` on every rank, each with a flow of these settings. Returns the failure of the
+ * lowest rank that had one, or says that the run hangs. `seconds`, if given, gets its length.
+ */
+sluice_status sim_run(const struct sim_machine *machine, const char *const settings[],
+                      sim_program *program, void *context, double *seconds);
+
+#endif

@@ -1,0 +1,2 @@
+sluice_unit_test(random_graphs test_random_graphs.c)
+target_link_libraries(test_random_graphs PRIVATE test_support)

@@ -1,0 +1,2 @@
+sluice_unit_test(cholesky test_cholesky.c)
+target_link_libraries(test_cholesky PRIVATE test_support)
