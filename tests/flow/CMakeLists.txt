@@ -1,2 +1,4 @@
-sluice_unit_test(random_graphs test_random_graphs.c)
-target_link_libraries(test_random_graphs PRIVATE test_support)
+foreach(name random_graphs ranks tasks)
+  sluice_unit_test(flow_${name} test_${name}.c)
+  target_link_libraries(test_flow_${name} PRIVATE test_support)
+endforeach()
