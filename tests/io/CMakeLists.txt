@@ -13,3 +13,12 @@ if(LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
   target_sources(test_io_export PRIVATE de_DE/LC_NUMERIC)
 endif()
 target_compile_definitions(test_io_export PRIVATE LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
+
+sluice_unit_test(io_flow test_ranks.c fixture.c)
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  add_dependencies(test_io_flow sluice_mpi_${flavour})
+  # A failed assertion aborts, so that the launcher ends the ranks that wait for this one.
+  sluice_add_test(io_ranks_${flavour} COMMAND ${SLUICE_MPIRUN_${flavour}} 3 $<TARGET_FILE:test_io_flow>
+                  LABELS mpi ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0
+                                         ASAN_OPTIONS=detect_leaks=0) # MPI has leaks of its own
+endforeach()
