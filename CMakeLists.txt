@@ -14,7 +14,7 @@ set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or th
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
-include(cmake/cuda.cmake OPTIONAL)
+include(cmake/cuda.cmake)
 include(cmake/mpi.cmake)
 
 add_subdirectory(src)

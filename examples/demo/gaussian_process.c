@@ -13,7 +13,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { DEFAULT_SAMPLES = 6000, FEWEST_SAMPLES = 100, MOST_SAMPLES = 1000000, SAMPLES_SHOWN = 300 };
+enum { DEFAULT_SAMPLES = 5000, FEWEST_SAMPLES = 100, MOST_SAMPLES = 1000000, SAMPLES_SHOWN = 300 };
 
 static const double noise = 0.3;
 static const double length_scales[] = {0.01, 0.15, 3};
