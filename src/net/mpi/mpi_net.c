@@ -265,13 +265,12 @@ static sluice_status poll(struct net *net, struct net_request **done)
     return status;
 }
 
-/* Receives are cancelled, since their buffers are about to be freed. */
+/* The requests may be gone already, and their buffers are about to be. */
 static void abandon(struct transfers *all)
 {
     for (int i = 0; i < all->count; i++) {
         if (all->handles[i] != MPI_REQUEST_NULL) {
-            if (all->requests[i]->kind == NET_RECEIVE)
-                MPI_Cancel(&all->handles[i]);
+            MPI_Cancel(&all->handles[i]);
             MPI_Request_free(&all->handles[i]);
         }
     }
