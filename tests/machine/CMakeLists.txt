@@ -1,5 +1,6 @@
 sluice_unit_test(placement test_placement.c)
 sluice_unit_test(limits test_limits.c)
+sluice_unit_test(blas_in_tasks test_blas_in_tasks.c)
 
 # The real BLAS is in these programs too, behind the double that supplies dgemm_.
 foreach(kind openblas_pthread openblas_openmp openblas_serial mkl blis_old blis_new unknown)

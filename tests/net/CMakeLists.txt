@@ -1,7 +1,15 @@
 # A failed assertion aborts, so that the launcher ends the ranks that wait for this one.
 function(sluice_mpi_test name)
   sluice_add_test(${name} COMMAND ${ARGN} LABELS mpi TIMEOUT 120
-                  ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0)
+                  ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0 OPENBLAS_NUM_THREADS=1)
+endfunction()
+
+# These link the shared libraries, as users do; sluice_internal would be a second copy of Sluice.
+function(sluice_mpi_program name source)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${ARGN} PkgConfig::CMOCKA)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
 sluice_unit_test(launch test_launch.c)
@@ -35,6 +43,28 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   # mpirun serves PMIx or PMI, and with its own variable hidden passes for srun.
   sluice_mpi_test(join_srun_${flavour} ${mpirun} 2
                   env -u ${launcher_variable_${flavour}} SLURM_STEP_NUM_TASKS=2 ${join} 2)
+
+  sluice_mpi_program(test_flows_${flavour} test_flows.c sluice_mpi_${flavour} test_support)
+  sluice_mpi_program(test_communicators_${flavour} test_communicators.c sluice_mpi_${flavour})
+  foreach(level single multiple)
+    foreach(ranks 1 2 3 4 6)
+      sluice_mpi_test(flows_${flavour}_${level}_${ranks}
+                      ${mpirun} ${ranks} $<TARGET_FILE:test_flows_${flavour}> ${level})
+    endforeach()
+    sluice_mpi_test(communicators_${flavour}_${level}
+                    ${mpirun} 4 $<TARGET_FILE:test_communicators_${flavour}> ${level})
+  endforeach()
+
+  set(others ${SLUICE_MPI_FLAVOURS})
+  list(REMOVE_ITEM others ${flavour})
+  foreach(other IN LISTS others)
+    set(target test_wrong_abi_${flavour})
+    sluice_mpi_program(${target} test_wrong_abi.c mpi_${flavour} sluice
+                       $<TARGET_LINKER_FILE:sluice_mpi_${other}>)
+    add_dependencies(${target} sluice_mpi_${other})
+    target_compile_definitions(${target} PRIVATE RIGHT_LIBRARY="libsluice_mpi_${flavour}")
+    sluice_mpi_test(wrong_abi_${flavour} ${mpirun} 1 $<TARGET_FILE:${target}>)
+  endforeach()
 endforeach()
 
 if(mpich IN_LIST SLUICE_MPI_FLAVOURS)

@@ -145,6 +145,7 @@ static void a_short_message_is_counted_beyond_the_range_of_int(void **state)
         munmap(sent, (size_t)room);
         munmap(received, (size_t)room);
     }
+    barrier(); /* it yields the core, which MPICH does not while it waits */
     net->ops->close(net, false);
 }
 
@@ -227,12 +228,14 @@ static void broadcasts_and_gathers_have_any_length(void **state)
 
 static void a_refused_call_returns_and_closing_waits_for_nobody(void **state)
 {
-    struct net_request pending;
-    int value = 0;
+    static int value;
+    struct net_request *pending = calloc(2, sizeof *pending);
     assert_int_equal(open_net(state), SLUICE_OK);
-    start(&pending, NET_RECEIVE, left, 0, &value, sizeof value);
+    start(&pending[0], NET_RECEIVE, left, 0, &value, sizeof value);
+    start(&pending[1], NET_SEND, right, 1, NULL, 0);
     struct net_request bad = {NET_SEND, net->ranks, 0, &value, sizeof value, NULL};
     assert_fails(net->ops->start(net, &bad), SLUICE_ENETWORK, "start a send");
+    free(pending);
 
     /* One rank at a time, which a collective close would hang. */
     const int rank = net->rank;
