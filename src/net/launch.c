@@ -6,7 +6,7 @@
 static const char use_own_mpirun[] = "use the mpirun of an MPI that Sluice was built with";
 static const char use_srun_plugin[] =
     "use srun --mpi=pmix for Open MPI, or srun --mpi=pmi2 for MPICH";
-static const char unbind_srun[] = "give srun --cpus-per-task=N, or --cpu-bind=none";
+static const char unbind_srun[] = "give srun --cpus-per-task=N for N cores a rank";
 static const char unbind_other[] = "have the launcher give each task more cores";
 
 static const struct launcher open_mpi = {
