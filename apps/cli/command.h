@@ -23,7 +23,7 @@ struct command {
     int most_operands;
     /* Check the arguments and fill in the request, before the flow starts. May be NULL. */
     sluice_status (*prepare)(const struct arguments *arguments, struct request *request);
-    /* Returns the same status on every rank, with nothing left in flight. */
+    /* Leaves nothing in flight. Only a failure to print is not returned on every rank. */
     sluice_status (*run)(struct session *session, const struct request *request);
 };
 

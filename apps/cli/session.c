@@ -124,6 +124,10 @@ sluice_status session_start(struct session *session, const struct arguments *arg
     if (status)
         return status;
 
+    /* Results go out in one piece, whose failure has one errno. MPICH turns buffering off. */
+    static char results[1 << 16];
+    setvbuf(stdout, results, _IOFBF, sizeof results);
+
     session->speaks = sluice_flow_rank(session->flow) == 0;
     if (session->speaks && !session->quiet && progress_can_show())
         sluice_flow_watch(session->flow, progress_update, &session->progress);
@@ -131,7 +135,7 @@ sluice_status session_start(struct session *session, const struct arguments *arg
     return SLUICE_OK;
 }
 
-static sluice_status flush_results(void)
+sluice_status flush_results(void)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return SLUICE_OK;
@@ -150,6 +154,8 @@ int session_end(struct session *session, sluice_status status)
         sluice_flow_watch(session->flow, NULL, NULL);
         const sluice_status ending = session_check(session, sluice_flow_destroy(session->flow));
         status = status ? status : ending;
+    } else if (status && !session->speaks) {
+        sleep(1); /* or the launcher might end rank 0 before it has said why */
     }
     return exit_status(status);
 }

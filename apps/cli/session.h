@@ -43,6 +43,9 @@ void session_phase(struct session *session, const char *label, double cost);
 /* Take the progress bar down, and show the flow's new warnings, before printing results. */
 void session_settle(struct session *session);
 
+/* Write out what was printed on standard output. session_end() does so too. */
+sluice_status flush_results(void);
+
 /* A line on standard error. Advice is left out under --quiet; a warning about results is not. */
 void session_advise(struct session *session, const char *format, ...) SLUICE_PRINTF(2, 3);
 void session_warn(struct session *session, const char *format, ...) SLUICE_PRINTF(2, 3);

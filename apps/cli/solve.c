@@ -30,10 +30,7 @@ static sluice_status check_output(const struct session *session, const char *pat
 {
     if (session->json && is_standard_stream(path))
         return sluice_fail(SLUICE_EINVAL, "--json and '-o -' cannot share standard output");
-    const sluice_matrix_spec spec = {.type = SLUICE_F64, .rows = 1, .cols = 1};
-    sluice_data *sample = NULL; /* the flow frees it */
-    const sluice_status status = sluice_matrix_create(session->flow, &spec, &sample);
-    return status ? status : sluice_matrix_save(session->flow, sample, path, SLUICE_SAVE_CHECK);
+    return sluice_matrix_save(session->flow, NULL, path, SLUICE_SAVE_CHECK);
 }
 
 static sluice_status open_sources(sluice_flow *flow, const struct request *request,
@@ -76,8 +73,10 @@ static sluice_status save_and_report(struct session *session, struct system *sys
 {
     session_phase(session, "Writing", 0);
     if (!path) {
-        const sluice_status status = report_print(session, &system->report, stdout);
-        if (!status && !session->json && fflush(stdout) == 0)
+        sluice_status status = report_print(session, &system->report, stdout);
+        if (!status)
+            status = flush_results();
+        if (!status && !session->json)
             session_advise(session, "the solution was not saved; add '-o x.npy' to keep it");
         return status;
     }
