@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,8 +21,9 @@ static const char matrix_path[] = BENCH_FILES "/A.npy";
 static const char solution_path[] = BENCH_FILES "/x.npy";
 
 /* The whole square in C order, as numpy.save() writes it. A is symmetric: columns serve as rows. */
-static void write_matrix(int64_t n)
+static void write_matrix(const struct problem *problem)
 {
+    const int64_t n = problem->n;
     FILE *file = fopen(matrix_path, "wb");
     if (!file)
         die("cannot create %s: %s", matrix_path, strerror(errno));
@@ -34,10 +36,8 @@ static void write_matrix(int64_t n)
     fwrite(prefix, 1, sizeof prefix, file);
     fprintf(file, "%-*s\n", NPY_HEADER_BYTES - 1, header);
 
-    struct problem problem = problem_create(n);
     for (int64_t j = 0; j < n; j++)
-        fwrite(problem_column(&problem, j), sizeof(double), (size_t)n, file);
-    problem_destroy(&problem);
+        fwrite(problem_column(problem, j), sizeof(double), (size_t)n, file);
     if (ferror(file) || fclose(file) != 0)
         die("cannot write %s: %s", matrix_path, strerror(errno));
 }
@@ -50,14 +50,35 @@ static double largest_peak(const char *const command[], int processes)
     return fmax(peaks[0], peaks[1]) / 1e6;
 }
 
-/* `sluice solve` checks its own backward error. */
+/* The values of an .npy file are at its end. */
+static void check_and_remove_solution(const struct problem *problem)
+{
+    const size_t n = (size_t)problem->n;
+    double *x = allocate(problem->n, sizeof *x);
+    FILE *file = fopen(solution_path, "rb");
+    if (!file || fseek(file, -(long)(n * sizeof *x), SEEK_END) != 0 ||
+        fread(x, sizeof *x, n, file) != n)
+        die("cannot read the solution from %s", solution_path);
+    fclose(file);
+    unlink(solution_path);
+    problem_check_solution(problem, x, "sluice solve");
+    free(x);
+}
+
+struct solve_run {
+    const struct problem *problem;
+    int ranks;
+};
+
 static double run_solve(const void *context)
 {
-    const int ranks = *(const int *)context;
+    const struct solve_run *run = context;
     const char *const command[] = {launcher, peak_program,  sluice_program, "solve", matrix_path,
                                    "-o",     solution_path, "--gpus",       "0",     "--quiet",
                                    NULL};
-    return largest_peak(ranks == 1 ? command + 1 : command, ranks);
+    const double peak = largest_peak(run->ranks == 1 ? command + 1 : command, run->ranks);
+    check_and_remove_solution(run->problem);
+    return peak;
 }
 
 static double run_limit(const void *megabytes)
@@ -65,12 +86,12 @@ static double run_limit(const void *megabytes)
     return *(const double *)megabytes;
 }
 
-static void compare_solve(const struct options *options, int ranks, const char *which)
+static void compare_solve(const struct options *options, struct solve_run run, const char *which)
 {
     const double n = (double)options->size;
     const double triangle = n * (n + 1) / 2 * sizeof(double) / 1e6;
     const double megabytes = 1.15 * triangle + 100;
-    struct side ours = {.name = "sluice solve", .run = run_solve, .context = &ranks};
+    struct side ours = {.name = "sluice solve", .run = run_solve, .context = &run};
     struct side limit = {
         .name = "a triangle + 15% + 100 MB", .run = run_limit, .context = &megabytes};
     measure((struct side *[]){&ours, &limit}, 2, options->pairs);
@@ -102,14 +123,15 @@ int main(int argc, char **argv)
     static const struct defaults defaults = {"the order of the matrix", 8000, 600, 5};
     const struct options options = options_parse(argc, argv, &defaults);
 
-    write_matrix(options.size);
-    compare_solve(&options, 1, "1 rank");
+    struct problem problem = problem_create(options.size);
+    write_matrix(&problem);
+    compare_solve(&options, (struct solve_run){&problem, 1}, "1 rank");
     if (BENCH_HAVE_RANKS)
-        compare_solve(&options, 2, "each of 2 ranks");
+        compare_solve(&options, (struct solve_run){&problem, 2}, "each of 2 ranks");
     else
         table_note("memory: 2 ranks are unmeasured, as the build has no Open MPI");
     unlink(matrix_path);
-    unlink(solution_path);
+    problem_destroy(&problem);
 
     compare_tasks(&options, (int64_t)FEW_TASKS * (options.size < defaults.size ? 3 : 100));
     table_note("memory: %d pairs; on 2 ranks, the larger of their peaks", options.pairs);

@@ -66,7 +66,7 @@ void problem_check_logdet(const struct problem *problem, double logdet, const ch
 {
     const double exact = (double)(problem->n - 1) * log(pivot(problem));
     if (!(fabs(logdet - exact) <= 1e-9 * fabs(exact)))
-        die("%s is wrong: ln det A is %.15g, not %.15g", who, exact, logdet);
+        die("%s is wrong: ln det A should be %.15g, not %.15g", who, exact, logdet);
 }
 
 void problem_check_factor(const struct problem *problem, sluice_part part, const double *array,
@@ -80,12 +80,23 @@ void problem_check_factor(const struct problem *problem, sluice_part part, const
             const double exact = scale * problem_column(problem, j)[i];
             const double found = array[part == SLUICE_LOWER ? i + j * n : j + i * n];
             if (!(fabs(found - exact) <= 1e-6 * exact))
-                die("%s is wrong: L(%" PRId64 ", %" PRId64 ") is %.15g, not %.15g", who, i, j,
-                    exact, found);
+                die("%s is wrong: L(%" PRId64 ", %" PRId64 ") should be %.15g, not %.15g", who, i,
+                    j, exact, found);
         }
         logdet += 2 * log(array[j + j * n]);
     }
     problem_check_logdet(problem, logdet, who);
+}
+
+void problem_check_solution(const struct problem *problem, const double *x, const char *who)
+{
+    const int64_t n = problem->n;
+    const double inner = tanh(0.5 / (double)n); /* (1 - r) / (1 + r) */
+    for (int64_t i = 0; i < n; i++) {
+        const double exact = inner + (1 - inner) / 2 * ((i == 0) + (i == n - 1));
+        if (!(fabs(x[i] - exact) <= 1e-7))
+            die("%s is wrong: x(%" PRId64 ") should be %.15g, not %.15g", who, i, exact, x[i]);
+    }
 }
 
 double *array_create(int64_t count)

@@ -1,7 +1,7 @@
 /*
  * The matrix of all benchmarks: A(i, j) = r^|i - j| with r = exp(-1 / n).
  *
- * Its factor and determinant have closed forms. No entry is small, so every update of a
+ * Its factor, determinant and inverse have closed forms. No entry is small, so every update of a
  * factorization shows in the result, and none is slowed by subnormal numbers.
  */
 #ifndef BENCH_PROBLEM_H
@@ -33,6 +33,8 @@ double problem_rate(const struct problem *problem, double seconds);
 void problem_check_logdet(const struct problem *problem, double logdet, const char *who);
 void problem_check_factor(const struct problem *problem, sluice_part part, const double *array,
                           const char *who);
+/* `x` solves A x = b for a b of ones. */
+void problem_check_solution(const struct problem *problem, const double *x, const char *who);
 
 /* A zeroed, resident array that asks for huge pages, as NumPy's do. Release it with free(). */
 double *array_create(int64_t count);
