@@ -75,7 +75,7 @@ static inline CUdeviceptr device_address(const void *pointer)
 
 static inline void *device_pointer(CUdeviceptr address)
 {
-    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (void *)(uintptr_t)address;
 }
 
 #endif

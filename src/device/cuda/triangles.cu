@@ -122,28 +122,28 @@ static __device__ struct number remainder_of(const struct triangle_args *args, i
     return x;
 }
 
-/* Cholesky in place, without cuSOLVER or workspace: one block, with a thread for each row. */
+/*
+ * Cholesky in place, without cuSOLVER or workspace: one block, with a thread for each row. Every
+ * thread works out the pivot for itself, which saves a barrier.
+ */
 KERNEL void factor_small(struct triangle_args args)
 {
     const int i = (int)threadIdx.x;
     for (int j = 0; j < args.order; j++) {
-        struct number x = {0, 0};
+        struct number pivot = {0, 0};
         if (i >= j)
-            x = remainder_of(&args, i, j);
-        if (i == j) {
-            if (!is_pivot(x.re))
-                blame(&args, j + 1);
-            x.re = sqrt(x.re);
-            put(&args, j, j, x);
-        }
-        __syncthreads();
+            pivot.re = sqrt(remainder_of(&args, j, j).re);
         if (i > j) {
-            const double pivot = get(&args, j, j).re;
-            x.re /= pivot;
-            x.im /= pivot;
+            struct number x = remainder_of(&args, i, j);
+            x.re /= pivot.re;
+            x.im /= pivot.re;
             put(&args, i, j, x);
         }
         __syncthreads();
+        if (i == j)
+            put(&args, j, j, pivot);
+        if (i == j && !is_pivot(pivot.re))
+            blame(&args, j + 1);
     }
 }
 
