@@ -10,12 +10,24 @@ static void declare_axpy(void *arguments, struct access accesses[MAX_ACCESSES])
     accesses[1] = matrix_access(WRITES, &args->y, args->rows, args->cols, args->y_ld, 8);
 }
 
+static void declare_mix(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    struct mix_args *args = arguments;
+    for (int k = 0; k < args->task.count; k++) {
+        sluice_tile *tile = &args->tiles[k];
+        accesses[k] = matrix_access(args->task.kinds[k] & SLUICE_ARG_WRITE ? WRITES : READS,
+                                    &tile->data, tile->rows, tile->cols, tile->ld, 8);
+    }
+}
+
 static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
 {
     (void)arguments, (void)accesses;
 }
 
 HOST_KERNEL(axpy, struct axpy_args, declare_axpy, false);
+HOST_KERNEL(mix, struct mix_args, declare_mix, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
-const struct host_kernel *const test_kernels[] = {&axpy_on_host, &dawdle_on_host, NULL};
+const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &dawdle_on_host,
+                                                  NULL};

@@ -11,6 +11,9 @@ sluice_test_program(test_double_open test_open.c)
 target_link_libraries(test_double_open PRIVATE double_cuda1)
 sluice_add_test(double_open COMMAND test_double_open LABELS runtime ENVIRONMENT ${SLUICE_DOUBLE_ENV})
 
+sluice_test_program(test_device_libraries test_libraries.c)
+sluice_add_test(device_libraries COMMAND test_device_libraries)
+
 # An empty file ahead on the library path hides that library, even if the machine has a real one.
 function(test_without name gpus fact)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/without_${name})

@@ -12,6 +12,12 @@ KERNEL void axpy(struct axpy_args args)
             args.y[i + j * args.y_ld] += args.factor * args.x[i + j * args.x_ld];
 }
 
+/* One thread. */
+KERNEL void mix(struct mix_args args)
+{
+    graph_mix(&args.task, args.tiles);
+}
+
 /* Keeps a real stream busy, so that what follows is still queued. The double is late by itself. */
 KERNEL void dawdle(struct dawdle_args args)
 {

@@ -1,0 +1,47 @@
+# The programs test_gpu_* run unchanged on the double and on hardware.
+if(NOT SLUICE_HAVE_CUDA)
+  return()
+endif()
+
+add_library(gpu_rig OBJECT arrays.c checks.c rig.c)
+target_link_libraries(gpu_rig PUBLIC sluice_internal test_support PkgConfig::CMOCKA)
+sluice_embed_kernels(gpu_rig rig.c user_kernels.cu user_kernels.h ../support/graph_mix.h)
+
+set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1)
+
+# test_on_double(PROGRAM VARIANT VARIABLE=VALUE...)
+function(test_on_double program variant)
+  sluice_add_test(gpu_${program}_${variant} COMMAND test_gpu_${program} LABELS runtime
+                  ENVIRONMENT ${on_double} ${ARGN})
+endfunction()
+
+# test_on_ranks(NAME RANKS GPUS COMMAND...), under each MPI.
+function(test_on_ranks name ranks gpus)
+  foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+    sluice_add_test(${name}_${ranks}_ranks_${gpus}_gpus_${flavour}
+                    COMMAND ${SLUICE_MPIRUN_${flavour}} ${ranks} ${ARGN}
+                    ENVIRONMENT ${on_double} CUDA_DOUBLE_GPUS=${gpus} OPENBLAS_NUM_THREADS=1)
+  endforeach()
+endfunction()
+
+foreach(program budgets cholesky device tasks)
+  sluice_test_program(test_gpu_${program} test_${program}.c)
+  target_link_libraries(test_gpu_${program} PRIVATE gpu_rig test_support)
+  sluice_add_test(hardware_${program} COMMAND test_gpu_${program} LABELS gpu)
+  test_on_double(${program} one CUDA_DOUBLE_GPUS=1)
+  test_on_double(${program} three CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_SEED=2)
+  test_on_double(${program} no_peers CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-peers SLUICE_THREADS=1)
+endforeach()
+
+test_on_double(cholesky cuda_12 CUDA_DOUBLE_VERSION=12000 CUDA_DOUBLE_FAULTS=no-info)
+test_on_double(device odd_pitches CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-pitch,small-pitch)
+test_on_double(tasks odd_driver CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-cubin,one-peer,fragmented)
+
+test_on_ranks(gpu_cholesky 2 3 $<TARGET_FILE:test_gpu_cholesky>)
+test_on_ranks(gpu_budgets 2 1 $<TARGET_FILE:test_gpu_budgets>)
+test_on_ranks(gpu_tasks 3 3 $<TARGET_FILE:test_gpu_tasks>)
+
+sluice_test_program(test_double_faults test_faults.c)
+target_link_libraries(test_double_faults PRIVATE test_support double_cuda1)
+sluice_add_test(double_faults COMMAND test_double_faults LABELS runtime ENVIRONMENT ${on_double})
+test_on_ranks(double_crash 3 1 $<TARGET_FILE:test_double_faults> ranks)
