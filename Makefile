@@ -53,6 +53,7 @@ bundle: ## pack the command, the GPU tests and the GPU benchmarks for an offline
 	@$(compile) --target bundle
 
 install: all ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
+	@rm -f $(BUILD)/install_manifest.txt # an earlier `sudo make install` may own it
 	@$(run) DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
 	@if [ -z '$(DESTDIR)' ] && [ -w /etc/ld.so.cache ]; then PATH=$$PATH:/sbin ldconfig; fi
 

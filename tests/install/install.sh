@@ -21,9 +21,10 @@ expect() {
 dynamic() { readelf --dynamic "$1"; }
 
 # The files end up where neither the prefix nor DESTDIR said, so no path in them may be absolute.
+# Naming the only component spares the manifest of a real installation, which root may own.
 install_and_move() {
     rm -rf "$PREFIX"
-    DESTDIR=$work "$CMAKE" --install "$BUILD" --prefix /opt/sluice
+    DESTDIR=$work "$CMAKE" --install "$BUILD" --prefix /opt/sluice --component Unspecified
     mv "$work/opt/sluice" "$PREFIX"
 }
 
