@@ -242,7 +242,7 @@ static void assert_counts_from_zero(const char *path, int rows)
 static void every_rank_gets_the_fifo_of_rank_0(void **state)
 {
     (void)state;
-    pthread_t feeder;
+    pthread_t feeder = 0;
     const bool feeds = !rank;
     if (feeds)
         assert_true(!mkfifo("fifo", 0600) && !pthread_create(&feeder, NULL, feed_fifo, "fifo"));
