@@ -47,7 +47,8 @@ sluice_status block_allocate(sluice_type type, sluice_tile *out)
     /* Columns a power of two apart would share a few cache sets when the block is transposed. */
     const int64_t ld = BLOCK + 8;
     const size_t bytes = sluice_type_size(type) * ld * BLOCK;
-    *out = (sluice_tile){.data = aligned_alloc(64, bytes), .ld = ld, .type = type};
+    /* Not aligned_alloc: glibc does not reuse its blocks well, and the heap would grow. */
+    *out = (sluice_tile){.data = malloc(bytes), .ld = ld, .type = type};
     return out->data ? SLUICE_OK
                      : sluice_fail(SLUICE_ENOMEM, "no memory for a buffer of %zu bytes", bytes);
 }

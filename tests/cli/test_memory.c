@@ -24,10 +24,13 @@ static void a_solve_holds_one_triangle(void **state)
     (void)state;
     const double triangle = 8.0 * N * (N + 1) / 2;
     save_large_matrix("A.npy");
-    const struct outcome *outcome = run(1, "sluice solve A.npy -o x.npy --json");
-    assert_below(fabs(number_at(outcome, "logdet") - N * log(2)), 1e-8);
-    assert_below(triangle, outcome->peak_bytes);
-    assert_below(outcome->peak_bytes, 1.15 * triangle + 100e6);
+    for (int i = 0; i < 2; i++) {
+        const struct outcome *outcome =
+            run(1, "sluice solve A.npy -o x.npy --json %s", i ? "--threads 128" : "");
+        assert_below(fabs(number_at(outcome, "logdet") - N * log(2)), 1e-8);
+        assert_below(triangle, outcome->peak_bytes);
+        assert_below(outcome->peak_bytes, 1.15 * triangle + 100e6);
+    }
 }
 
 static double peak_for_tasks(int tasks)
