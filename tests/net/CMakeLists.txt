@@ -70,8 +70,6 @@ endforeach()
 if(mpich IN_LIST SLUICE_MPI_FLAVOURS)
   sluice_mpi_test(join_srun_without_pmi env UCX_TLS=self SLURM_STEP_NUM_TASKS=4
                   ${join} "srun started 4 tasks" "world of one" --mpi=pmi2)
-  if(openmpi IN_LIST SLUICE_MPI_FLAVOURS)
-    sluice_mpi_test(join_wrong_mpi ${SLUICE_MPIRUN_openmpi} 2 env UCX_TLS=self SLUICE_MPI=mpich
-                    ${join} "Open MPI's mpirun started 2 tasks, but under MPICH")
-  endif()
+  sluice_mpi_test(join_wrong_mpi env UCX_TLS=self OMPI_COMM_WORLD_SIZE=2 SLUICE_MPI=mpich
+                  ${join} "Open MPI's mpirun started 2 tasks, but under MPICH")
 endif()
