@@ -10,7 +10,7 @@ SLUICE_BEGIN_DECLS
 typedef struct sluice_task sluice_task;
 
 /**
- * What a task does. `tiles` are its tiles in the order submitted, and `value` is its copy of the
+ * What a task does. `tiles` are its tiles in the order submitted, and `value` points to its
  * SLUICE_VALUE argument, or NULL. A body calls nothing on the flow. It reports a failure with
  * `return sluice_fail(...)`.
  */
@@ -61,7 +61,7 @@ static inline sluice_arg sluice_make_arg(sluice_arg_kind kind, sluice_data *data
 #define SLUICE_UPDATE(data, i, j) sluice_make_arg(SLUICE_ARG_UPDATE, data, NULL, i, j)
 /** The task runs where this tile lives, and its outputs travel there and back. */
 #define SLUICE_AT(data, i, j) sluice_make_arg(SLUICE_ARG_AT, data, NULL, i, j)
-/** The body gets a copy of the variable, aligned to 16 bytes. At most one; use a struct. */
+/** The body gets the variable's value as of the submit. At most one; use a struct for more. */
 #define SLUICE_VALUE(variable)                                                                     \
     sluice_make_arg(SLUICE_ARG_VALUE, NULL, &(variable), (int64_t)sizeof(variable), 0)
 /** Among ready tasks, those of higher priority go first. The default is 0. */

@@ -54,6 +54,13 @@ static inline struct worker *caller_of(struct cores *cores)
     return &cores->workers[0];
 }
 
+/* Only the worker itself adds, so it needs no atomic addition. */
+static inline void worker_add_flops(struct worker *worker, int64_t flops)
+{
+    flops += atomic_load_explicit(&worker->flops, memory_order_relaxed);
+    atomic_store_explicit(&worker->flops, flops, memory_order_relaxed);
+}
+
 sluice_status cores_open(struct cores *cores, sluice_flow *flow, const struct core places[],
                          int count);
 void cores_close(struct cores *cores);

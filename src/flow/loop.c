@@ -101,13 +101,28 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
     } else {
         if (!flow_has_failed_by(flow, op->number))
             task_run(flow, op, worker, NULL);
-        const int64_t flops = atomic_load_explicit(&worker->flops, memory_order_relaxed);
-        atomic_store_explicit(&worker->flops, flops + op->task->flops, memory_order_relaxed);
+        worker_add_flops(worker, op->task->flops);
         if (op->anchor)
             atomic_store_explicit(&op->anchor->last_worker, worker->index, memory_order_relaxed);
     }
     trace_end(flow, op);
     op_finish(flow, op, worker);
+}
+
+void flow_run_fine_tasks(sluice_flow *flow)
+{
+    struct worker *caller = caller_of(&flow->cores);
+    for (struct op *op; (op = cores_take(&flow->cores, caller));) {
+        if (op->kind != OP_TASK || !grain_is_fine(flow->grains, op->task->kernel)) {
+            cores_push(&flow->cores, op, caller);
+            break;
+        }
+        const double start = flow->clock->now(flow->clock);
+        run_on_core(flow, caller, op);
+        if (flow->clock->now(flow->clock) - start > GRAIN_MOST_CREDIT)
+            break;
+    }
+    cores_unhold(&flow->cores, caller);
 }
 
 static void report_progress(sluice_flow *flow)

@@ -40,6 +40,7 @@ struct task {
     const void *value;
     int64_t flops;
     int count;
+    float seconds;      /* that its body took, if it is a sample */
     sluice_tile *tiles; /* room for them, if they are too many for the stack */
     struct use uses[];
 };

@@ -5,6 +5,7 @@
 #include "base/facts.h"
 #include "base/status.h"
 #include "flow/cores.h"
+#include "flow/grain.h"
 #include "flow/platform.h"
 #include "flow/role.h"
 #include "flow/services.h"
@@ -64,6 +65,8 @@ struct sluice_flow {
     int *tree; /* room for the ranks of a broadcast */
     ticket last_unwanted;
     struct submit_space space;
+    struct grain grains[GRAIN_KERNELS];
+    ticket caught_up; /* when it last ran the backlog of fine tasks */
     bool holds_blas;
     struct blas_hold blas_hold;
     sluice_watcher *watcher;
@@ -85,6 +88,8 @@ extern const struct timeline window_timeline;
 /* loop.c */
 void flow_await(sluice_flow *flow, ticket operation);
 void flow_take_turns(sluice_flow *flow);
+/* Run ready tasks for as long as they are of fine grain. */
+void flow_run_fine_tasks(sluice_flow *flow);
 void worker_main(void *argument);
 void role_main(void *argument);
 
@@ -101,7 +106,9 @@ struct task_plan {
 /* task.c: run a body, on a worker or in a GPU's slot, and record its failure. */
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot);
 void task_run_move(sluice_flow *flow, struct op *op);
-/* Grant the task its memory and queue it. Returns its ticket, or 0 after recording a failure. */
+/* Learn from a finished operation, as it leaves the window. */
+void task_review(sluice_flow *flow, const struct op *op);
+/* Grant the task its memory and queue it. Returns its ticket, or 0 if it has run or failed. */
 ticket task_queue(sluice_flow *flow, const struct task_plan *plan);
 
 /* failure.c */

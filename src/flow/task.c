@@ -4,13 +4,15 @@
 
 #include <string.h>
 
-enum { TILES_ON_STACK = 8 };
+enum { TILES_ON_STACK = 8, MOST_FLOPS_AT_ONCE = 10000, OPS_BETWEEN_CATCHING_UP = 64 };
 /* Below this an output is cheaper to fetch from another cache than a task is to hand over. */
 #define ANCHOR_BYTES (32 * KIB)
 
 struct sluice_task {
     sluice_flow *flow;
-    struct op *op;
+    int64_t number;
+    int count;
+    struct op *op; /* NULL if it runs at its submit */
     struct worker *worker;
     struct device_slot *slot;
     bool is_slicing;
@@ -42,17 +44,77 @@ static struct op *begin_task(sluice_flow *flow, const struct task_plan *plan)
     return op;
 }
 
+static void record_outcome(sluice_flow *flow, int64_t number, sluice_status status,
+                           const char *name)
+{
+    if (status && !*sluice_error_message())
+        sluice_fail(status, "%s failed with status %d", name, (int)status);
+    flow_record(flow, number, status);
+}
+
+/* Returns the seconds that it took, if `is_timed`. */
+static double run_body(sluice_task *task, const sluice_kernel *kernel, const sluice_tile tiles[],
+                       const void *value, bool is_timed)
+{
+    const struct clock *clock = task->flow->clock;
+    status_clear_message();
+    const double start = is_timed ? clock->now(clock) : 0;
+    const sluice_status status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
+    if (status)
+        record_outcome(task->flow, task->number, status, kernel_name(kernel));
+    return is_timed ? clock->now(clock) - start : 0;
+}
+
+static bool may_run_at_once(sluice_flow *flow, const struct task_plan *plan)
+{
+    if (plan->place != HOST || plan->count > TILES_ON_STACK || plan->flops > MOST_FLOPS_AT_ONCE ||
+        !grain_is_fine(flow->grains, plan->kernel))
+        return false;
+    /* A backlog of such tasks would keep every later one waiting, and so never end by itself. */
+    if (flow->window.next > flow->caught_up + OPS_BETWEEN_CATCHING_UP) {
+        flow->caught_up = flow->window.next;
+        flow_run_fine_tasks(flow);
+    }
+    for (int i = 0; i < plan->count; i++)
+        if (!window_is_clear_for(&flow->window, plan->claims[i].copy, plan->claims[i].writes))
+            return false;
+    return true;
+}
+
+/* It ends before anything later is submitted, so nothing has to know of it. */
+static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
+{
+    sluice_tile tiles[TILES_ON_STACK];
+    for (int i = 0; i < plan->count; i++)
+        tiles[i] = plan->claims[i].copy->view;
+    sluice_task task = {.flow = flow,
+                        .number = flow->number,
+                        .count = plan->count,
+                        .worker = caller_of(&flow->cores)};
+    grain_observe(flow->grains, plan->kernel,
+                  run_body(&task, plan->kernel, tiles, plan->value, true), 1);
+    worker_add_flops(task.worker, plan->flops);
+}
+
+static ticket fail_task(sluice_flow *flow, const struct task_plan *plan, sluice_status status)
+{
+    sluice_flow_fail(flow, status, "task %s: %s", kernel_name(plan->kernel),
+                     sluice_error_message());
+    return 0;
+}
+
 ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
 {
     const sluice_status status = grant(&flow->memory, plan->place, plan->claims, plan->count);
-    struct op *op = status ? NULL : begin_task(flow, plan);
-    if (!op) {
-        if (!status)
-            fail_memory("its arguments");
-        sluice_flow_fail(flow, SLUICE_ENOMEM, "task %s: %s", kernel_name(plan->kernel),
-                         sluice_error_message());
+    if (status)
+        return fail_task(flow, plan, status);
+    if (may_run_at_once(flow, plan)) {
+        run_at_once(flow, plan);
         return 0;
     }
+    struct op *op = begin_task(flow, plan);
+    if (!op)
+        return fail_task(flow, plan, fail_memory("its arguments"));
 
     for (int i = plan->count - 1; i >= 0; i--) {
         struct use *use = &op->task->uses[i];
@@ -69,28 +131,31 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
     return op_publish(flow, op);
 }
 
-static void record_outcome(sluice_flow *flow, const struct op *op, sluice_status status,
-                           const char *name)
-{
-    if (status && !*sluice_error_message())
-        sluice_fail(status, "%s failed with status %d", name, (int)status);
-    flow_record(flow, op->number, status);
-}
-
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot)
 {
-    const struct task *task = op->task;
+    struct task *task = op->task;
     sluice_tile on_stack[TILES_ON_STACK];
     sluice_tile *tiles = task->tiles ? task->tiles : on_stack;
     for (int i = 0; i < task->count; i++)
         tiles[i] = task->uses[i].copy->view;
 
-    sluice_task running = {.flow = flow, .op = op, .worker = worker, .slot = slot};
-    sluice_body *body = slot ? task->kernel->cuda : task->kernel->cpu;
-    status_clear_message();
-    const sluice_status status = body(&running, tiles, task->value);
-    if (status)
-        record_outcome(flow, op, status, kernel_name(task->kernel));
+    sluice_task running = {.flow = flow,
+                           .number = op->number,
+                           .count = task->count,
+                           .op = op,
+                           .worker = worker,
+                           .slot = slot};
+    const bool is_sample = worker && op->ticket % GRAIN_SAMPLE == 0;
+    const double seconds = run_body(&running, task->kernel, tiles, task->value, is_sample);
+    if (is_sample)
+        task->seconds = (float)seconds;
+}
+
+/* A trace and a send need an operation for each task, so with those nothing is learnt. */
+void task_review(sluice_flow *flow, const struct op *op)
+{
+    if (op->kind == OP_TASK && op->task->seconds > 0 && flow->ranks == 1 && !op->timing)
+        grain_observe(flow->grains, op->task->kernel, op->task->seconds, GRAIN_SAMPLE);
 }
 
 void task_run_move(sluice_flow *flow, struct op *op)
@@ -99,12 +164,12 @@ void task_run_move(sluice_flow *flow, struct op *op)
     if (!op->queued->move.from && flow_has_failed_by(flow, op->number))
         return;
     status_clear_message();
-    record_outcome(flow, op, move_run_on_core(&op->queued->move), "a fill function");
+    record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
 }
 
 int sluice_task_tiles(const sluice_task *task)
 {
-    return task->op->task->count;
+    return task->count;
 }
 
 void *sluice_task_stream(const sluice_task *task)
@@ -132,7 +197,7 @@ void sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice, v
 
 void sluice_task_shrink(sluice_task *task, int tile, size_t bytes)
 {
-    if (task->slot || tile < 0 || tile >= sluice_task_tiles(task))
+    if (!task->op || task->slot || tile < 0 || tile >= task->count)
         return;
     struct copy *copy = task->op->task->uses[tile].copy;
     copy->shrunk_by = task->op->ticket;

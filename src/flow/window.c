@@ -64,6 +64,8 @@ static void advance(sluice_flow *flow, ticket end)
         }
         if (op->timing)
             trace_record(flow, op);
+        if (op->ticket % GRAIN_SAMPLE == 0)
+            task_review(flow, op);
     }
     free_garbage(window);
 }
@@ -83,8 +85,10 @@ struct op *op_begin(sluice_flow *flow, enum op_kind kind, size_t payload_bytes)
     struct window *window = &flow->window;
     if (window->next - window->oldest == (uint64_t)window->size)
         advance(flow, window->oldest + (uint64_t)divide_up(window->size, 16));
-    else if (window->next % OPS_BETWEEN_TURNS == 0)
+    if (window->next % OPS_BETWEEN_TURNS == 0) {
         flow_take_turns(flow);
+        advance(flow, 0);
+    }
 
     const bool is_timed = flow->trace.events && kind != OP_JOIN;
     const size_t timing_at = (size_t)round_up((int64_t)payload_bytes, POOL_ALIGNMENT);
@@ -152,6 +156,15 @@ void op_writes(sluice_flow *flow, struct op *op, struct copy *copy)
     for (; entry.previous_ticket >= flow->window.oldest; entry = *entry.previous)
         op_after(flow, op, entry.previous_ticket);
     *usage = (struct usage){.writer = op->ticket};
+}
+
+bool window_is_clear_for(const struct window *window, const struct copy *copy, bool writes)
+{
+    struct reader entry = {copy->usage.readers, copy->usage.last_reader};
+    for (; writes && entry.previous_ticket >= window->oldest; entry = *entry.previous)
+        if (!window_is_finished(window, entry.previous_ticket))
+            return false;
+    return window_is_finished(window, copy->usage.writer);
 }
 
 static void dispatch(sluice_flow *flow, struct op *op, struct worker *worker)

@@ -36,6 +36,9 @@ static inline bool window_is_finished(const struct window *window, ticket operat
     return operation < window->oldest || op_is_finished(window_op(window, operation));
 }
 
+/* Whether a use of the copy would have nothing to wait for. */
+bool window_is_clear_for(const struct window *window, const struct copy *copy, bool writes);
+
 /*
  * Start to build an operation, once the window has room. It returns NULL only if there is no
  * memory for a payload of more than POOL_CHUNK_BYTES / 2.

@@ -111,11 +111,12 @@ static void choose_grid(sluice_matrix_spec *spec, const sluice_data *data, int r
             if (ranks % side == 0 && side <= min64(data->rows, data->cols))
                 shorter = side;
         spec->grid_rows = data->rows > data->cols ? ranks / shorter : shorter;
-    }
-    if (!spec->grid_rows)
+        spec->grid_cols = data->rows > data->cols ? shorter : ranks / shorter;
+    } else if (!spec->grid_rows) {
         spec->grid_rows = ranks / spec->grid_cols;
-    if (!spec->grid_cols)
+    } else if (!spec->grid_cols) {
         spec->grid_cols = ranks / spec->grid_rows;
+    }
 }
 
 static sluice_status lay_out(sluice_flow *flow, struct matrix *matrix)

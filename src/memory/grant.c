@@ -8,7 +8,6 @@
 #include <inttypes.h>
 
 /* The functions here recurse at most once: a GPU's eviction or fetch may need host memory. */
-/* NOLINTBEGIN(misc-no-recursion) */
 
 static sluice_status fetch(struct memory *memory, struct datum *datum, int place);
 
@@ -141,8 +140,6 @@ static sluice_status fetch(struct memory *memory, struct datum *datum, int place
     datum->copies[place]->is_valid = !status;
     return status;
 }
-
-/* NOLINTEND(misc-no-recursion) */
 
 static sluice_status try_grant(struct memory *memory, int place, struct claim claims[], int count)
 {

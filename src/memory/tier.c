@@ -80,8 +80,10 @@ static void free_oldest_draining(struct tier *tier)
     tier->draining_bytes -= block->bytes;
     tier->held -= block->bytes;
 
-    absorb(tier, block, free_at(tier, block->by_address.previous));
-    absorb(tier, block, free_at(tier, block->by_address.next));
+    struct block *before = free_at(tier, block->by_address.previous);
+    struct block *after = free_at(tier, block->by_address.next);
+    absorb(tier, block, before);
+    absorb(tier, block, after);
     add_free(tier, block);
 }
 
@@ -144,7 +146,7 @@ static struct block *take_from_top(struct tier *tier, int64_t bytes)
 struct block *tier_take(struct tier *tier, int64_t bytes)
 {
     bytes = round_up(bytes, BLOCK_ALIGNMENT);
-    while (tier->draining_blocks &&
+    while (!list_is_empty(&tier->draining) &&
            tier->timeline->finished(tier->timeline, oldest_draining(tier)->fence))
         free_oldest_draining(tier);
 

@@ -105,7 +105,7 @@ static void yield(struct fiber *fiber)
 /* makecontext passes only ints. */
 static void fiber_main(unsigned high, unsigned low)
 {
-    struct fiber *fiber = (struct fiber *)((uintptr_t)high << 32 | low); /* NOLINT(*int-to-ptr) */
+    struct fiber *fiber = (struct fiber *)((uintptr_t)high << 32 | low);
     arrive(&fiber->context, &fiber->time->scheduler);
     fiber->thread->main(fiber->thread->argument);
 

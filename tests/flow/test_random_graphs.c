@@ -39,7 +39,7 @@ static void on_real_threads(void **state)
         assert_ok(sluice_flow_create((const char *[]){threads, window_for(&random), NULL}, &flow));
         const struct graph_spec spec = {.seed = seed,
                                         .steps = seed % 8 ? 2000 : 300,
-                                        .tile = seed % 8 ? 5 : 70,
+                                        .tile = seed % 8 ? 1 + seed / 2 % 5 : 70,
                                         .failures = seed % 3};
         assert_ok(random_graph_check(flow, &spec));
         assert_ok(sluice_flow_destroy(flow));

@@ -177,6 +177,35 @@ static void every_thread_takes_tasks_and_slices(void **state)
     assert_ok(sluice_flow_destroy(flow));
 }
 
+/* Does nothing, until it is given a meeting to go to. */
+static sluice_status idle_or_meet_cpu(sluice_task *task, const sluice_tile tiles[],
+                                      const void *value)
+{
+    (void)task, (void)tiles;
+    if (value && *(void *const *)value)
+        meet(*(void *const *)value, 0);
+    else if (value)
+        nap();
+    return SLUICE_OK;
+}
+
+static void a_kernel_that_turns_slow_is_spread_again(void **state)
+{
+    (void)state;
+    static const sluice_kernel kernel = {.name = "idle or meet", .cpu = idle_or_meet_cpu};
+    sluice_flow *flow = start("threads=4", "window=256");
+    atomic_int arrived = 0;
+    void *address = NULL;
+    for (int i = 0; i < 20000; i++)
+        sluice_submit(flow, &kernel, SLUICE_PRIORITY(0));
+    assert_ok(sluice_wait(flow));
+
+    for (int i = 0; i <= MEETING; i++, address = &arrived)
+        sluice_submit(flow, &kernel, SLUICE_VALUE(address));
+    assert_ok(sluice_flow_destroy(flow));
+    assert_int_equal(atomic_load(&arrived), MEETING);
+}
+
 static void a_read_does_not_drain_the_flow(void **state)
 {
     (void)state;
@@ -248,6 +277,7 @@ int main(void)
         cmocka_unit_test(temporaries_reuse_their_memory),
         cmocka_unit_test(priority_comes_before_program_order),
         cmocka_unit_test(every_thread_takes_tasks_and_slices),
+        cmocka_unit_test(a_kernel_that_turns_slow_is_spread_again),
         cmocka_unit_test(a_read_does_not_drain_the_flow),
         cmocka_unit_test(an_idle_flow_uses_no_cpu),
         cmocka_unit_test(the_watcher_sees_finished_work),

@@ -155,7 +155,7 @@ static void submit_mix(struct graph *graph, struct graph_task task, const struct
     sluice_tile tiles[GRAPH_MOST_TILES];
     int count = 0;
     task.salt = random_next(&graph->random);
-    for (; count < task.count; count++) {
+    for (; count < task.count && count < GRAPH_MOST_TILES; count++) {
         const struct pick pick = picks[count];
         args[count] = sluice_make_arg(task.kinds[count], pick.operand->data, NULL, pick.i, pick.j);
         tiles[count] = view(graph, pick, pick.operand->expected);
@@ -183,7 +183,7 @@ static void submit_random(struct graph *graph)
         return;
     }
     struct graph_task task = {.count = 1 + random_below(&graph->random, GRAPH_MOST_TILES)};
-    for (int k = 0; k < task.count; k++) {
+    for (int k = 0; k < GRAPH_MOST_TILES; k++) {
         static const int kinds[] = {SLUICE_ARG_READ,  SLUICE_ARG_READ,   SLUICE_ARG_READ,
                                     SLUICE_ARG_WRITE, SLUICE_ARG_UPDATE, SLUICE_ARG_UPDATE};
         picks[k] = k && random_below(&graph->random, 10) == 0 ? picks[k - 1] : pick_any(graph);

@@ -39,7 +39,7 @@ static void subtract_product(char trans_a, struct block A, char trans_b, struct 
 }
 
 /* Halve T, solve with one half, subtract its share from the rest of B, and solve with the other. */
-static void solve(const struct tile_op *op, struct block T, struct block B) /* NOLINT(*recursion) */
+static void solve(const struct tile_op *op, struct block T, struct block B)
 {
     if (T.rows <= TRSM_LEAF) {
         const struct blas *blas = blas_for(B.type);
