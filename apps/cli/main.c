@@ -3,10 +3,20 @@
 #include "help.h"
 #include "session.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sluice/version.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Or the first file opened would take a closed stream's number, and receive what is printed. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY); /* using it fails */
+}
 
 /* "sluice help solve" means "sluice solve --help". */
 static void take_help_word(struct arguments *arguments)
@@ -50,6 +60,7 @@ int main(int argc, char *argv[])
     /* A write that fails is reported like any other failure, and leaves no temporary file. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    occupy_closed_streams();
 
     struct session session = session_create();
     struct arguments arguments;

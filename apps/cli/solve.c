@@ -11,6 +11,11 @@ static bool is_standard_stream(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
+static bool is_standard_output(const char *path)
+{
+    return is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0;
+}
+
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
 {
     static const char *const methods[] = {"auto", "cholesky", NULL};
@@ -28,7 +33,7 @@ static sluice_status prepare(const struct arguments *arguments, struct request *
 /* A long run must not end at a path that cannot be written, nor wait for A to find that out. */
 static sluice_status check_output(const struct session *session, const char *path)
 {
-    if (session->json && is_standard_stream(path))
+    if (session->json && is_standard_output(path))
         return sluice_fail(SLUICE_EINVAL, "--json and '-o -' cannot share standard output");
     return sluice_matrix_save(session->flow, NULL, path, SLUICE_SAVE_CHECK);
 }
@@ -83,7 +88,7 @@ static sluice_status save_and_report(struct session *session, struct system *sys
     const unsigned flags = system->b.is_vector ? SLUICE_SAVE_VECTOR : 0;
     const sluice_status status = sluice_matrix_save(session->flow, system->solution, path, flags);
     FILE *stream = stdout;
-    if (is_standard_stream(path))
+    if (is_standard_output(path))
         stream = session->quiet ? NULL : stderr;
     return status ? status : report_print(session, &system->report, stream);
 }

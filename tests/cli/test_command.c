@@ -41,6 +41,7 @@ static void bad_usage_is_explained_once(void **state)
         {"sluice solve A --precision mixed", "'mixed' is not available"},
         {"sluice solve - -", "only one of A and B"},
         {"sluice solve A -o - --json", "cannot share standard output"},
+        {"sluice solve A -o /dev/stdout --json", "cannot share standard output"},
         {"sluice solve --trace A.npy b.npy", "would write JSON over 'A.npy'"},
         {"sluice solve A -n 5", "-n does not apply"},
         {"sluice solve -- --json", "--json"},

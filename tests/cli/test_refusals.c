@@ -122,6 +122,7 @@ static void results_that_cannot_be_printed_are_an_error(void **state)
     (void)state;
     file_write("A.csv", "2\n");
     assert_refused(run(2, "sluice solve A.csv > /dev/full"), 3, "No space left on device");
+    assert_refused(run(1, "sluice solve A.csv --trace trace.json >&-"), 3, "standard output");
 }
 
 int main(int argc, char *argv[])
