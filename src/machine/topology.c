@@ -4,36 +4,7 @@
 #include "machine/cpu_mask.h"
 
 #include <hwloc.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-/*
- * hwloc's plugins bring in X11, OpenCL and libxml2, and only a variable keeps them out. setenv()
- * may free the array that another thread's getenv() is reading, so we lend the process a second
- * array, which is never freed.
- */
-static int init_without_plugins(hwloc_topology_t *hwloc)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char *lent[1024] = {"HWLOC_PLUGINS_PATH=/dev/null"};
-    pthread_mutex_lock(&lock);
-    char **const own = environ;
-    int count = 0;
-    while (own && own[count])
-        count++;
-    const bool lend = own && count + 2 <= COUNT_OF(lent) && !getenv("HWLOC_PLUGINS_PATH");
-    if (lend) {
-        memcpy(lent + 1, own, (size_t)(count + 1) * sizeof *own);
-        __atomic_store_n(&environ, lent, __ATOMIC_RELEASE);
-    }
-    const int result = hwloc_topology_init(hwloc);
-    if (lend)
-        environ = own;
-    pthread_mutex_unlock(&lock);
-    return result;
-}
 
 /* The whole system, so that ranks in different containers see the same cores. */
 static void ask_for_cores_only(hwloc_topology_t hwloc)
@@ -116,7 +87,7 @@ static sluice_status list_cores(hwloc_topology_t hwloc, const struct cpu_mask *n
 sluice_status topology_load(const struct cpu_mask *needed, struct topology *out)
 {
     hwloc_topology_t hwloc = NULL;
-    if (init_without_plugins(&hwloc) != 0)
+    if (hwloc_topology_init(&hwloc) != 0)
         return list_cores(NULL, needed, out);
     ask_for_cores_only(hwloc);
     const sluice_status status = list_cores(hwloc_topology_load(hwloc) ? NULL : hwloc, needed, out);

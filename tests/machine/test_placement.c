@@ -4,7 +4,6 @@
 #include "machine/cpu_mask.h"
 #include "support/test.h"
 
-#include <link.h>
 #include <sched.h>
 
 enum { CORES = 128, CPUS = 256, CORES_A_CACHE = 8, MOST_RANKS = 8 };
@@ -226,28 +225,15 @@ static void random_masks_are_filled_and_never_widened(void **state)
     }
 }
 
-static int count_loads(struct dl_phdr_info *object, size_t size, void *loads)
-{
-    (void)size;
-    *(unsigned long long *)loads = object->dlpi_adds;
-    return 1;
-}
-
-static void the_real_node_is_read_without_plugins_and_binds(void **state)
+static void the_real_node_is_read_and_binds(void **state)
 {
     (void)state;
     struct cpu_mask mask;
     cpu_mask_current(&mask);
     struct facts facts = {0};
     struct placement placement;
-    unsigned long long loads[2];
-    unsetenv("HWLOC_PLUGINS_PATH");
-    dl_iterate_phdr(count_loads, &loads[0]);
     assert_ok(placement_plan(&(struct placement_request){&mask, 1, 0, SETTING_AUTO, NULL}, &facts,
                              &placement));
-    dl_iterate_phdr(count_loads, &loads[1]);
-    assert_int_equal(loads[1], loads[0]);
-    assert_null(getenv("HWLOC_PLUGINS_PATH"));
 
     const struct core *last = &placement.cores[placement.count - 1];
     core_bind(last);
@@ -272,7 +258,7 @@ int main(void)
         node_test(one_rank_warns_of_an_idle_node),
         node_test(cpus_that_hwloc_lacks_are_used),
         node_test(random_masks_are_filled_and_never_widened),
-        cmocka_unit_test(the_real_node_is_read_without_plugins_and_binds),
+        cmocka_unit_test(the_real_node_is_read_and_binds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
