@@ -155,7 +155,10 @@ int session_end(struct session *session, sluice_status status)
         const sluice_status ending = session_check(session, sluice_flow_destroy(session->flow));
         status = status ? status : ending;
     } else if (status && !session->speaks) {
-        sleep(1); /* or the launcher might end rank 0 before it has said why */
+        sleep(1);                     /* or the launcher might end rank 0 before it has said why */
+        if (status == SLUICE_ESYSTEM) /* this node alone may lack a library */
+            fprintf(stderr, "sluice: error: rank %s: %s\n", rank_from_launcher(),
+                    sluice_error_message());
     }
     return exit_status(status);
 }

@@ -22,6 +22,27 @@ static sluice_status check_shapes(const struct source *a, const struct source *b
     return SLUICE_OK;
 }
 
+/* A small sparse file can describe a huge matrix, which must not fill the memory before it fails.
+ */
+static sluice_status check_room(sluice_flow *flow, const struct system *system, sluice_type type)
+{
+    const double n = (double)system->a.rows;
+    const double needed =
+        n * ((n + 1) / 2 + (double)system->b.cols) * (double)sluice_type_size(type);
+    int64_t budget = 0;
+    const sluice_status status = sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &budget);
+    if (status || needed <= (double)budget)
+        return status;
+    const bool is_large = needed >= 0x1p30;
+    const double unit = is_large ? 0x1p30 : 0x1p20;
+    return sluice_fail(SLUICE_ENOMEM,
+                       "a dense system of %" PRId64 " equations needs at least %.4g %s of host "
+                       "memory, and all ranks together have %.4g; use more nodes, or raise "
+                       "--host-memory",
+                       system->a.rows, needed / unit, is_large ? "GiB" : "MiB",
+                       (double)budget / unit);
+}
+
 sluice_status system_create(sluice_flow *flow, struct system *system)
 {
     const struct source *a = &system->a;
@@ -31,6 +52,8 @@ sluice_status system_create(sluice_flow *flow, struct system *system)
     const sluice_matrix_spec a_spec = {
         .type = type, .part = SLUICE_LOWER, .rows = a->rows, .cols = a->cols};
     sluice_status status = check_shapes(a, b);
+    if (!status)
+        status = check_room(flow, system, type);
     if (!status)
         status = sluice_matrix_create(flow, &a_spec, &system->factor);
     if (status)

@@ -74,7 +74,8 @@ typedef enum sluice_counter {
     SLUICE_BYTES_NETWORK = 2,
     SLUICE_BYTES_BETWEEN_GPUS = 3,
     SLUICE_PEAK_HOST_BYTES = 4, /**< peaks are the largest of any rank, and of any GPU */
-    SLUICE_PEAK_GPU_BYTES = 5
+    SLUICE_PEAK_GPU_BYTES = 5,
+    SLUICE_HOST_BUDGET_BYTES = 6 /**< the host memory that all ranks together may use */
 } sluice_counter;
 
 /** Read a counter, which runs from the start of the flow. Collective; call it after a wait. */

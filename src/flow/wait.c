@@ -132,6 +132,7 @@ sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64
         [SLUICE_BYTES_BETWEEN_GPUS] = memory->bytes_between_gpus,
         [SLUICE_PEAK_HOST_BYTES] = memory_peak_host(memory),
         [SLUICE_PEAK_GPU_BYTES] = memory_peak_gpu(memory),
+        [SLUICE_HOST_BUDGET_BYTES] = memory->host_budget,
     };
     if ((unsigned)counter >= (unsigned)COUNT_OF(local))
         return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);

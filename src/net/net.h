@@ -48,7 +48,8 @@ struct net {
 /* Raised with every change to this file, since libsluice_mpi is a library of its own. */
 enum { NET_ABI = 1 };
 
-/* For libsluice_mpi alone: start a flow on `net`. It closes `net`, after a failure too. */
+/* For libsluice_mpi alone: start a flow on `net`. If `abi` is ours, it closes `net`, after a
+ * failure too. */
 SLUICE_API sluice_status sluice_private_flow_on_net(int abi, struct net *net,
                                                     const char *const settings[],
                                                     sluice_flow **out);
