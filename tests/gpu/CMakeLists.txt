@@ -7,7 +7,7 @@ add_library(gpu_rig OBJECT arrays.c checks.c rig.c)
 target_link_libraries(gpu_rig PUBLIC sluice_internal test_support PkgConfig::CMOCKA)
 sluice_embed_kernels(gpu_rig rig.c user_kernels.cu user_kernels.h ../support/graph_mix.h)
 
-set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1)
+set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_MEMORY_MIB=32)
 
 # test_on_double(PROGRAM VARIANT VARIABLE=VALUE...)
 function(test_on_double program variant)

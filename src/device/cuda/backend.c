@@ -80,9 +80,7 @@ static void gpu_close(struct device *device)
         release_resources(gpu);
         gpu->cu.DevicePrimaryCtxRelease(gpu->handle);
     }
-    for (int l = 0; l < LANE_COUNT; l++)
-        for (int slot = 0; slot < LANE_DEPTH; slot++)
-            free(gpu->lanes[l].host_scratch[slot]);
+    compute_free_host_memory(gpu);
     free(gpu);
     sluice_fail(SLUICE_OK, "%s", message);
 }

@@ -4,6 +4,8 @@
 #include "base/number.h"
 #include "device/cuda/image.h"
 
+#include <stdlib.h>
+
 EMBED_KERNELS(triangles);
 
 enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
@@ -126,8 +128,6 @@ void compute_close(struct gpu *gpu)
 {
     for (int l = LANE_URGENT; l < LANE_COUNT; l++) {
         const struct gpu_lane *lane = &gpu->lanes[l];
-        if (lane->solver_params)
-            gpu->cusolver.destroy_params(lane->solver_params);
         if (lane->solver)
             gpu->cusolver.destroy(lane->solver);
         if (lane->blas)
@@ -136,4 +136,15 @@ void compute_close(struct gpu *gpu)
     gpu_pinned_free(&gpu->device, gpu->verdicts);
     if (gpu->module)
         gpu->cu.ModuleUnload(gpu->module);
+}
+
+void compute_free_host_memory(struct gpu *gpu)
+{
+    for (int l = LANE_URGENT; l < LANE_COUNT; l++) {
+        const struct gpu_lane *lane = &gpu->lanes[l];
+        if (lane->solver_params)
+            gpu->cusolver.destroy_params(lane->solver_params);
+        for (int slot = 0; slot < LANE_DEPTH; slot++)
+            free(lane->host_scratch[slot]);
+    }
 }

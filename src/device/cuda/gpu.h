@@ -98,6 +98,8 @@ sluice_status compute_open(struct gpu *gpu, struct facts *facts);
 int64_t compute_workspace_bytes(int64_t budget);
 sluice_status compute_set_workspace(struct gpu *gpu);
 void compute_close(struct gpu *gpu);
+/* The part of closing that needs no living context. */
+void compute_free_host_memory(struct gpu *gpu);
 
 /* warm.c */
 
