@@ -21,8 +21,8 @@ static inline void atomicMin(int *address, int value)
 }
 
 #define KERNEL static
-#define __device__
-#define __syncthreads block_barrier
+#define __device__                  /* NOLINT(bugprone-reserved-identifier) */
+#define __syncthreads block_barrier /* NOLINT(bugprone-reserved-identifier) */
 
 /* A kernel takes one struct. */
 struct host_kernel {

@@ -90,7 +90,7 @@ static void step(CUstream stream)
 /* Other streams get ahead by chance. */
 static CUresult force(struct point point)
 {
-    while (!reached(point))
+    while (busy_count > 0 && !reached(point))
         step(random_below(&machine.random, 3) ? point.stream
                                               : busy[random_below(&machine.random, busy_count)]);
     return machine.crashed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;

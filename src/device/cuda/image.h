@@ -9,7 +9,7 @@
             ".balign 16\n" #symbol ": .incbin \"" path "\"\n"                                      \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 /* Defines `name`_cubins and `name`_ptx, for this file alone. */
 #define EMBED_KERNELS(name)                                                                        \

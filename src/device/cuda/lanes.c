@@ -11,10 +11,10 @@ sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doin
 /* In relaxed mode, a graph capture elsewhere in the program does not forbid our calls. */
 sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved)
 {
+    *saved = CU_STREAM_CAPTURE_MODE_RELAXED;
     CUresult result = gpu->cu.CtxPushCurrent(gpu->context);
     if (result == CUDA_SUCCESS) {
         CUcontext ours = NULL;
-        *saved = CU_STREAM_CAPTURE_MODE_RELAXED;
         result = gpu->cu.ThreadExchangeStreamCaptureMode(saved);
         if (result != CUDA_SUCCESS)
             gpu->cu.CtxPopCurrent(&ours);

@@ -78,7 +78,8 @@ static __device__ bool is_pivot(double x)
     return x > 0 && x <= DBL_MAX;
 }
 
-#define FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(i, j, order)                                             \
+/* Runs its block with `i` and `j` set to each element that falls to this thread. */
+#define FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(order)                                                   \
     for (int64_t j = (int64_t)blockIdx.y * blockDim.y + threadIdx.y; j < (order);                  \
          j += (int64_t)gridDim.y * blockDim.y)                                                     \
         for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < (order);              \
@@ -88,7 +89,7 @@ static __device__ bool is_pivot(double x)
 /* cuSOLVER gets a copy, as it may use the other triangle for scratch and is faster on lower. */
 KERNEL void pack_triangle(struct triangle_args args)
 {
-    FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(i, j, args.order)
+    FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(args.order)
     {
         store(args.packed, i + j * args.order, args.type, get(&args, i, j));
         if (i == 0)
@@ -100,7 +101,7 @@ KERNEL void pack_triangle(struct triangle_args args)
 KERNEL void unpack_factor(struct triangle_args args)
 {
     const int info = args.state->info;
-    FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(i, j, args.order)
+    FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(args.order)
     {
         const struct number x = load(args.packed, i + j * args.order, args.type);
         put(&args, i, j, x);
