@@ -93,20 +93,36 @@ static void stop_thread(sluice_flow *flow, struct thread *thread, struct parker 
     }
 }
 
-static sluice_status open_rank(sluice_flow *flow)
+/* A GPU for which no staging can be pinned is of no use, and is left out. */
+static sluice_status open_memory(sluice_flow *flow)
 {
     struct hardware *hardware = &flow->hardware;
     const int64_t setting = flow->settings.host_memory;
+    const int64_t budget = setting == SETTING_AUTO ? hardware->memory : setting;
+    const int found = hardware->gpu_count;
+    flow->memory.timeline = &flow->timeline;
+    hardware->gpu_count = 0;
+    for (int i = 0; i < found; i++) {
+        struct device *device = hardware->devices[i];
+        if (memory_add_gpu(&flow->memory, device, budget / found) == SLUICE_OK) {
+            hardware->devices[hardware->gpu_count++] = device;
+        } else {
+            facts_add(&flow->facts, FACT_WARNING, "a GPU is left out: %s", sluice_error_message());
+            device->ops->close(device);
+        }
+    }
+    return memory_add_host(&flow->memory, budget, hardware->placement.count);
+}
 
-    sluice_status status = window_open(&flow->window, window_size(flow));
+static sluice_status open_rank(sluice_flow *flow)
+{
+    sluice_status status = open_memory(flow);
+    if (!status)
+        status = window_open(&flow->window, window_size(flow));
     if (!status)
         status = open_roles(flow);
     if (!status)
-        status = cores_open(&flow->cores, flow, hardware->placement.cores, assign_roles(flow));
-    if (!status)
-        status = memory_init(&flow->memory, &flow->timeline,
-                             setting == SETTING_AUTO ? hardware->memory : setting,
-                             hardware->devices, hardware->gpu_count, flow->cores.count);
+        status = cores_open(&flow->cores, flow, flow->hardware.placement.cores, assign_roles(flow));
     if (!status)
         status = start_threads(flow);
     return status;

@@ -113,10 +113,10 @@ static sluice_status reserve(struct memory *memory, struct datum *datum, int pla
 /* A GPU that holds the value and can send it straight to `place`; else HOST. */
 static int nearest_source(struct memory *memory, const struct datum *datum, int place)
 {
-    struct device *device = place == HOST ? NULL : memory->gpus[place].device;
+    struct device *device = place == HOST ? NULL : memory->gpus[place]->device;
     for (int gpu = 0; gpu < memory->gpu_count; gpu++)
         if (is_valid_at(datum, gpu) &&
-            (!device || device->ops->reaches(device, memory->gpus[gpu].device)))
+            (!device || device->ops->reaches(device, memory->gpus[gpu]->device)))
             return gpu;
     return HOST;
 }

@@ -12,8 +12,9 @@
 #define MOST_STAGING (64 * MIB)
 
 /* Only addresses are reserved: a page costs memory once a block on it is used. */
-static sluice_status open_host(struct memory *memory, int64_t budget, int workers)
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers)
 {
+    budget = max64(budget - memory->staging_bytes, 0);
     void *mapping = MAP_FAILED;
     for (;; budget -= budget / 4) { /* ulimit -v or strict overcommit may allow less */
         mapping = mmap(NULL, (size_t)(budget + HUGE_PAGE), PROT_READ | PROT_WRITE,
@@ -34,49 +35,39 @@ static sluice_status open_host(struct memory *memory, int64_t budget, int worker
     return SLUICE_OK;
 }
 
-static sluice_status open_gpu(struct memory *memory, struct device *device, int64_t staging)
+sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share)
 {
+    const int64_t wanted = min64(host_share / 16, device->arena_bytes);
+    const int64_t staging =
+        round_down(clamp64(wanted, BLOCK_ALIGNMENT, MOST_STAGING), BLOCK_ALIGNMENT);
+    struct gpu_memory *gpu = calloc(1, sizeof *gpu);
     void *pinned = NULL;
-    const sluice_status status = device->ops->pinned_alloc(device, 2 * staging, &pinned);
-    if (status)
+    const sluice_status status = gpu ? device->ops->pinned_alloc(device, 2 * staging, &pinned)
+                                     : fail_memory("a GPU's record");
+    if (status) {
+        free(gpu);
         return status;
+    }
 
-    struct gpu_memory *gpu = &memory->gpus[memory->gpu_count++];
     gpu->device = device;
     tier_init(&gpu->arena, memory->timeline, device->arena, device->arena_bytes);
     tier_init(&gpu->upload, memory->timeline, pinned, staging);
     tier_init(&gpu->download, memory->timeline, (char *)pinned + staging, staging);
     memory->staging_bytes += 2 * staging;
+    memory->gpus[memory->gpu_count++] = gpu;
     return SLUICE_OK;
-}
-
-sluice_status memory_init(struct memory *memory, struct timeline *timeline, int64_t host_budget,
-                          struct device *const devices[], int gpu_count, int workers)
-{
-    memory->timeline = timeline;
-    memory->gpus = calloc((size_t)gpu_count + 1, sizeof *memory->gpus);
-    sluice_status status = memory->gpus ? SLUICE_OK : fail_memory("the GPUs' records");
-
-    for (int i = 0; !status && i < gpu_count; i++) {
-        const int64_t share = min64(host_budget / 16 / gpu_count, devices[i]->arena_bytes);
-        const int64_t staging = clamp64(share, BLOCK_ALIGNMENT, MOST_STAGING);
-        status = open_gpu(memory, devices[i], round_down(staging, BLOCK_ALIGNMENT));
-    }
-    if (!status)
-        status = open_host(memory, max64(host_budget - memory->staging_bytes, 0), workers);
-    return status;
 }
 
 void memory_destroy(struct memory *memory, bool keep_host)
 {
     for (int i = 0; i < memory->gpu_count; i++) {
-        struct gpu_memory *gpu = &memory->gpus[i];
+        struct gpu_memory *gpu = memory->gpus[i];
         gpu->device->ops->pinned_free(gpu->device, gpu->upload.base);
         tier_destroy(&gpu->arena);
         tier_destroy(&gpu->upload);
         tier_destroy(&gpu->download);
+        free(gpu);
     }
-    free(memory->gpus);
     tier_destroy(&memory->host);
     if (memory->host_mapping && !keep_host)
         munmap(memory->host_mapping, (size_t)(memory->host.budget + HUGE_PAGE));
@@ -88,7 +79,7 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
     bool on_a_gpu = false;
     *backing = (struct backing){.is_array = true, .is_pinned = true, .array_place = HOST};
     for (int i = 0; i < memory->gpu_count; i++) {
-        struct device *device = memory->gpus[i].device;
+        struct device *device = memory->gpus[i]->device;
         const enum memory_kind kind = device->ops->classify(device, array, bytes);
         backing->is_pinned &= kind == MEMORY_PINNED;
         on_a_gpu |= kind == MEMORY_OTHER_DEVICE;
@@ -109,6 +100,6 @@ int64_t memory_peak_gpu(const struct memory *memory)
 {
     int64_t peak = 0;
     for (int i = 0; i < memory->gpu_count; i++)
-        peak = max64(peak, memory->gpus[i].arena.peak + memory->gpus[i].device->workspace_bytes);
+        peak = max64(peak, memory->gpus[i]->arena.peak + memory->gpus[i]->device->workspace_bytes);
     return peak;
 }

@@ -19,16 +19,17 @@ struct memory {
     int64_t host_budget, staging_bytes;
 
     int gpu_count;
-    struct gpu_memory *gpus;
+    struct gpu_memory *gpus[MAX_GPUS];
 
     uint64_t grant;
     int64_t foreign_bytes; /* of other ranks' data that is live here */
     int64_t bytes_to_gpu, bytes_from_gpu, bytes_between_gpus;
 };
 
+/* Start from zeros and a timeline; add the GPUs, and then the host, whose budget covers staging. */
+sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share);
 /* `workers` says how many temporaries can usefully be in flight. */
-sluice_status memory_init(struct memory *memory, struct timeline *timeline, int64_t host_budget,
-                          struct device *const devices[], int gpu_count, int workers);
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers);
 /* With `keep_host`, host memory stays mapped, since a broken network may still write to it. */
 void memory_destroy(struct memory *memory, bool keep_host);
 
@@ -41,7 +42,7 @@ int64_t memory_peak_gpu(const struct memory *memory);
 
 static inline struct tier *memory_tier(struct memory *memory, int place)
 {
-    return place == HOST ? &memory->host : &memory->gpus[place].arena;
+    return place == HOST ? &memory->host : &memory->gpus[place]->arena;
 }
 
 /* A copy in a new block of `tier`, which it does not evict from; NULL if there is no room. */

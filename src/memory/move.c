@@ -53,11 +53,11 @@ sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *t
     if (from->place == HOST && to->place != HOST) {
         memory->bytes_to_gpu += tile_bytes(&to->view);
         if (!from->is_pinned)
-            return plan_staged(memory, from, to, &memory->gpus[to->place].upload);
+            return plan_staged(memory, from, to, &memory->gpus[to->place]->upload);
     } else if (from->place != HOST && to->place == HOST) {
         memory->bytes_from_gpu += tile_bytes(&to->view);
         if (!to->is_pinned)
-            return plan_staged(memory, from, to, &memory->gpus[from->place].download);
+            return plan_staged(memory, from, to, &memory->gpus[from->place]->download);
     } else if (from->place != HOST) {
         memory->bytes_between_gpus += tile_bytes(&to->view);
     }
@@ -117,12 +117,12 @@ sluice_status move_run_on_core(const struct move *move)
 
 static struct device *device_of(const struct memory *memory, const struct copy *copy)
 {
-    return copy->place == HOST ? NULL : memory->gpus[copy->place].device;
+    return copy->place == HOST ? NULL : memory->gpus[copy->place]->device;
 }
 
 sluice_status move_issue(const struct memory *memory, const struct move *move, int lane)
 {
-    struct device *device = memory->gpus[move->place].device;
+    struct device *device = memory->gpus[move->place]->device;
     const int64_t size = (int64_t)sluice_type_size(move->region.type);
     const int64_t cols_at_once = move->region.part ? 1 : move->region.cols;
 

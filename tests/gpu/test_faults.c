@@ -93,11 +93,20 @@ static void a_crash_at_any_moment_fails_this_wait_and_later_ones(void **state)
     }
 }
 
-static void refused_pinning_is_reported(void **state)
+static void refused_pinning_leaves_the_cores(void **state)
 {
     (void)state;
     sluice_flow *flow = NULL;
-    assert_fails(create("no-pinning", NULL, &flow), SLUICE_ENOMEM, "pinned host memory");
+    assert_ok(create("no-pinning", NULL, &flow));
+    assert_int_equal(sluice_flow_gpus(flow), 0);
+    bool is_explained = false;
+    const char *topic = NULL;
+    const char *fact = NULL;
+    for (int i = 0; (fact = sluice_flow_fact(flow, i, &topic)); i++)
+        is_explained |= strcmp(topic, "warning") == 0 && strstr(fact, "pinned host memory");
+    assert_true(is_explained);
+    assert_ok(cholesky_check(flow, &problem));
+    assert_ok(sluice_flow_destroy(flow));
 }
 
 static void a_task_too_large_for_the_budget_is_reported(void **state)
@@ -142,7 +151,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tiles_go_between_gpus_directly_where_they_can),
         cmocka_unit_test(without_cusolver_the_gpus_still_factor),
         cmocka_unit_test(a_crash_at_any_moment_fails_this_wait_and_later_ones),
-        cmocka_unit_test(refused_pinning_is_reported),
+        cmocka_unit_test(refused_pinning_leaves_the_cores),
         cmocka_unit_test(a_task_too_large_for_the_budget_is_reported),
         cmocka_unit_test(an_array_on_a_gpu_that_is_not_used_is_refused),
     };

@@ -99,7 +99,7 @@ sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out)
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return sluice_fail(SLUICE_ENOMEM,
                            "the NVIDIA driver refused %s of pinned host memory; a smaller setting "
-                           "host-memory pins less, and gpus=0 pins none",
+                           "host-memory pins less",
                            size_text(bytes).text);
     return gpu_check(gpu, result, "pinning host memory");
 }
