@@ -45,6 +45,8 @@ mapfile -t scripts < <(sources -name '*.sh'; echo .ci/run)
 echo "shellcheck: ${#scripts[@]} files"
 shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || failed+=(shellcheck)
 tidy "$2" "$3" || failed+=(clang-tidy)
+clang-tidy --quiet tests/install/consumer/*.cpp -- -std=c++11 -Iinclude -fno-caret-diagnostics ||
+    failed+=('clang-tidy on C++')
 if ((${#failed[@]})); then
     echo "Failed: ${failed[*]}" >&2
     exit 1

@@ -10,6 +10,7 @@ set -euo pipefail
 # wanted. A probe asks for the thing itself, so that one from a module or a private prefix counts.
 table='
 build  | need | has_compiler             | gcc libc6-dev              | c-compiler
+build  | need | has_program ar           | binutils                   | binutils
 build  | need | has_program cmake        | cmake                      | cmake
 build  | need | has_program pkg-config   | pkg-config                 | pkg-config
 build  | want | has_fast_blas            | libopenblas-dev            | openblas
