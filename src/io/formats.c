@@ -16,7 +16,8 @@ static const struct {
     {"BZh", "compressed with bzip2", "unpack it, or use gzip"},
     {"\3757zXZ", "compressed with xz", "unpack it, or use gzip"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or use gzip"},
-    {"\x1f\x8b", "gzipped twice", "unpack it"},
+    /* zlib 1.3.2 takes a file for gzip only from its fourth byte on. */
+    {"\x1f\x8b", "gzipped twice, or truncated in its gzip header", "unpack it, or copy it again"},
     {"\xff\xfe", "UTF-16 text", "save it as UTF-8"},
     {"\xfe\xff", "UTF-16 text", "save it as UTF-8"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"},
