@@ -10,7 +10,7 @@ set(SLUICE_MPI_FLAVOURS "")
 # Tests run as anyone, unbound, on more ranks than cores, and through this host's shared memory.
 set(mpirun_options_openmpi --allow-run-as-root --oversubscribe --bind-to none --host localhost
     --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none
-    --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout 0)
+    --mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout 0)
 set(mpirun_options_mpich -launcher fork -hosts localhost -genv UCX_TLS self,posix)
 
 # Adds `flavour` if these flags build a program against an mpi.h that defines `macro`.
@@ -53,6 +53,11 @@ function(sluice_try_mpi flavour macro flags bin)
   target_link_libraries(mpi_${flavour} INTERFACE ${CMAKE_REQUIRED_LIBRARIES})
   find_program(SLUICE_LAUNCHER_${flavour} NAMES mpirun.${flavour} mpirun mpiexec NAMES_PER_DIR
                HINTS ${bin} NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH)
+  # Open MPI 5 refuses to be held to the loopback interface, and needs no other on one host.
+  execute_process(COMMAND ${SLUICE_LAUNCHER_${flavour}} --version OUTPUT_VARIABLE text ERROR_QUIET)
+  if(text MATCHES "\\(Open ?(MPI|RTE)\\) [1-4]\\.")
+    list(APPEND mpirun_options_openmpi --mca oob_tcp_if_include lo)
+  endif()
   set(SLUICE_MPIRUN_${flavour} ${SLUICE_LAUNCHER_${flavour}} ${mpirun_options_${flavour}} -n
       PARENT_SCOPE)
   set(SLUICE_MPI_FLAVOURS ${SLUICE_MPI_FLAVOURS} ${flavour} PARENT_SCOPE)
