@@ -106,8 +106,9 @@ describe() {
         "$root/usr/include")$root/usr/include/$triplet"
     prepend CMAKE_PREFIX_PATH "$root/usr"
     prepend PKG_CONFIG_PATH "$lib/pkgconfig:$root/usr/lib/pkgconfig:$root/usr/share/pkgconfig"
-    # Open MPI and PMIx look for their plugins where they were meant to be installed.
+    # Open MPI and its parts look for their plugins where they were meant to be installed.
     [[ ! -e $root/usr/bin/mpirun.openmpi ]] || echo "export OPAL_DESTDIR='$root'"
+    [[ ! -e $root/usr/bin/prterun ]] || echo "export PRTE_DESTDIR='$root'"
     if [[ -d $lib/pmix2/lib/pmix ]]; then
         echo "export PMIX_DESTDIR='$root' PMIX_MCA_mca_base_component_path='$lib/pmix2/lib/pmix'"
     fi
