@@ -57,6 +57,9 @@ function(sluice_try_mpi flavour macro flags bin)
   execute_process(COMMAND ${SLUICE_LAUNCHER_${flavour}} --version OUTPUT_VARIABLE text ERROR_QUIET)
   if(text MATCHES "\\(Open ?(MPI|RTE)\\) [1-4]\\.")
     list(APPEND mpirun_options_openmpi --mca oob_tcp_if_include lo)
+  else()
+    # With its default of 512 fragments, 5.0.7 hangs on thousands of pending synchronous sends.
+    list(APPEND mpirun_options_openmpi --mca btl_sm_free_list_max 65536)
   endif()
   set(SLUICE_MPIRUN_${flavour} ${SLUICE_LAUNCHER_${flavour}} ${mpirun_options_${flavour}} -n
       PARENT_SCOPE)
