@@ -60,6 +60,7 @@ SLUICE_API int sluice_owner(const sluice_data *data, int64_t i, int64_t j);
 /**
  * Give every rank the present value of tile (i, j), in `buffer` with its columns packed, without
  * waiting for unrelated tasks. Collective. `capacity` is the buffer's size in bytes.
+ * Other ranks keep no copy of the tile afterwards.
  * If any rank has met a failure, it acts as sluice_wait() and returns that failure on all.
  */
 SLUICE_API sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64_t i, int64_t j,
@@ -68,6 +69,7 @@ SLUICE_API sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64
 /**
  * Send tile (i, j) along a broadcast tree to the owners of the tiles in `readers`. A hint for a
  * tile that many ranks are about to read: without it, the owner sends to each by itself.
+ * It sends even to ranks that have the tile already, so share each value once.
  */
 SLUICE_API void sluice_share(sluice_flow *flow, sluice_data *data, int64_t i, int64_t j,
                              const sluice_range readers[], int count);

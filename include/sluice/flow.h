@@ -42,7 +42,8 @@ SLUICE_API sluice_status sluice_flow_destroy(sluice_flow *flow);
  *
  * Returns the failure that is first in program order, with the same status and message on every
  * rank (but for SLUICE_ENETWORK). Tasks before it have run. What it and later tasks write is
- * undefined. The failure is then forgotten, and the flow can be used again.
+ * undefined. The failure is then forgotten, and the flow can be used again, unless the
+ * network or a GPU is lost.
  */
 SLUICE_API sluice_status sluice_wait(sluice_flow *flow);
 

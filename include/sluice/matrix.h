@@ -37,7 +37,7 @@ typedef struct sluice_matrix_spec {
 
     /** Tiles go 2D block-cyclically to a row-major grid of ranks; 0 chooses the grid. */
     int grid_rows, grid_cols;
-    /** Any other distribution, in place of the grid. */
+    /** Any other distribution. Every rank must then visit every task, so a grid scales further. */
     sluice_distribution *owner;
     void *owner_context;
 
@@ -53,7 +53,8 @@ typedef struct sluice_matrix_spec {
  * A tile takes memory only from its first use. Free it with sluice_data_destroy().
  *
  * A failure also fails the flow, and leaves `*out` NULL. A fault of one rank alone, such as a bad
- * `ld`, is returned by the next wait instead, so that the ranks stay in step.
+ * `ld`, is returned by the next wait instead, so that the ranks stay in step; so is each
+ * later use of that matrix.
  */
 SLUICE_API sluice_status sluice_matrix_create(sluice_flow *flow, const sluice_matrix_spec *spec,
                                               sluice_data **out);

@@ -61,7 +61,7 @@ static inline sluice_arg sluice_make_arg(sluice_arg_kind kind, sluice_data *data
 #define SLUICE_UPDATE(data, i, j) sluice_make_arg(SLUICE_ARG_UPDATE, data, NULL, i, j)
 /** The task runs where this tile lives, and its outputs travel there and back. */
 #define SLUICE_AT(data, i, j) sluice_make_arg(SLUICE_ARG_AT, data, NULL, i, j)
-/** The body gets the variable's value as of the submit. At most one; use a struct for more. */
+/** The body gets the variable's value, aligned to at most 16 bytes. One only: use a struct. */
 #define SLUICE_VALUE(variable)                                                                     \
     sluice_make_arg(SLUICE_ARG_VALUE, NULL, &(variable), (int64_t)sizeof(variable), 0)
 /** Among ready tasks, those of higher priority go first. The default is 0. */
@@ -101,11 +101,14 @@ SLUICE_API int sluice_task_tiles(const sluice_task *task);
 SLUICE_API void *sluice_task_stream(const sluice_task *task);
 
 /** One turn of a parallel loop. Slices must not wait for each other. */
-typedef void sluice_slice(void *context, int64_t index);
+typedef sluice_status sluice_slice(void *context, int64_t index);
 
-/** Run `slice` for each index below `count`, with the help of idle cores; return when all end. */
-SLUICE_API void sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
-                                   void *context);
+/**
+ * Run `slice` for each index below `count`, with the help of idle cores, and return when all have
+ * ended. If any fail, it returns the failure of the lowest index; later ones may not have run.
+ */
+SLUICE_API sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
+                                            void *context);
 
 /**
  * In a CPU body, say that only the first `bytes` of its output `tile` (an index into its tiles,

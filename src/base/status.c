@@ -33,6 +33,16 @@ sluice_status sluice_fail(sluice_status status, const char *format, ...)
     return status;
 }
 
+void failure_keep_first(struct failure *failure, int64_t number, sluice_status status,
+                        const char *text)
+{
+    if (number >= failure->number)
+        return;
+    failure->number = number;
+    failure->status = status;
+    snprintf(failure->message, sizeof failure->message, "%s", text);
+}
+
 sluice_status fail_errno(sluice_status status, const char *format, ...)
 {
     char buffer[128];

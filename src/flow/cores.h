@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/status.h"
 #include "flow/window.h"
 #include "machine/placement.h"
 
@@ -14,6 +15,7 @@ struct slices {
     int64_t next, count;
     atomic_bool is_open;
     atomic_int helpers;
+    struct failure failure; /* numbered by index */
 };
 
 struct worker {
@@ -80,8 +82,8 @@ void cores_wake_one(struct cores *cores, int near);
 void cores_announce_sleep(struct cores *cores, struct worker *worker);
 void cores_sleep(struct cores *cores, struct worker *worker, double seconds);
 
-void slices_run(struct cores *cores, struct worker *owner, int64_t count, sluice_slice *run,
-                void *context);
+sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t count,
+                         sluice_slice *run, void *context);
 /* Run a slice of another worker's loop; returns whether there was one. */
 bool slices_help(struct cores *cores, struct worker *helper);
 

@@ -73,6 +73,10 @@ static void take_over(sluice_data *data)
 {
     sluice_flow *flow = data->flow;
     data->is_in_use = true;
+    if (data->is_faulty)
+        sluice_flow_fail(flow, SLUICE_EINVAL,
+                         "rank %d uses data whose array was refused when it was created",
+                         flow->rank);
     if (!data->backing.is_array || data->backing.array_place == HOST)
         return;
     struct device *owner = flow->hardware.devices[data->backing.array_place];

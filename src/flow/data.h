@@ -23,6 +23,7 @@ struct sluice_data {
     int64_t period_i, period_j; /* after which the owners repeat, or the grid ends */
     struct backing backing;
     void *stream;
+    bool is_faulty; /* its array was refused, so every use fails */
 
     /* The flow's. */
     sluice_flow *flow;

@@ -1,8 +1,6 @@
 /* Failures: recorded where they happen, and agreed on at the next wait. */
 #include "flow/state.h"
 
-#include <stdio.h>
-
 /* A broken network comes before any task. */
 enum { BROKEN = -1 };
 
@@ -15,14 +13,14 @@ void flow_skip_from(sluice_flow *flow, int64_t number)
 
 void flow_record(sluice_flow *flow, int64_t number, sluice_status status)
 {
-    if (!status)
-        return;
+    if (status)
+        flow_record_text(flow, number, status, sluice_error_message());
+}
+
+void flow_record_text(sluice_flow *flow, int64_t number, sluice_status status, const char *message)
+{
     spin_lock(&flow->failure_lock);
-    if (number < flow->failure.number) {
-        flow->failure.number = number;
-        flow->failure.status = status;
-        snprintf(flow->failure.message, MESSAGE_CAPACITY, "%s", sluice_error_message());
-    }
+    failure_keep_first(&flow->failure, number, status, message);
     spin_unlock(&flow->failure_lock);
     flow_skip_from(flow, number);
 }

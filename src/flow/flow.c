@@ -45,7 +45,13 @@ static int assign_roles(sluice_flow *flow)
             role->core = &placement->cores[--workers];
         }
     }
-    return (int)min64(workers, blas_caller_limit());
+    if (workers <= blas_caller_limit())
+        return workers;
+    facts_add(&flow->facts, FACT_WARNING,
+              "only %d of %d threads run tasks, as this BLAS allows no more callers at once; use a "
+              "newer BLAS, or more ranks on each node",
+              blas_caller_limit(), workers);
+    return blas_caller_limit();
 }
 
 static sluice_status open_roles(sluice_flow *flow)

@@ -22,7 +22,7 @@ static void check_device(struct gpu_role *gpu, sluice_status status)
 static void finish(struct gpu_role *gpu, struct op *op, struct worker *worker)
 {
     if (is_lost(gpu))
-        flow_record(gpu->role.flow, op->number, sluice_fail(SLUICE_EDEVICE, "%s", gpu->loss));
+        flow_record_text(gpu->role.flow, op->number, SLUICE_EDEVICE, gpu->loss);
     if (op->kind == OP_TASK)
         atomic_fetch_add_explicit(&gpu->flops, op->task->flops, memory_order_relaxed);
     role_finish(&gpu->role, op, worker);
@@ -145,6 +145,12 @@ sluice_status gpu_role_init(struct gpu_role *gpu, sluice_flow *flow, int index)
         allocated &= gpu->waiting[i].keys != NULL;
     }
     return allocated ? SLUICE_OK : fail_memory("a GPU's queues");
+}
+
+void gpu_role_keep_failing(struct gpu_role *gpu)
+{
+    if (is_lost(gpu))
+        flow_record_text(gpu->role.flow, gpu->role.flow->number, SLUICE_EDEVICE, gpu->loss);
 }
 
 void gpu_role_destroy(struct gpu_role *gpu)

@@ -5,7 +5,7 @@
 
 /* Seconds. Spinning saves the cost of a wake, and an idle flow soon uses no CPU at all. */
 static const double BRIEF_SPIN = 50e-6;
-static const double POLLING_SPIN = 5e-3;
+static const double POLLING_SPIN = 2; /* a message may need many polls that show no progress */
 static const double SHORTEST_NAP = 20e-6;
 static const double LONGEST_NAP = 1e-3;
 static const double WATCH_INTERVAL = 0.1;

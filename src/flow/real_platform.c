@@ -53,7 +53,8 @@ static sluice_status take_share(sluice_flow *flow, const struct node *node, stru
                                      .node_rank = node->rank,
                                      .limit = (int)settings->gpus,
                                      .budget = settings->gpu_memory};
-    out->memory = limits_memory() / node->ranks;
+    /* The rest is for the system, MPI, the BLAS and the program itself. */
+    out->memory = limits_memory() / 10 * 9 / node->ranks;
     if (settings->gpus != 0)
         out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
     return placement_plan(&cores, &flow->facts, &out->placement);

@@ -63,6 +63,8 @@ struct gpu_role {
 };
 
 sluice_status gpu_role_init(struct gpu_role *gpu, sluice_flow *flow, int index);
+/* After a wait: a lost GPU took values with it, so no later task may run or be read. */
+void gpu_role_keep_failing(struct gpu_role *gpu);
 void gpu_role_destroy(struct gpu_role *gpu);
 
 #endif

@@ -19,14 +19,27 @@ static int64_t claim_slice(struct cores *cores, struct worker *owner, bool as_he
     return index;
 }
 
-void slices_run(struct cores *cores, struct worker *owner, int64_t count, sluice_slice *run,
-                void *context)
+static void run_slice(struct worker *owner, int64_t index)
+{
+    struct slices *loop = &owner->slices;
+    status_clear_message();
+    const sluice_status status = loop->run(loop->context, index);
+    if (status) {
+        spin_lock(&owner->lock);
+        failure_keep_first(&loop->failure, index, status, sluice_error_message());
+        spin_unlock(&owner->lock);
+    }
+}
+
+sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t count,
+                         sluice_slice *run, void *context)
 {
     struct slices *loop = &owner->slices;
     spin_lock(&owner->lock);
     loop->run = run;
     loop->context = context;
     loop->next = 0;
+    loop->failure.number = NO_FAILURE;
     loop->count = count;
     atomic_store(&loop->is_open, true);
     atomic_fetch_add(&cores->open_loops, 1);
@@ -35,9 +48,12 @@ void slices_run(struct cores *cores, struct worker *owner, int64_t count, sluice
         cores_wake_one(cores, owner->index);
 
     for (int64_t index; (index = claim_slice(cores, owner, false)) >= 0;)
-        run(context, index);
+        run_slice(owner, index);
     while (atomic_load(&loop->helpers))
         cores->clock->park(cores->clock, &owner->parker, FOREVER);
+    return loop->failure.number == NO_FAILURE
+               ? SLUICE_OK
+               : sluice_fail(loop->failure.status, "%s", loop->failure.message);
 }
 
 bool slices_help(struct cores *cores, struct worker *helper)
@@ -48,7 +64,7 @@ bool slices_help(struct cores *cores, struct worker *helper)
         const int64_t index = atomic_load(&loop->is_open) ? claim_slice(cores, owner, true) : -1;
         if (index < 0)
             continue;
-        loop->run(loop->context, index);
+        run_slice(owner, index);
         if (atomic_fetch_sub(&loop->helpers, 1) == 1)
             cores->clock->wake(cores->clock, &owner->parker);
         return true;

@@ -14,15 +14,6 @@
 #include "machine/blas_threads.h"
 #include "memory/grant.h"
 
-#define NO_FAILURE INT64_MAX
-
-/* This rank's first failure in program order. */
-struct failure {
-    int64_t number;
-    sluice_status status;
-    char message[MESSAGE_CAPACITY];
-};
-
 /* How many transfers this rank has had with another. Both ends count alike, which gives the tag. */
 struct peer {
     int sent, received;
@@ -74,7 +65,7 @@ struct sluice_flow {
     double next_watch;
 
     struct spinlock failure_lock;
-    struct failure failure;
+    struct failure failure; /* this rank's first in program order */
     struct facts facts;
     struct settings settings;
 };
@@ -115,6 +106,7 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan);
 
 /* Unless `status` is SLUICE_OK, record it with this thread's message. Any thread may call. */
 void flow_record(sluice_flow *flow, int64_t number, sluice_status status);
+void flow_record_text(sluice_flow *flow, int64_t number, sluice_status status, const char *message);
 void flow_skip_from(sluice_flow *flow, int64_t number);
 /* Give up on the other ranks for good, for the reason in this thread's message. */
 void flow_break(sluice_flow *flow);

@@ -68,6 +68,8 @@ static sluice_status read_args(const sluice_flow *flow, const sluice_arg args[],
     const sluice_kernel *kernel = task->plan.kernel;
     if (!kernel || !(kernel->cpu || kernel->cuda))
         return sluice_fail(SLUICE_EINVAL, "its kernel has no body");
+    if (check_reserved(kernel->reserved, COUNT_OF(kernel->reserved)))
+        return SLUICE_EINVAL;
     for (int i = 0; i < count; i++) {
         const sluice_status status = read_arg(flow, &args[i], task);
         if (status)

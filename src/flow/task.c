@@ -78,7 +78,7 @@ static bool may_run_at_once(sluice_flow *flow, const struct task_plan *plan)
     for (int i = 0; i < plan->count; i++)
         if (!window_is_clear_for(&flow->window, plan->claims[i].copy, plan->claims[i].writes))
             return false;
-    return true;
+    return !flow_has_failed_by(flow, flow->number); /* as what it waited for may just have */
 }
 
 /* It ends before anything later is submitted, so nothing has to know of it. */
@@ -183,16 +183,19 @@ struct device_slot *task_slot(sluice_task *task)
     return task->slot;
 }
 
-void sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice, void *context)
+sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
+                                 void *context)
 {
+    sluice_status status = SLUICE_OK;
     if (count < 2 || !task->worker || task->is_slicing) {
-        for (int64_t index = 0; index < count; index++)
-            slice(context, index);
-        return;
+        for (int64_t index = 0; !status && index < count; index++)
+            status = slice(context, index);
+        return status;
     }
     task->is_slicing = true;
-    slices_run(&task->flow->cores, task->worker, count, slice, context);
+    status = slices_run(&task->flow->cores, task->worker, count, slice, context);
     task->is_slicing = false;
+    return status;
 }
 
 void sluice_task_shrink(sluice_task *task, int tile, size_t bytes)

@@ -47,6 +47,8 @@ sluice_status sluice_wait(sluice_flow *flow)
     const sluice_status status = flow_settle(flow);
     list_for_each (link, &flow->data)
         data_hand_back(data_at(link), status != SLUICE_OK);
+    for (int i = 0; i < flow->hardware.gpu_count; i++)
+        gpu_role_keep_failing(&flow->gpus[i]);
     flow->memory.host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
     return status;
 }

@@ -99,7 +99,7 @@ static sluice_status check_spec(const sluice_matrix_spec *spec, int ranks)
                            spec->grid_rows, spec->grid_cols, ranks);
     if (spec->owner && spec->array_is_local)
         return sluice_fail(SLUICE_EINVAL, "a local array needs a grid, not an owner function");
-    return SLUICE_OK;
+    return check_reserved(spec->reserved, COUNT_OF(spec->reserved));
 }
 
 /* The grid that is nearest to a square sends least. No side should outgrow the tiles. */
@@ -211,6 +211,7 @@ sluice_status sluice_matrix_create(sluice_flow *flow, const sluice_matrix_spec *
     status = attach_backing(flow, matrix);
     if (status) {
         matrix->data.backing = (struct backing){0};
+        matrix->data.is_faulty = true;
         fail_creation(flow, status);
     }
     *out = &matrix->data;

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* The functions here recurse at most once: a GPU's eviction or fetch may need host memory. */
+/* These recurse once or twice: a GPU's eviction or fetch may need host memory, and so evict. */
 
 static sluice_status fetch(struct memory *memory, struct datum *datum, int place);
 
@@ -32,7 +32,8 @@ static void touch(struct memory *memory, struct copy *copy)
         return;
     if (!list_is_empty(&copy->link))
         list_remove(&copy->link);
-    if (copy->place != HOST || backing_is_current(copy->datum))
+    const struct datum *datum = copy->datum;
+    if (copy->place != HOST || (datum->backing && (datum->backing->is_array || !datum->is_written)))
         list_append(&copy->tier->evictable, &copy->link);
 }
 

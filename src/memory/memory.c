@@ -3,8 +3,11 @@
 #include "base/number.h"
 #include "base/status.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 /* Small flows stay below this, and so never pay for clearing a huge page. */
@@ -73,6 +76,15 @@ void memory_destroy(struct memory *memory, bool keep_host)
         munmap(memory->host_mapping, (size_t)(memory->host.budget + HUGE_PAGE));
 }
 
+/* The kernel can tell without a fault, and without CUDA. If it will not say, assume the best. */
+static bool host_can_read(const void *address)
+{
+    char byte = 0;
+    const struct iovec to = {&byte, 1};
+    const struct iovec from = {(void *)address, 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
 sluice_status memory_locate(struct memory *memory, const void *array, int64_t bytes,
                             struct backing *backing)
 {
@@ -88,6 +100,10 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
     }
     if (on_a_gpu && backing->array_place == HOST)
         return sluice_fail(SLUICE_EINVAL, "the array is on a GPU that this rank does not use");
+    if (!memory->gpu_count && !host_can_read(array))
+        return sluice_fail(
+            SLUICE_EINVAL,
+            "the host cannot read the array; it may be on a GPU that this rank does not use");
     return SLUICE_OK;
 }
 

@@ -177,8 +177,10 @@ static sluice_status fail_on_one_rank(sluice_flow *flow, void *context)
     sluice_submit(flow, &silent, SLUICE_UPDATE(x, 3, 0));
     EXPECT(wait_fails(flow, SLUICE_EKERNEL, "silent failed"));
     EXPECT(sluice_read(flow, x, 0, 0, tile, rank == 4 ? 1 : BYTES) == SLUICE_EINVAL);
-    one_each(flow, (sluice_matrix_spec){.array = tile, .ld = rank == 2});
+    sluice_data *y = one_each(flow, (sluice_matrix_spec){.array = tile, .ld = rank == 2});
     EXPECT(wait_fails(flow, SLUICE_EINVAL, "ld is 1"));
+    sluice_submit(flow, &next, SLUICE_UPDATE(y, 2, 0));
+    EXPECT(wait_fails(flow, SLUICE_EINVAL, "array was refused"));
     return SLUICE_OK;
 }
 
@@ -211,6 +213,13 @@ static sluice_status misuse(sluice_flow *flow, void *context)
     EXPECT(wait_fails(flow, SLUICE_EINVAL, "rank 8 of 8"));
     EXPECT(!one_each(flow, (sluice_matrix_spec){.grid_rows = 3, .grid_cols = 3}));
     EXPECT(wait_fails(flow, SLUICE_EINVAL, "3 x 3 does not fit"));
+
+    /* A later release may give them a meaning, which this one must not ignore. */
+    const sluice_kernel newer = {.name = "newer", .cpu = next_cpu, .reserved = {[4] = x}};
+    sluice_submit(flow, &newer, SLUICE_UPDATE(x, 0, 0));
+    EXPECT(wait_fails(flow, SLUICE_EINVAL, "reserved"));
+    EXPECT(!one_each(flow, (sluice_matrix_spec){.reserved = {[7] = x}}));
+    EXPECT(wait_fails(flow, SLUICE_EINVAL, "reserved"));
     return SLUICE_OK;
 }
 

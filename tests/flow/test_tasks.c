@@ -138,21 +138,70 @@ static void priority_comes_before_program_order(void **state)
 enum { MEETING = 4 };
 
 /* It returns only once MEETING threads are in it at the same time. */
-static void meet(void *context, int64_t index)
+static sluice_status meet(void *context, int64_t index)
 {
     (void)index;
     atomic_int *arrived = context;
     for (atomic_fetch_add(arrived, 1); atomic_load(arrived) < MEETING;)
         nap();
+    return SLUICE_OK;
 }
 
 static sluice_status meet_cpu(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
     if (sluice_task_tiles(task))
-        meet(*(void *const *)value, tiles[0].first_row);
-    else
-        sluice_task_slices(task, (int64_t)2 * MEETING, meet, *(void *const *)value);
-    return SLUICE_OK;
+        return meet(*(void *const *)value, tiles[0].first_row);
+    return sluice_task_slices(task, (int64_t)2 * MEETING, meet, *(void *const *)value);
+}
+
+static sluice_status fail_from_3(void *context, int64_t index)
+{
+    (void)context;
+    nap();
+    return index < 3 ? SLUICE_OK : sluice_fail(SLUICE_EKERNEL, "slice %d.", (int)index);
+}
+
+static sluice_status failing_slices_cpu(sluice_task *task, const sluice_tile tiles[],
+                                        const void *value)
+{
+    (void)tiles, (void)value;
+    return sluice_task_slices(task, 12, fail_from_3, NULL);
+}
+
+static void the_first_failing_slice_fails_its_task(void **state)
+{
+    (void)state;
+    static const sluice_kernel kernel = {.name = "slices", .cpu = failing_slices_cpu};
+    sluice_flow *flow = start("threads=4", NULL);
+    for (int round = 0; round < 20; round++) {
+        sluice_submit(flow, &kernel, SLUICE_PRIORITY(0));
+        assert_fails(sluice_wait(flow), SLUICE_EKERNEL, "slice 3.");
+    }
+    assert_ok(sluice_flow_destroy(flow));
+}
+
+/* Counts its runs in its tile, and fails when that reaches its value. */
+static sluice_status count_cpu(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    const int64_t runs = ++*(int64_t *)tiles[0].data;
+    return runs == *(const int64_t *)value ? SLUICE_EKERNEL : SLUICE_OK;
+}
+
+/* The failure falls around the point where tiny tasks begin to run at their submit. */
+static void no_task_runs_after_a_failure(void **state)
+{
+    (void)state;
+    static const sluice_kernel kernel = {.name = "count", .cpu = count_cpu};
+    for (int64_t last = 100; last < 700; last += 37) {
+        int64_t runs = 0;
+        sluice_flow *flow = start("threads=1", "window=200");
+        sluice_data *x = scalars(flow, 1, &runs);
+        for (int i = 0; i < 1000; i++)
+            sluice_submit(flow, &kernel, SLUICE_UPDATE(x, 0, 0), SLUICE_VALUE(last));
+        assert_fails(sluice_flow_destroy(flow), SLUICE_EKERNEL, "count failed");
+        assert_int_equal(runs, last);
+    }
 }
 
 static void every_thread_takes_tasks_and_slices(void **state)
@@ -278,6 +327,8 @@ int main(void)
         cmocka_unit_test(priority_comes_before_program_order),
         cmocka_unit_test(every_thread_takes_tasks_and_slices),
         cmocka_unit_test(a_kernel_that_turns_slow_is_spread_again),
+        cmocka_unit_test(the_first_failing_slice_fails_its_task),
+        cmocka_unit_test(no_task_runs_after_a_failure),
         cmocka_unit_test(a_read_does_not_drain_the_flow),
         cmocka_unit_test(an_idle_flow_uses_no_cpu),
         cmocka_unit_test(the_watcher_sees_finished_work),

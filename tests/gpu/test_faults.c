@@ -5,6 +5,7 @@
 #include "support/cholesky_check.h"
 
 #include <cuda.h>
+#include <sluice/task.h>
 
 static const struct cholesky_case problem = {
     .type = SLUICE_F64, .part = SLUICE_LOWER, .n = 60, .nrhs = 2, .tile = 12};
@@ -80,6 +81,41 @@ static sluice_status factor(sluice_flow *flow, int64_t tile, void *array)
     return sluice_wait(flow);
 }
 
+static sluice_data *matrix_in(sluice_flow *flow, int64_t n, void *array)
+{
+    const sluice_matrix_spec spec = {
+        .type = SLUICE_F64, .rows = n, .cols = n, .tile_rows = 8, .array = array};
+    sluice_data *matrix = NULL;
+    assert_ok(sluice_matrix_create(flow, &spec, &matrix));
+    return matrix;
+}
+
+static sluice_status write_identity(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task, (void)value;
+    return fill_identity(NULL, &tiles[0]);
+}
+
+static void cores_write_a_gpu_array_larger_than_the_host_budget(void **state)
+{
+    (void)state;
+    static const sluice_kernel kernel = {.name = "identity", .cpu = write_identity};
+    sluice_flow *flow = NULL;
+    CUcontext context = NULL;
+    CUdeviceptr array = 0;
+    assert_ok(create("", "host-memory=8K", &flow));
+    assert_false(cuDevicePrimaryCtxRetain(&context, 1) || cuCtxPushCurrent(context) ||
+                 cuMemAlloc(&array, sizeof(double[64][64])));
+    sluice_data *matrix = matrix_in(flow, 64, (void *)array);
+    for (int k = 0; k < 64; k++)
+        sluice_submit(flow, &kernel, SLUICE_WRITE(matrix, k % 8, k / 8));
+    double logdet = 1;
+    assert_ok(sluice_cholesky_logdet(flow, matrix, &logdet));
+    assert_true(logdet == 0);
+    assert_ok(sluice_flow_destroy(flow));
+    assert_false(cuMemFree(array) || cuCtxPopCurrent(&context) || cuDevicePrimaryCtxRelease(1));
+}
+
 static void a_crash_at_any_moment_fails_this_wait_and_later_ones(void **state)
 {
     (void)state;
@@ -89,6 +125,9 @@ static void a_crash_at_any_moment_fails_this_wait_and_later_ones(void **state)
         cuda_double_crash_after(moment);
         assert_fails(factor(flow, 8, NULL), SLUICE_EDEVICE, "GPU");
         assert_fails(factor(flow, 8, NULL), SLUICE_EDEVICE, "illegal memory access");
+        double value = 0; /* nothing can be trusted now, although reading this needs no GPU */
+        assert_fails(sluice_read(flow, matrix_in(flow, 1, NULL), 0, 0, &value, sizeof value),
+                     SLUICE_EDEVICE, "GPU");
         sluice_flow_destroy(flow);
     }
 }
@@ -129,6 +168,9 @@ static void an_array_on_a_gpu_that_is_not_used_is_refused(void **state)
     assert_false(cuDevicePrimaryCtxRetain(&context, 2) || cuCtxPushCurrent(context) ||
                  cuMemAlloc(&array, 25 * sizeof(double)));
     assert_fails(factor(flow, 1, (void *)array), SLUICE_EINVAL, "does not use");
+    assert_ok(sluice_flow_destroy(flow));
+    assert_ok(sluice_flow_create((const char *const[]){"gpus=0", NULL}, &flow));
+    assert_fails(factor(flow, 1, (void *)array), SLUICE_EINVAL, "does not use");
     assert_false(cuMemFree(array) || cuCtxPopCurrent(&context) || cuDevicePrimaryCtxRelease(2));
     assert_ok(sluice_flow_destroy(flow));
 }
@@ -151,6 +193,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tiles_go_between_gpus_directly_where_they_can),
         cmocka_unit_test(without_cusolver_the_gpus_still_factor),
         cmocka_unit_test(a_crash_at_any_moment_fails_this_wait_and_later_ones),
+        cmocka_unit_test(cores_write_a_gpu_array_larger_than_the_host_budget),
         cmocka_unit_test(refused_pinning_leaves_the_cores),
         cmocka_unit_test(a_task_too_large_for_the_budget_is_reported),
         cmocka_unit_test(an_array_on_a_gpu_that_is_not_used_is_refused),
