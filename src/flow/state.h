@@ -55,6 +55,8 @@ struct sluice_flow {
     struct peer *peers;
     int *tree; /* room for the ranks of a broadcast */
     ticket last_unwanted;
+    ticket recent_sends[NET_MOST_SENDS];
+    uint64_t sends;
     struct submit_space space;
     struct grain grains[GRAIN_KERNELS];
     ticket caught_up; /* when it last ran the backlog of fine tasks */

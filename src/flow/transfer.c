@@ -18,6 +18,11 @@ static struct op *begin_transfer(sluice_flow *flow, const struct net_request *re
     *op->transfer = (struct transfer){.request = *request, .op = op};
     if (request->kind == NET_SEND || request->kind == NET_RECEIVE)
         op->transfer->request.tag = next_tag(flow, request->kind, request->peer);
+    if (request->kind == NET_SEND) { /* in program order, or later sends could lock out this one */
+        ticket *earlier = &flow->recent_sends[flow->sends++ % NET_MOST_SENDS];
+        op_after(flow, op, *earlier);
+        *earlier = op->ticket;
+    }
     return op;
 }
 

@@ -16,6 +16,9 @@ enum net_kind {
     NET_NODE_GATHER /* `bytes` from each rank of the node, each at its node_rank */
 };
 
+/* The most sends under way at once. Open MPI 5 hangs over shared memory with thousands. */
+enum { NET_MOST_SENDS = 256 };
+
 /* The caller keeps it, and its buffer, until a poll has returned it. */
 struct net_request {
     enum net_kind kind;

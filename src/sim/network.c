@@ -21,6 +21,7 @@ struct endpoint {
     struct list unmatched; /* its receives, and the sends to it */
     struct list under_way; /* its own */
     struct post *collective;
+    int sends;
     double sending_until, receiving_until;
 };
 
@@ -127,6 +128,8 @@ static sluice_status start(struct net *net, struct net_request *request)
     struct sim_network *network = end->network;
     if (check_health(network))
         return SLUICE_ENETWORK;
+    if (request->kind == NET_SEND && ++end->sends > NET_MOST_SENDS)
+        return sluice_fail(SLUICE_ENETWORK, "too many sends are under way");
     struct post *post = calloc(1, sizeof *post);
     if (!post)
         return fail_memory("a simulated message");
@@ -167,6 +170,7 @@ static sluice_status poll(struct net *net, struct net_request **done)
             continue;
         if (post->partner)
             deliver(post);
+        end->sends -= post->request->kind == NET_SEND;
         post->request->next = *done;
         *done = post->request;
         list_remove(&post->link);

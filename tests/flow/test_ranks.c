@@ -302,6 +302,34 @@ static void transfers_overlap_arithmetic(void **state)
     }
 }
 
+static sluice_status send_thousands(sluice_flow *flow, void *context)
+{
+    (void)context;
+    enum { COUNT = 3000 };
+    const sluice_matrix_spec spec = {.type = SLUICE_BYTE,
+                                     .rows = COUNT,
+                                     .cols = 2,
+                                     .tile_rows = 1,
+                                     .tile_cols = 1,
+                                     .grid_rows = 1};
+    sluice_data *x = NULL;
+    sluice_matrix_create(flow, &spec, &x);
+    for (int i = 0; i < COUNT; i++)
+        sluice_submit(flow, &next, SLUICE_WRITE(x, i, 1), SLUICE_READ(x, i, 0), SLUICE_COST(1e7));
+    EXPECT(network_bytes(flow) == COUNT);
+    return SLUICE_OK;
+}
+
+/* The simulated network refuses more than NET_MOST_SENDS. */
+static void sends_to_a_slow_rank_do_not_pile_up(void **state)
+{
+    (void)state;
+    struct sim_machine machine = sim_machine_of(2, 1);
+    machine.jitter = 0;
+    machine.network.bytes_a_second = 1e4;
+    assert_ok(sim_run(&machine, NULL, send_thousands, NULL, NULL));
+}
+
 static sluice_status run_graph(sluice_flow *flow, void *spec)
 {
     return random_graph_check(flow, spec);
@@ -329,6 +357,7 @@ int main(void)
         cmocka_unit_test(lost_hardware_ends_every_rank),
         cmocka_unit_test(a_gpu_too_small_for_one_task_names_the_need),
         cmocka_unit_test(transfers_overlap_arithmetic),
+        cmocka_unit_test(sends_to_a_slow_rank_do_not_pile_up),
         cmocka_unit_test(a_seed_replays_its_schedule),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
