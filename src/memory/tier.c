@@ -80,8 +80,10 @@ static void free_oldest_draining(struct tier *tier)
     tier->draining_bytes -= block->bytes;
     tier->held -= block->bytes;
 
+    /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it misses that absorbed blocks leave the list */
     struct block *before = free_at(tier, block->by_address.previous);
     struct block *after = free_at(tier, block->by_address.next);
+    /* NOLINTEND(clang-analyzer-unix.Malloc) */
     absorb(tier, block, before);
     absorb(tier, block, after);
     add_free(tier, block);

@@ -173,7 +173,8 @@ static void submit_mix(struct graph *graph, struct graph_task task, const struct
 
 static void submit_random(struct graph *graph)
 {
-    struct pick picks[GRAPH_MOST_TILES] = {pick_any(graph)};
+    struct pick picks[GRAPH_MOST_TILES];
+    picks[0] = pick_any(graph);
     if (random_below(&graph->random, 1000) < graph->spec->failures) {
         static const sluice_kernel failing = {.name = "fail", .cpu = fail_body};
         sluice_submit(graph->flow, &failing, SLUICE_VALUE(graph->step),
