@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Other ranks' data may drain for this many steps, where a step is the most that was live. */
-enum { DRAINING_STEPS = 2 };
-
 static struct copy *new_copy(int place, const sluice_tile *view)
 {
     struct copy *copy = malloc(sizeof *copy);
@@ -57,8 +54,8 @@ sluice_status datum_init(struct memory *memory, struct datum *datum, const sluic
 
     if (!backing) {
         memory->foreign_bytes += round_up(tile_bytes(shape), BLOCK_ALIGNMENT);
-        memory->host.slack_bytes =
-            max64(memory->host.slack_bytes, DRAINING_STEPS * memory->foreign_bytes);
+        /* One step's worth of other ranks' data may drain while the next step's arrives. */
+        memory->host.slack_bytes = max64(memory->host.slack_bytes, memory->foreign_bytes);
     } else if (backing->is_array) {
         struct copy *array = new_copy(backing->array_place, shape);
         if (!array)

@@ -141,7 +141,7 @@ static void received_copies_stay_within_a_few_panels(void **state)
 
     const int64_t own = (SIDE / GRID) * (SIDE / GRID + 1) / 2;
     const int64_t share_of_a_panel = 2 * SIDE / GRID; /* a rank reads one row and one column */
-    assert_in_range(counts[0] / TILE_BYTES - own, share_of_a_panel / 2, 3 * share_of_a_panel + 4);
+    assert_in_range(counts[0] / TILE_BYTES - own, share_of_a_panel / 2, 2 * share_of_a_panel + 4);
     /* Each tile reaches one row and one column of the grid, once. */
     assert_in_range(counts[1] / TILE_BYTES, 1, SIDE * (SIDE + 1) / 2 * (2 * GRID - 2));
 }
