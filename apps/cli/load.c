@@ -97,7 +97,7 @@ static sluice_status fail_asymmetric(const struct source *source, struct entry l
                            value_text(source, lower.value).text);
     return sluice_fail(SLUICE_EINPUT,
                        "%s is not %s, as Cholesky requires: " PLACE " is %s, but " PLACE
-                       " is %s (counting from 1)",
+                       " is %s (counting from 1); if that is only noise, save (A + A^H) / 2",
                        source->name, type_is_complex(source->type) ? "Hermitian" : "symmetric",
                        lower.row + 1, lower.col + 1, value_text(source, lower.value).text,
                        upper.row + 1, upper.col + 1, value_text(source, upper.value).text);
@@ -107,7 +107,7 @@ static sluice_status fail_asymmetric(const struct source *source, struct entry l
 static sluice_status compare_block(const struct source *source, const sluice_tile tiles[],
                                    const sluice_tile *mirror)
 {
-    const double tolerance = type_is_single(source->type) ? 1e-4 : 1e-12;
+    const double tolerance = type_is_single(source->type) ? 1e-4 : 1e-8; /* about sqrt(epsilon) */
     const sluice_tile *tile = &tiles[0];
     const double *row_scales = tiles[1].data;
     const double *col_scales = tiles[2].data;

@@ -101,15 +101,11 @@ static json_t *as_json(const struct report *report, struct peaks peaks)
                      "logdet", number(report->logdet), "bytes", bytes, "peak_bytes", peak_bytes);
 }
 
-struct size_text {
-    char text[32];
-};
-
-static struct size_text size_text(int64_t bytes)
+struct size_text size_text(double bytes)
 {
     static const char prefixes[] = "KMGTP";
     const char *prefix = prefixes;
-    double value = (double)bytes / 1024;
+    double value = bytes / 1024;
     for (; value >= 1024 && prefix[1]; prefix++)
         value /= 1024;
     struct size_text size;
@@ -129,14 +125,14 @@ static void print_text(const struct session *session, const struct report *repor
     report_workers(session, stream);
     fprintf(stream, "%-16s%.4f s, %.1f GFlop/s\n", "time", report->measurement.seconds,
             gflops(report));
-    fprintf(stream, "%-16s%s%s\n", "host memory", size_text(peaks.host).text,
+    fprintf(stream, "%-16s%s%s\n", "host memory", size_text((double)peaks.host).text,
             sluice_flow_ranks(session->flow) > 1 ? " on the fullest rank" : "");
     if (peaks.gpu)
         fprintf(stream, "%-16s%s; %s uploaded, %s downloaded\n", "GPU memory",
-                size_text(peaks.gpu).text, size_text(moved[LINK_TO_GPU]).text,
-                size_text(moved[LINK_FROM_GPU]).text);
+                size_text((double)peaks.gpu).text, size_text((double)moved[LINK_TO_GPU]).text,
+                size_text((double)moved[LINK_FROM_GPU]).text);
     if (moved[LINK_NETWORK])
-        fprintf(stream, "%-16s%s\n", "network", size_text(moved[LINK_NETWORK]).text);
+        fprintf(stream, "%-16s%s\n", "network", size_text((double)moved[LINK_NETWORK]).text);
     fprintf(stream, "%-16s%.*g\n", "logdet", type_is_single(report->type) ? 7 : 15, report->logdet);
     fprintf(stream, "%-16s%.2e\n", "backward error", report->backward_error);
 }

@@ -35,4 +35,11 @@ sluice_status report_json(const struct session *session, json_t *object, FILE *s
 /* One line: the flow's ranks, threads and GPUs. */
 void report_workers(const struct session *session, FILE *stream);
 
+struct size_text {
+    char text[32];
+};
+
+/* Such as "1.5 GiB". */
+struct size_text size_text(double bytes);
+
 #endif

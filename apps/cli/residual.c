@@ -224,6 +224,18 @@ static double error_from(const double norms[])
     return (double)(norms[NORM_RESIDUAL] / scale);
 }
 
+/* Rounding can turn the zero pivot of a singular matrix into a tiny positive one. */
+static void warn_if_singular(struct session *session, sluice_type type, const double norms[])
+{
+    const double epsilon = type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+    const double least_condition = norms[NORM_A] * (norms[NORM_X] / norms[NORM_B]);
+    if (isfinite(least_condition) && least_condition > 0.1 / epsilon)
+        session_warn(session,
+                     "A's condition number is at least %.1e: unless that comes from the scales of "
+                     "its rows, A is singular in %s precision and X cannot be trusted",
+                     least_condition, precision_name(type));
+}
+
 sluice_status backward_error(struct session *session, const struct source *a,
                              const struct source *b, sluice_data *x, double *error)
 {
@@ -241,6 +253,8 @@ sluice_status backward_error(struct session *session, const struct source *a,
     for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++)
         status = read_norm(check.flow, check.row_sums[norm], &norms[norm]);
     *error = error_from(norms);
+    if (!status)
+        warn_if_singular(session, sluice_matrix_describe(x)->type, norms);
 
     session_check(session, status);
     sluice_data_destroy(check.residual);

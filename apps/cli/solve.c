@@ -5,6 +5,7 @@
 
 #include <sluice/linalg.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool is_standard_stream(const char *path)
 {
@@ -30,9 +31,20 @@ static sluice_status prepare(const struct arguments *arguments, struct request *
     return status ? status : option_choice(arguments, OPTION_PRECISION, precisions, &choice);
 }
 
-/* A long run must not end at a path that cannot be written, nor wait for A to find that out. */
-static sluice_status check_output(const struct session *session, const char *path)
+static bool is_same_file(const char *first, const char *second)
 {
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* A long run must not end at a path that cannot be written, nor wait for A to find that out. */
+static sluice_status check_output(const struct session *session, const char *path,
+                                  const char *a_path)
+{
+    if (is_same_file(path, a_path)) /* ranks may differ; the check below tells them all */
+        sluice_flow_fail(session->flow, SLUICE_EINVAL, "the solution would overwrite A, %s", path);
     if (session->json && is_standard_output(path))
         return sluice_fail(SLUICE_EINVAL, "--json and '-o -' cannot share standard output");
     return sluice_matrix_save(session->flow, NULL, path, SLUICE_SAVE_CHECK);
@@ -96,7 +108,8 @@ static sluice_status save_and_report(struct session *session, struct system *sys
 static sluice_status run(struct session *session, const struct request *request)
 {
     struct system system = {0};
-    sluice_status status = request->output ? check_output(session, request->output) : SLUICE_OK;
+    sluice_status status =
+        request->output ? check_output(session, request->output, request->operands[0]) : SLUICE_OK;
     if (!status)
         status = open_sources(session->flow, request, &system);
     if (!status)

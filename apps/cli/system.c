@@ -11,8 +11,8 @@
 static sluice_status check_shapes(const struct source *a, const struct source *b)
 {
     if (a->rows != a->cols)
-        return sluice_fail(SLUICE_EINPUT, "A must be square, but %s is " SHAPE " (B is " SHAPE ")",
-                           a->name, a->rows, a->cols, b->rows, b->cols);
+        return sluice_fail(SLUICE_EINPUT, "A must be square, but %s is " SHAPE, a->name, a->rows,
+                           a->cols);
     if (b->rows != a->rows)
         return sluice_fail(SLUICE_EINPUT,
                            "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE
@@ -33,14 +33,11 @@ static sluice_status check_room(sluice_flow *flow, const struct system *system, 
     const sluice_status status = sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &budget);
     if (status || needed <= (double)budget)
         return status;
-    const bool is_large = needed >= 0x1p30;
-    const double unit = is_large ? 0x1p30 : 0x1p20;
     return sluice_fail(SLUICE_ENOMEM,
-                       "a dense system of %" PRId64 " equations needs at least %.4g %s of host "
-                       "memory, and all ranks together have %.4g; use more nodes, or raise "
-                       "--host-memory",
-                       system->a.rows, needed / unit, is_large ? "GiB" : "MiB",
-                       (double)budget / unit);
+                       "a dense system of %" PRId64
+                       " equations needs at least %s of host memory, and all ranks together have "
+                       "%s; use more nodes, or raise --host-memory",
+                       system->a.rows, size_text(needed).text, size_text((double)budget).text);
 }
 
 sluice_status system_create(sluice_flow *flow, struct system *system)

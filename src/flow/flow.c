@@ -306,6 +306,11 @@ const struct settings *flow_settings(const sluice_flow *flow)
     return &flow->settings;
 }
 
+struct facts *flow_facts(sluice_flow *flow)
+{
+    return &flow->facts;
+}
+
 const struct flow_scale *flow_scale(const sluice_flow *flow)
 {
     return &flow->scale;

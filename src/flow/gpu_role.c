@@ -15,8 +15,7 @@ static bool is_lost(const struct gpu_role *gpu)
 static void check_device(struct gpu_role *gpu, sluice_status status)
 {
     if (status && !is_lost(gpu))
-        snprintf(gpu->loss, MESSAGE_CAPACITY, "GPU %d failed: %s", gpu->index,
-                 sluice_error_message());
+        snprintf(gpu->loss, MESSAGE_CAPACITY, "a GPU is lost: %s", sluice_error_message());
 }
 
 static void finish(struct gpu_role *gpu, struct op *op, struct worker *worker)

@@ -2,6 +2,7 @@
 #ifndef SLUICE_FLOW_SERVICES_H
 #define SLUICE_FLOW_SERVICES_H
 
+#include "base/facts.h"
 #include "base/settings.h"
 #include "device/device.h"
 
@@ -36,6 +37,9 @@ sluice_status flow_agree(sluice_flow *flow, sluice_status local);
  * transfers that the others expect. With other ranks that is final: SLUICE_ENETWORK.
  */
 sluice_status flow_lose_step(sluice_flow *flow, sluice_status status);
+
+/* Where to add a warning for the user. */
+struct facts *flow_facts(sluice_flow *flow);
 
 /* Where a CUDA body runs; NULL in a CPU body. */
 struct device_slot *task_slot(sluice_task *task);

@@ -6,9 +6,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PIECE_BYTES = 32 * 1024 };
+
+static const char opening[] = "{\"traceEvents\":[";
 
 static void name_track(sluice_flow *flow, int track, const char *kind, int index, const char *lane)
 {
@@ -25,17 +29,38 @@ static void name_tracks(sluice_flow *flow)
     fprintf(flow->trace.events,
             "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
             "\"args\":{\"name\":\"rank %d\"}}",
-            flow->rank ? "," : "{\"traceEvents\":[", flow->rank, flow->rank);
+            flow->rank ? "," : opening, flow->rank, flow->rank);
     for (int i = 0; i < flow->cores.count; i++)
         name_track(flow, i, "core", i, "");
     for (int i = 0; i < flow->hardware.gpu_count * LANE_COUNT; i++)
         name_track(flow, TRACK_FIRST_GPU + i, "GPU", i / LANE_COUNT, lanes[i % LANE_COUNT]);
 }
 
+/* A slip on the command line must not cost the user a matrix or a solution. */
+static bool holds_something_else(const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
+        return false;
+    char start[sizeof opening] = "";
+    FILE *file = fopen(path, "re");
+    const bool is_trace = file && fgets(start, sizeof start, file) && strcmp(start, opening) == 0;
+    if (file)
+        fclose(file);
+    return !is_trace;
+}
+
 sluice_status trace_open(sluice_flow *flow)
 {
     const char *path = flow->settings.trace;
+    if (strcmp(path, "-") == 0)
+        return sluice_fail(SLUICE_EINVAL, "the trace needs a file name, not '-'");
     if (flow->rank == 0) {
+        if (holds_something_else(path))
+            return sluice_fail(SLUICE_EINVAL,
+                               "the trace would overwrite %s, which is no trace; remove it, or "
+                               "choose another name",
+                               path);
         flow->trace.events = fopen(path, "we");
     } else {
         int fd = -1;

@@ -16,6 +16,7 @@ struct array {
     struct element element;
     enum symmetry symmetry;
     bool row_major, is_vector;
+    bool may_be_cut; /* its last number may have lost digits */
 };
 
 /* Refuse a shape that no machine could hold. Once it passes, sizes in bytes cannot overflow. */

@@ -123,6 +123,10 @@ static sluice_status load(struct input *input, sluice_file **out)
     if (!status)
         file->info = (sluice_file_info){array->rows, array->cols, element_type(array->element),
                                         array->is_vector};
+    if (!status && array->may_be_cut)
+        facts_add(flow_facts(input->flow), FACT_WARNING,
+                  "%s has no line ending after its last number, so it may be truncated",
+                  input->name);
     return status;
 }
 

@@ -264,6 +264,7 @@ sluice_status market_load(struct source *source, char *banner, const char *scrat
         status = draft_create(array, scratch, &market.draft);
     if (!status)
         status = read_entries(&market);
+    array->may_be_cut = source->ends_in_a_word;
     draft_destroy(market.draft);
     return status;
 }

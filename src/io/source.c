@@ -152,6 +152,8 @@ sluice_status source_line(struct source *source, char **line)
         source->after_return = start[length] == '\r';
         start[length] = '\0';
         source->next++;
+    } else {
+        source->ends_in_a_word = start[length - 1] != ' ' && start[length - 1] != '\t';
     }
     *line = strncmp(start, byte_order_mark, 3) ? start : start + 3;
     return SLUICE_OK;

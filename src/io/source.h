@@ -15,6 +15,7 @@ struct source {
     int64_t next, end, capacity;
     int64_t line; /* the number of the last line returned, from 1 */
     bool exhausted, after_return;
+    bool ends_in_a_word; /* the last line has no ending, nor a blank after its last word */
 };
 
 /* Close it whatever this returns. */

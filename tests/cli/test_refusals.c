@@ -39,10 +39,10 @@ static void asymmetry_is_located(void **state)
     (void)state;
     const struct dense a = dense_positive('d', N);
     *at(a, 139, 39) = 0.25;
-    save_with("A.npy", a, 40, 140, 0.25000001);
+    save_with("A.npy", a, 40, 140, 0.2501);
     assert_solve_refused("A.npy", 2,
                          "A.npy is not symmetric, as Cholesky requires: row 140, column 40 is "
-                         "0.25, but row 40, column 140 is 0.25000001");
+                         "0.25, but row 40, column 140 is 0.2501");
 }
 
 static void asymmetry_is_not_hidden_by_larger_rows(void **state)
@@ -116,7 +116,30 @@ static void a_system_too_large_for_memory_is_refused_at_once(void **state)
     (void)state;
     file_write("A.mtx",
                "%%MatrixMarket matrix coordinate real symmetric\n100000 100000 1\n1 1 1\n");
-    assert_solve_refused("A.mtx --host-memory 1G", 3, "needs at least 37.25 GiB");
+    assert_solve_refused("A.mtx --host-memory 1G", 3, "needs at least 37.3 GiB");
+}
+
+static void no_slip_overwrites_an_input(void **state)
+{
+    (void)state;
+    file_write("A.txt", "4\n");
+    assert_refused(run(2, "sluice solve --trace A.txt b.csv"), 2, "A.txt, which is no trace");
+    assert_refused(run(2, "sluice solve A.txt -o ./A.txt"), 2, "would overwrite A");
+    char *content = file_read("A.txt", NULL);
+    assert_string_equal(content, "4\n");
+    free(content);
+    for (int twice = 0; twice < 2; twice++)
+        assert_succeeded(run(1, "sluice solve A.txt --trace again.json"));
+}
+
+static void doubtful_input_gets_a_warning(void **state)
+{
+    (void)state;
+    file_write("A.mtx", "%%MatrixMarket matrix array real general\n1 1\n3.00");
+    assert_contains(run(2, "sluice solve A.mtx")->err, "warning: A.mtx has no line ending");
+    file_write("A.csv", "1,1\n1,1.0000000000000004\n");
+    file_write("b.csv", "1\n2\n");
+    assert_contains(run(2, "sluice solve A.csv b.csv")->err, "X cannot be trusted");
 }
 
 static void the_output_path_is_checked_before_the_input_is_read(void **state)
@@ -146,6 +169,8 @@ int main(int argc, char *argv[])
         cmocka_unit_test(damaged_and_missing_files_are_named),
         cmocka_unit_test(mismatched_shapes_are_shown),
         cmocka_unit_test(a_system_too_large_for_memory_is_refused_at_once),
+        cmocka_unit_test(no_slip_overwrites_an_input),
+        cmocka_unit_test(doubtful_input_gets_a_warning),
         cmocka_unit_test(the_output_path_is_checked_before_the_input_is_read),
         cmocka_unit_test(results_that_cannot_be_printed_are_an_error),
     };

@@ -121,7 +121,7 @@ static void asymmetry_from_rounding_is_accepted_at_any_scale(void **state)
 {
     (void)state;
     for (const char *type = "sz"; *type; type++) {
-        const double noise = *type == 's' ? 1e-6 : 1e-15;
+        const double noise = *type == 's' ? 1e-6 : 1e-10; /* as a computed inverse may have */
         const struct dense a = dense_positive(*type, 140);
         const struct dense b = dense_random(*type, 140, 1);
         *at(a, 135, 3) = noise;
