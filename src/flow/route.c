@@ -5,14 +5,9 @@
 
 #include <stdlib.h>
 
-static struct tile *open_tile(sluice_flow *flow, const struct access *access)
-{
-    return tile_open(access->data, access->i, access->j, access->owner == flow->rank);
-}
-
 static void transfer(sluice_flow *flow, enum net_kind kind, int peer, const struct access *access)
 {
-    struct tile *tile = open_tile(flow, access);
+    struct tile *tile = access_open(flow, access);
     if (tile)
         flow_transfer(flow, kind, peer, &tile->datum);
 }
@@ -20,7 +15,7 @@ static void transfer(sluice_flow *flow, enum net_kind kind, int peer, const stru
 /* On the owner. Returns whether `rank` did not have this version yet. */
 static bool add_holder(sluice_flow *flow, const struct access *access, int rank)
 {
-    struct tile *tile = open_tile(flow, access);
+    struct tile *tile = access_open(flow, access);
     if (!tile)
         return false;
     if (!tile->holders)

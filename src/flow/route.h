@@ -6,6 +6,7 @@
 #define SLUICE_FLOW_ROUTE_H
 
 #include "flow/data.h"
+#include "flow/state.h"
 
 struct access {
     sluice_data *data;
@@ -13,6 +14,11 @@ struct access {
     int owner;
     bool reads, writes;
 };
+
+static inline struct tile *access_open(const sluice_flow *flow, const struct access *access)
+{
+    return tile_open(access->data, access->i, access->j, access->owner == flow->rank);
+}
 
 /* Before a task on rank `site`: bring it the inputs that it lacks. */
 void route_inputs(sluice_flow *flow, const struct access accesses[], int count, int site);

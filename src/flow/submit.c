@@ -107,8 +107,7 @@ static void queue_here(sluice_flow *flow, struct submission *task)
     }
     for (int i = 0; i < plan->count; i++) {
         const struct access *access = &task->accesses[i];
-        struct tile *tile =
-            tile_open(access->data, access->i, access->j, access->owner == flow->rank);
+        struct tile *tile = access_open(flow, access);
         if (!tile)
             return;
         plan->claims[i] = (struct claim){&tile->datum, access->reads, access->writes, NULL};

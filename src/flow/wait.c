@@ -81,7 +81,7 @@ static ticket queue_copy_out(sluice_flow *flow, const struct access *access, voi
                              size_t capacity)
 {
     static const sluice_kernel kernel = {.name = "read", .cpu = copy_out};
-    struct tile *tile = tile_open(access->data, access->i, access->j, access->owner == flow->rank);
+    struct tile *tile = access_open(flow, access);
     if (!tile || flow_has_failed_by(flow, flow->number))
         return 0;
     const int64_t bytes = tile_bytes(&tile->datum.shape);
