@@ -75,6 +75,14 @@ SLUICE_API void sluice_share(sluice_flow *flow, sluice_data *data, int64_t i, in
                              const sluice_range readers[], int count);
 
 /**
+ * Say that all of `data` is about to be written, by tasks that each use up to `tiles_a_task` of its
+ * tiles, so that a lack of room shows before the work starts. If the reserved data outgrows a
+ * rank's host memory, that rank sets scratch space aside for it. If that space is not there, or
+ * such a task would not fit a budget, the next wait says so. Data spills without this call too.
+ */
+SLUICE_API void sluice_reserve(sluice_flow *flow, sluice_data *data, int tiles_a_task);
+
+/**
  * Say that the tiles will not be read again soon: other ranks free their copies once the tasks
  * submitted so far are done with them. The owner's value stays.
  */

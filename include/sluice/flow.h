@@ -43,7 +43,7 @@ SLUICE_API sluice_status sluice_flow_destroy(sluice_flow *flow);
  * Returns the failure that is first in program order, with the same status and message on every
  * rank (but for SLUICE_ENETWORK). Tasks before it have run. What it and later tasks write is
  * undefined. The failure is then forgotten, and the flow can be used again, unless the
- * network or a GPU is lost.
+ * network or a GPU is lost, or a read or write of the scratch file failed.
  */
 SLUICE_API sluice_status sluice_wait(sluice_flow *flow);
 
@@ -65,18 +65,34 @@ SLUICE_API int sluice_flow_gpus(const sluice_flow *flow);
 
 /**
  * What this rank found out about its machine, for people to read: the text of fact `index`, from
- * 0, or NULL after the last. Topics may repeat. Show facts of the topic "warning" to the user.
+ * 0, or NULL after the last. Topics may repeat, and later calls may add facts. Show those of the
+ * topics "warning" and "notice" to the user; a notice says that data has begun to spill to a file.
  */
 SLUICE_API const char *sluice_flow_fact(const sluice_flow *flow, int index, const char **topic);
 
 typedef enum sluice_counter {
-    SLUICE_BYTES_TO_GPU = 0, /**< byte counts are summed over the ranks */
+    /* Summed over the ranks. The file is the one in the scratch folder that data spills to. */
+    SLUICE_BYTES_TO_GPU = 0,
     SLUICE_BYTES_FROM_GPU = 1,
     SLUICE_BYTES_NETWORK = 2,
     SLUICE_BYTES_BETWEEN_GPUS = 3,
-    SLUICE_PEAK_HOST_BYTES = 4, /**< peaks are the largest of any rank, and of any GPU */
+    SLUICE_BYTES_FROM_FILE = 7,
+    SLUICE_BYTES_TO_FILE = 8,
+    SLUICE_HOST_BUDGET_BYTES = 6,
+    SLUICE_MEGAFLOPS_ON_GPUS = 10, /**< SLUICE_COST of the tasks that ran there, in millions */
+
+    /* The largest of any rank, and of any GPU. */
+    SLUICE_PEAK_HOST_BYTES = 4,
     SLUICE_PEAK_GPU_BYTES = 5,
-    SLUICE_HOST_BUDGET_BYTES = 6 /**< the host memory that all ranks together may use */
+    SLUICE_PEAK_FILE_BYTES = 9, /**< space set aside in the scratch folder */
+
+    /* The nanoseconds that a worker of this kind had work under way, as a mean over all of them. */
+    SLUICE_BUSY_CORES = 11,
+    SLUICE_BUSY_GPUS = 12,
+    SLUICE_BUSY_TO_GPU = 13,
+    SLUICE_BUSY_FROM_GPU = 14,
+    SLUICE_BUSY_NETWORK = 15, /**< a tile was being sent, or waited for its receiver */
+    SLUICE_BUSY_FILE = 16
 } sluice_counter;
 
 /** Read a counter, which runs from the start of the flow. Collective; call it after a wait. */
