@@ -4,8 +4,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 sluice_status scratch_open(const char *folder, int *fd)
@@ -22,4 +25,21 @@ sluice_status scratch_open(const char *folder, int *fd)
         return fail_errno(SLUICE_EIO, "cannot create a file in the scratch folder %s", folder);
     unlink(path);
     return SLUICE_OK;
+}
+
+bool scratch_is_in_ram(const char *folder)
+{
+    struct statfs system;
+    return statfs(folder, &system) == 0 &&
+           (system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC);
+}
+
+const char *scratch_default_folder(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    if (chosen && *chosen)
+        return chosen;
+    const bool var_is_better = scratch_is_in_ram("/tmp") && !scratch_is_in_ram("/var/tmp") &&
+                               access("/var/tmp", W_OK | X_OK) == 0;
+    return var_is_better ? "/var/tmp" : "/tmp";
 }

@@ -3,8 +3,15 @@
 #define SLUICE_BASE_SCRATCH_H
 
 #include <sluice/status.h>
+#include <stdbool.h>
 
 /* Open an empty file in `folder` for reading and writing. */
 sluice_status scratch_open(const char *folder, int *fd);
+
+/* Whether the files of `folder` take memory, as those of tmpfs and ramfs do. */
+bool scratch_is_in_ram(const char *folder);
+
+/* $TMPDIR; or else /tmp, unless that is in RAM and /var/tmp is a writable folder that is not. */
+const char *scratch_default_folder(void);
 
 #endif

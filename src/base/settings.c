@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include "base/number.h"
+#include "base/scratch.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -133,8 +134,7 @@ sluice_status settings_read(const char *const list[], struct settings *out)
     out->threads = out->gpus = out->tile = out->window = SETTING_AUTO;
     out->gpu_memory = out->host_memory = SETTING_AUTO;
     out->trace[0] = '\0';
-    const char *temporary = getenv("TMPDIR");
-    snprintf(out->scratch, sizeof out->scratch, "%s", temporary && *temporary ? temporary : "/tmp");
+    snprintf(out->scratch, sizeof out->scratch, "%s", scratch_default_folder());
 
     sluice_status status = SLUICE_OK;
     for (int i = 0; !status && list && list[i]; i++)
