@@ -3,7 +3,6 @@ if(NOT SLUICE_HAVE_CUDA)
 endif()
 
 add_custom_target(cuda_double ALL)
-add_dependencies(runtime_tests cuda_double)
 
 # double_library(NAME SOVERSION SOURCE...): libNAME.so.SOVERSION, as the target double_NAMESOVERSION.
 function(double_library name soversion)
@@ -19,20 +18,28 @@ function(double_library name soversion)
   if(name STREQUAL cuda)
     target_link_libraries(${target} PRIVATE Threads::Threads m)
   else()
-    target_link_libraries(${target} PRIVATE double_cuda1 LAPACK::LAPACK)
+    target_link_libraries(${target} PRIVATE double_cuda1 LAPACK::LAPACK m)
   endif()
   add_dependencies(cuda_double ${target})
 endfunction()
 
 double_library(cuda 1 contexts.c copies.c handles.c launch.c library_kernels.c lookup.c machine.c
-               memory.c streams.c test_kernels.c)
+               memory.c model.c paced.c races.c streams.c test_kernels.c)
 # The pairs of CUDA 13 and of CUDA 12.
 double_library(cublas 13 cublas.c)
 double_library(cusolver 12 cusolver.c)
 double_library(cublas 12 cublas.c)
 double_library(cusolver 11 cusolver.c)
 
-sluice_test_program(test_double_strictness test_strictness.c)
-target_link_libraries(test_double_strictness PRIVATE double_cuda1 double_cublas13 double_cusolver12)
-sluice_add_test(double_strictness COMMAND test_double_strictness LABELS runtime
-                ENVIRONMENT ${SLUICE_DOUBLE_ENV})
+# The benchmarks use the double too.
+if(NOT SLUICE_TESTS)
+  return()
+endif()
+
+add_dependencies(runtime_tests cuda_double)
+foreach(program pace strictness)
+  sluice_test_program(test_double_${program} test_${program}.c)
+  target_link_libraries(test_double_${program} PRIVATE double_cuda1 double_cublas13 double_cusolver12)
+  sluice_add_test(double_${program} COMMAND test_double_${program} LABELS runtime
+                  ENVIRONMENT ${SLUICE_DOUBLE_ENV})
+endforeach()

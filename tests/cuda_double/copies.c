@@ -29,6 +29,18 @@ static struct access access_of(enum access_mode mode, struct side *side, const s
         mode,           side->on_host};
 }
 
+/* A copy within one GPU is a kernel that reads and writes. */
+static struct cost cost_of(const struct copy *copy)
+{
+    const int64_t bytes = (int64_t)(copy->width * copy->height);
+    if (copy->to.on_host)
+        return (struct cost){.engine = ENGINE_DOWNLOAD, .bytes = bytes};
+    if (memory_is_on(copy->from.address, current_context()) &&
+        memory_is_on(copy->to.address, current_context()))
+        return (struct cost){.engine = ENGINE_COMPUTE, .bytes = 2 * bytes};
+    return (struct cost){.engine = ENGINE_UPLOAD, .bytes = bytes};
+}
+
 static CUresult queue_copy(const char *call, struct copy copy, CUstream stream)
 {
     const struct work work = {
@@ -36,7 +48,8 @@ static CUresult queue_copy(const char *call, struct copy copy, CUstream stream)
         run_copy,
         &copy,
         sizeof copy,
-        {access_of(WRITES, &copy.to, &copy), access_of(READS, &copy.from, &copy)}};
+        {access_of(WRITES, &copy.to, &copy), access_of(READS, &copy.from, &copy)},
+        cost_of(&copy)};
     return stream_queue(stream, &work);
 }
 
@@ -156,6 +169,7 @@ CUresult cuMemsetD32Async(CUdeviceptr dstDevice, unsigned int ui, size_t N, CUst
                               run_fill,
                               &fill,
                               sizeof fill,
-                              {bytes_access(WRITES, &fill.words, 4 * (int64_t)N, 4)}};
+                              {bytes_access(WRITES, &fill.words, 4 * (int64_t)N, 4)},
+                              {.kind = WORK_MEMSET, .bytes = 4 * (int64_t)N}};
     return stream_queue(hStream, &work);
 }

@@ -21,6 +21,8 @@ struct call {
 
 static cublasStatus_t status_of(CUresult result)
 {
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return CUBLAS_STATUS_ALLOC_FAILED;
     return result ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
 }
 
@@ -63,22 +65,29 @@ static void run_herk(void *args)
 
 /* Every routine updates an m x n matrix c, from a, which is `a_rows` x k after its trans. */
 static cublasStatus_t queue(cublasHandle_t handle, const char *name, void (*run)(void *),
-                            struct call *call, int a_rows, int size)
+                            struct call *call, int a_rows, int size, bool is_complex)
 {
-    struct work work = {
-        name,
-        run,
-        call,
-        sizeof *call,
-        {operand(WRITES, &call->c, 'N', call->m, call->n, call->ldc, size),
-         operand(READS, &call->a, call->trans_a, a_rows, call->k, call->lda, size)}};
+    struct work work = {name,
+                        run,
+                        call,
+                        sizeof *call,
+                        {operand(WRITES, &call->c, 'N', call->m, call->n, call->ldc, size),
+                         operand(READS, &call->a, call->trans_a, a_rows, call->k, call->lda, size)},
+                        {.kind = run == run_trsm ? WORK_TRSM : WORK_GEMM,
+                         .columns = call->k,
+                         .flops = (run == run_gemm ? 2.0 : 1.0) * (is_complex ? 4 : 1) * call->m *
+                                  call->n * call->k}};
     if (run == run_gemm)
         work.accesses[2] =
             operand(READS, &call->b, call->trans_b, call->k, call->n, call->ldb, size);
+    work.cost.bytes = work_bytes(&work);
     return status_of(cuda_double_handle_queue((struct handle *)handle, &work));
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T and R are types */
+#define IS_COMPLEX(T)                                                                              \
+    _Generic((T *)0, cuComplex * : true, cuDoubleComplex * : true, default : false)
+
 #define GEMM(name, host, T)                                                                        \
     cublasStatus_t name(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
                         int m, int n, int k, const T *alpha, const T *A, int lda, const T *B,      \
@@ -98,7 +107,7 @@ static cublasStatus_t queue(cublasHandle_t handle, const char *name, void (*run)
                             .ldc = ldc};                                                           \
         memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
         memcpy(call.beta, beta, sizeof *beta);                                                     \
-        return queue(handle, #name, run_gemm, &call, m, sizeof(T));                                \
+        return queue(handle, #name, run_gemm, &call, m, sizeof(T), IS_COMPLEX(T));                 \
     }
 
 #define TRSM(name, host, T)                                                                        \
@@ -119,7 +128,7 @@ static cublasStatus_t queue(cublasHandle_t handle, const char *name, void (*run)
                             .c = B,                                                                \
                             .ldc = ldb};                                                           \
         memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
-        return queue(handle, #name, run_trsm, &call, call.k, sizeof(T));                           \
+        return queue(handle, #name, run_trsm, &call, call.k, sizeof(T), IS_COMPLEX(T));            \
     }
 
 #define HERK(name, host, T, R, adjoint)                                                            \
@@ -140,7 +149,7 @@ static cublasStatus_t queue(cublasHandle_t handle, const char *name, void (*run)
                             .ldc = ldc};                                                           \
         memcpy(call.alpha, alpha, sizeof *alpha);                                                  \
         memcpy(call.beta, beta, sizeof *beta);                                                     \
-        return queue(handle, #name, run_herk, &call, n, sizeof(T));                                \
+        return queue(handle, #name, run_herk, &call, n, sizeof(T), IS_COMPLEX(T));                 \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -191,5 +200,7 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode)
 
 const char *cublasGetStatusString(cublasStatus_t status)
 {
+    if (status == CUBLAS_STATUS_ALLOC_FAILED)
+        return "the resource allocation failed";
     return status ? "the routine could not run" : "success";
 }

@@ -28,6 +28,8 @@ struct call {
 
 static cusolverStatus_t status_of(CUresult result)
 {
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return CUSOLVER_STATUS_ALLOC_FAILED;
     return result ? CUSOLVER_STATUS_EXECUTION_FAILED : CUSOLVER_STATUS_SUCCESS;
 }
 
@@ -118,6 +120,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
                         .host_workspace = bufferOnHost,
                         .info = info,
                         .info_only_on_failure = cuda_double_has_fault(FAULT_NO_INFO)};
+    const bool is_complex = dataTypeA == CUDA_C_32F || dataTypeA == CUDA_C_64F;
     const struct work work = {
         call.precision->name,
         run_potrf,
@@ -125,7 +128,11 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
         sizeof call,
         {matrix_access(WRITES, &call.a, n, n, lda, call.precision->size),
          bytes_access(WRITES, &call.device_workspace, (int64_t)workspaceInBytesOnDevice, 16),
-         bytes_access(WRITES, &call.info, sizeof *info, sizeof *info)}};
+         bytes_access(WRITES, &call.info, sizeof *info, sizeof *info)},
+        {.kind = WORK_POTRF,
+         .bytes = n * n * call.precision->size,
+         .flops = (is_complex ? 4 : 1) * pow((double)n, 3) / 3,
+         .columns = n}};
     return status_of(cuda_double_handle_queue((struct handle *)handle, &work));
 }
 

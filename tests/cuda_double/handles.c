@@ -93,7 +93,8 @@ CUresult cuda_double_handle_queue(struct handle *handle, const struct work *work
                            run_routine,
                            &routine,
                            sizeof routine,
-                           {bytes_access(WRITES, &routine.workspace, routine.workspace_bytes, 1)}};
+                           {bytes_access(WRITES, &routine.workspace, routine.workspace_bytes, 1)},
+                           work->cost};
     for (int i = 1; i < MAX_ACCESSES && work->accesses[i - 1].pointer; i++) {
         struct access *access = &wrapped.accesses[i];
         *access = work->accesses[i - 1];

@@ -207,5 +207,6 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
     struct work work = {
         .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};
     kernel->declare(launch.args, work.accesses);
+    work.cost = (struct cost){.kind = WORK_KERNEL, .bytes = work_bytes(&work)};
     return stream_queue(hStream, &work);
 }

@@ -76,6 +76,16 @@ static unsigned parse_faults(const char *list)
     return faults;
 }
 
+static struct pace read_pace(void)
+{
+    const struct pace pace = {.on = number_from("CUDA_DOUBLE_PACED", 0, 1),
+                              .gflops = number_from("CUDA_DOUBLE_GFLOPS", 60000, INT32_MAX),
+                              .link_gbs = number_from("CUDA_DOUBLE_LINK_GBS", 50, INT32_MAX),
+                              .kernel_gbs = number_from("CUDA_DOUBLE_KERNEL_GBS", 3000, INT32_MAX)};
+    REQUIRE(pace.gflops && pace.link_gbs && pace.kernel_gbs, "a modelled rate cannot be 0");
+    return pace;
+}
+
 static void configure(void)
 {
     machine = (struct machine){.gpus = (int)number_from("CUDA_DOUBLE_GPUS", 1, MOST_GPUS),
@@ -84,6 +94,7 @@ static void configure(void)
                                .memory = number_from("CUDA_DOUBLE_MEMORY_MIB", 1024, MIB) * MIB,
                                .faults = parse_faults(getenv("CUDA_DOUBLE_FAULTS")),
                                .random = (uint64_t)number_from("CUDA_DOUBLE_SEED", 1, INT64_MAX),
+                               .pace = read_pace(),
                                .crash_at = number_from("CUDA_DOUBLE_CRASH_AFTER", -1, INT64_MAX)};
     for (int i = 0; i < MOST_GPUS; i++)
         machine.contexts[i].index = i;
@@ -109,6 +120,8 @@ CUresult check_call(const char *call, enum needs needs)
     if (!machine.initialised_by)
         return CUDA_ERROR_NOT_INITIALIZED;
     REQUIRE(machine.initialised_by == getpid(), "%s in a child forked after cuInit", call);
+    if (needs >= NEEDS_HEALTH)
+        paced_catch_up();
     if (needs >= NEEDS_HEALTH && machine.crashed)
         return CUDA_ERROR_ILLEGAL_ADDRESS;
     if (needs >= NEEDS_CONTEXT)
@@ -186,6 +199,13 @@ void cuda_double_crash_after(int64_t operations)
 {
     LOCK();
     machine.crash_at = machine.counts.operations + operations;
+}
+
+void cuda_double_starve(int64_t after, int64_t launches)
+{
+    LOCK();
+    machine.starved_from = machine.counts.launches + after;
+    machine.starved_until = machine.starved_from + launches;
 }
 
 void cuda_double_steady_state(bool on)

@@ -30,9 +30,15 @@ struct machine {
     int64_t memory;
     unsigned faults;
     uint64_t random;
+    struct pace {
+        bool on, clock_is_stopped;
+        int64_t gflops, link_gbs, kernel_gbs;
+        int64_t stopped_time;
+    } pace;
 
     pid_t initialised_by;
-    int64_t crash_at; /* a count of operations, or negative */
+    int64_t crash_at;                    /* a count of operations, or negative */
+    int64_t starved_from, starved_until; /* counts of launches */
     bool crashed, steady_state;
     struct cuda_double_counts counts;
     struct CUctx_st contexts[MOST_GPUS];
@@ -100,6 +106,16 @@ struct region memory_resolve(const char *call, const struct access *access);
 bool memory_is_on(CUdeviceptr address, CUcontext context);
 /* Returns whether there was any. */
 bool memory_free_all(CUcontext context);
+
+/* model.c */
+
+/* In nanoseconds. */
+int64_t model_duration(const struct cost *cost);
+
+/* paced.c */
+
+/* Do all that the modelled GPUs have done by now. It comes before a queue is read or grows. */
+void paced_catch_up(void);
 
 /* streams.c */
 

@@ -41,16 +41,16 @@ static struct allocation *add(enum allocation_kind kind, void *existing, size_t 
                               unsigned flags)
 {
     struct allocation *made = allocate(sizeof *made);
-    *made = (struct allocation){.kind = kind,
-                                .gpu_start = map((int64_t)bytes + SKEW, PROT_NONE) + SKEW,
-                                .cpu_start = existing ? existing
-                                                      : map((int64_t)bytes, PROT_READ | PROT_WRITE),
-                                .bytes = (int64_t)bytes,
-                                .poisoned = kind == DEVICE ? allocate(bytes / CHUNK + 1) : NULL,
-                                .flags = flags,
-                                .id = ++last_id,
-                                .context = current_context(),
-                                .next = allocations};
+    *made = (struct allocation){
+        .kind = kind,
+        .gpu_start = map((int64_t)bytes + SKEW, PROT_NONE) + SKEW,
+        .cpu_start = existing ? existing : map((int64_t)bytes, PROT_READ | PROT_WRITE),
+        .bytes = (int64_t)bytes,
+        .poisoned = kind == DEVICE && !machine.pace.on ? allocate(bytes / CHUNK + 1) : NULL,
+        .flags = flags,
+        .id = ++last_id,
+        .context = current_context(),
+        .next = allocations};
     allocations = made;
     return made;
 }
@@ -215,7 +215,8 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned int Flags)
     if (has_fault(FAULT_NO_PINNING) && bytesize > SMALL_PINNING)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *pp = add(PINNED, NULL, bytesize, Flags)->cpu_start;
-    memset(*pp, POISON, (size_t)min64((int64_t)bytesize, PINNED_POISON_MOST));
+    if (!machine.pace.on)
+        memset(*pp, POISON, (size_t)min64((int64_t)bytesize, PINNED_POISON_MOST));
     return CUDA_SUCCESS;
 }
 

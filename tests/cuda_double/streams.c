@@ -1,35 +1,12 @@
-/* Streams and events. Nothing runs until a query or a wait forces it. */
-#include "cuda_double/machine.h"
+/* Streams and events. Unless they are paced, nothing runs until a query or a wait forces it. */
+#include "cuda_double/queue.h"
 
-#include "base/number.h"
 #include "base/random.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUEUE_MOST = 1024, BUSY_MOST = 512 };
-
-/* The first `count` operations of a stream; all zeros is always reached. */
-struct point {
-    CUstream stream;
-    int64_t count;
-};
-
-struct operation {
-    const char *name;
-    void (*run)(void *args); /* NULL for a wait */
-    struct point awaited;
-    struct region regions[MAX_ACCESSES];
-    int region_count;
-    struct operation *next;
-    _Alignas(16) char args[];
-};
-
-struct CUstream_st {
-    struct object object;
-    struct operation *first, *last;
-    int64_t queued, finished;
-};
+enum { QUEUE_MOST = 1024 };
 
 struct CUevent_st {
     struct object object;
@@ -37,19 +14,8 @@ struct CUevent_st {
     int patience; /* the queries that it refuses before it forces its work */
 };
 
-/* The streams that have work. */
-static CUstream busy[BUSY_MOST];
-static int busy_count;
-
-static struct point end_of(CUstream stream)
-{
-    return (struct point){stream, stream->queued};
-}
-
-static bool reached(struct point point)
-{
-    return !point.stream || point.stream->finished >= point.count;
-}
+CUstream busy[BUSY_MOST];
+int busy_count;
 
 static void remove_first(CUstream stream)
 {
@@ -71,11 +37,8 @@ void streams_abandon(CUcontext context)
     }
 }
 
-/* Finish the next operation of the stream, or of the one that it waits for. */
-static void step(CUstream stream)
+void stream_finish_first(CUstream stream)
 {
-    while (!reached(stream->first->awaited))
-        stream = stream->first->awaited.stream;
     struct operation *operation = stream->first;
     if (operation->run && machine.counts.operations++ == machine.crash_at) {
         machine.crashed = true;
@@ -87,9 +50,19 @@ static void step(CUstream stream)
     remove_first(stream);
 }
 
+/* Finish the next operation of the stream, or of the one that it waits for. */
+static void step(CUstream stream)
+{
+    while (!reached(stream->first->awaited))
+        stream = stream->first->awaited.stream;
+    stream_finish_first(stream);
+}
+
 /* Other streams get ahead by chance. */
 static CUresult force(struct point point)
 {
+    if (machine.pace.on)
+        paced_wait(point);
     while (busy_count > 0 && !reached(point))
         step(random_below(&machine.random, 3) ? point.stream
                                               : busy[random_below(&machine.random, busy_count)]);
@@ -107,54 +80,6 @@ static void append(CUstream stream, struct operation *operation)
     }
     stream->last = operation;
     stream->queued++;
-}
-
-/* Whether waits that are still queued make `earlier` come before `later`. */
-static bool is_ordered(struct point earlier, struct point later)
-{
-    if (earlier.stream == later.stream)
-        return earlier.count <= later.count;
-    int64_t count = later.stream->finished;
-    for (const struct operation *op = later.stream->first; op && count < later.count;
-         op = op->next, count++)
-        if (!reached(op->awaited) && is_ordered(earlier, op->awaited))
-            return true;
-    return false;
-}
-
-static bool conflict(const struct region *a, const struct region *b)
-{
-    if (!a->allocation || a->allocation != b->allocation || (a->mode == READS && b->mode == READS))
-        return false;
-    for (int64_t run = 0; run < a->height; run++) {
-        /* The last run of b that starts before this run of a ends. */
-        const int64_t begin = a->start - b->start + run * a->pitch;
-        const int64_t nearest = min64((begin + a->width - 1) / b->pitch, b->height - 1);
-        if (begin + a->width > 0 && nearest * b->pitch + b->width > begin)
-            return true;
-    }
-    return false;
-}
-
-static bool operations_conflict(const struct operation *a, const struct operation *b)
-{
-    for (int i = 0; i < a->region_count; i++)
-        for (int j = 0; j < b->region_count; j++)
-            if (conflict(&a->regions[i], &b->regions[j]))
-                return true;
-    return false;
-}
-
-static void check_for_races(CUstream stream, const struct operation *newcomer)
-{
-    for (int i = 0; i < busy_count; i++) {
-        struct point point = {busy[i], busy[i]->finished};
-        for (const struct operation *op = busy[i]->first; busy[i] != stream && op; op = op->next) {
-            point.count++;
-            REQUIRE(!operations_conflict(newcomer, op) || is_ordered(point, end_of(stream)),
-                    "%s races with %s on another stream", newcomer->name, op->name);
-        }
-    }
 }
 
 const char *streams_use(const struct allocation *allocation)
@@ -179,9 +104,19 @@ static CUstream own_stream(const char *call, CUstream stream)
     return context->default_stream;
 }
 
+static bool is_starved(const struct work *work)
+{
+    if (work->cost.engine != ENGINE_COMPUTE)
+        return false;
+    const int64_t launch = machine.counts.launches++;
+    return launch >= machine.starved_from && launch < machine.starved_until;
+}
+
 CUresult stream_queue(CUstream stream, const struct work *work)
 {
     stream = own_stream(work->name, stream);
+    if (is_starved(work))
+        return CUDA_ERROR_OUT_OF_MEMORY;
     struct operation *operation = allocate(sizeof *operation + work->args_bytes);
     operation->name = work->name;
     operation->run = work->run;
@@ -194,6 +129,9 @@ CUresult stream_queue(CUstream stream, const struct work *work)
         }
     }
     memcpy(operation->args, work->args, work->args_bytes);
+    if (machine.pace.on)
+        paced_adopt(operation, work);
+    machine.counts.bytes[work->cost.engine] += work->cost.bytes;
     check_for_races(stream, operation);
     append(stream, operation);
 
@@ -213,8 +151,10 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)
 
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned int flags, int priority)
 {
-    (void)priority; /* only a hint */
-    return cuStreamCreate(phStream, flags);
+    const CUresult result = cuStreamCreate(phStream, flags);
+    if (result == CUDA_SUCCESS)
+        (*phStream)->priority = priority;
+    return result;
 }
 
 CUresult cuStreamDestroy(CUstream hStream)
@@ -278,7 +218,7 @@ CUresult cuEventQuery(CUevent hEvent)
     BEGIN(NEEDS_NO_CAPTURE);
     check_alive(__func__, hEvent, EVENT);
     REQUIRE(hEvent->point.stream, "an event that was never recorded would count as complete");
-    if (!reached(hEvent->point) && hEvent->patience-- > 0)
+    if (!reached(hEvent->point) && (machine.pace.on || hEvent->patience-- > 0))
         return CUDA_ERROR_NOT_READY;
     return force(hEvent->point);
 }

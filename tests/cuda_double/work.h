@@ -2,6 +2,8 @@
 #ifndef SLUICE_TESTS_CUDA_DOUBLE_WORK_H
 #define SLUICE_TESTS_CUDA_DOUBLE_WORK_H
 
+#include "cuda_double/control.h"
+
 #include <cuda.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,6 +21,23 @@ struct access {
     bool on_host;
 };
 
+/* What the paced mode needs to know of work. */
+struct cost {
+    enum engine engine;
+    enum work_kind {
+        WORK_COPY,
+        WORK_MEMSET,
+        WORK_KERNEL,
+        WORK_GEMM,
+        WORK_TRSM,
+        WORK_POTRF,
+        WORK_KINDS
+    } kind;
+    int64_t bytes;
+    double flops;
+    int64_t columns; /* of the triangle */
+};
+
 /* `run` gets a copy of `args`, in which the accesses' addresses are ones that the CPU can use. */
 struct work {
     const char *name;
@@ -26,7 +45,17 @@ struct work {
     void *args;
     size_t args_bytes;
     struct access accesses[MAX_ACCESSES]; /* those of no bytes are ignored */
+    struct cost cost;
 };
+
+/* The sum over its accesses. */
+static inline int64_t work_bytes(const struct work *work)
+{
+    int64_t bytes = 0;
+    for (const struct access *a = work->accesses; a < work->accesses + MAX_ACCESSES; a++)
+        bytes += a->width * a->height;
+    return bytes;
+}
 
 static inline struct access matrix_access(enum access_mode mode, void *pointer, int64_t rows,
                                           int64_t cols, int64_t ld, int size)
