@@ -2,7 +2,7 @@
 # Runs the benchmarks and prints one table, with their notes below it.
 set -uo pipefail
 
-all=(cholesky ranks tasks memory gpu)
+all=(cholesky ranks tasks memory paced_cholesky gpu_cholesky)
 unmeasured=77
 
 usage() {
@@ -22,10 +22,7 @@ run_benchmark() {
         launcher=("$programs/bench_two_ranks")
         needs="Open MPI and its ScaLAPACK"
         ;;
-    gpu)
-        program=$programs/bench_gpu_cholesky
-        needs="the CUDA toolkit"
-        ;;
+    gpu_* | paced_*) needs="the CUDA toolkit" ;;
     *) needs="SLUICE_BENCH=ON" ;;
     esac
     if [[ ! -x $program ]]; then

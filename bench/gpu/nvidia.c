@@ -1,10 +1,14 @@
 #include "gpu/nvidia.h"
 
-#include "support/program.h"
+#include "support/ours.h"
+#include "support/table.h"
 
 #include <dlfcn.h>
+#include <math.h>
+#include <string.h>
 
 struct nvidia nvidia;
+static char gpu_name[128];
 
 /* In the order in which Sluice tries them, so that both sides get the same one. */
 static const struct {
@@ -51,10 +55,47 @@ static const char *load_solver(void)
     return NULL;
 }
 
-const char *nvidia_load(void)
+const char *nvidia_open(void)
 {
     const char *missing = load_driver();
-    return missing ? missing : load_solver();
+    if (missing)
+        return missing;
+    CUdevice device = 0;
+    CUcontext context = NULL;
+    NVIDIA(cuDeviceGet, &device, 0);
+    NVIDIA(cuDeviceGetName, gpu_name, sizeof gpu_name, device);
+    NVIDIA(cuDevicePrimaryCtxRetain, &context, device);
+    NVIDIA(cuCtxSetCurrent, context);
+    return load_solver();
+}
+
+bool note_gpu(const char *benchmark)
+{
+    const bool is_real = !strcasestr(gpu_name, "double");
+    table_note("%s: on %s%s", benchmark, gpu_name,
+               is_real ? "" : ", so these figures are not from a GPU");
+    return is_real;
+}
+
+sluice_flow *gpu_flow_create(const char *setting)
+{
+    sluice_flow *flow = NULL;
+    check(sluice_flow_create((const char *const[]){"gpus=1", setting, NULL}, &flow));
+    if (sluice_flow_gpus(flow) != 1)
+        die("Sluice cannot use the GPU; `sluice info` says why");
+    return flow;
+}
+
+double *pinned_create(int64_t count)
+{
+    void *array = NULL;
+    NVIDIA(cuMemHostAlloc, &array, (size_t)count * sizeof(double), CU_MEMHOSTALLOC_PORTABLE);
+    return array;
+}
+
+int64_t scaled_mebibytes(int64_t mebibytes, int64_t n, int64_t full_n)
+{
+    return (int64_t)ceil((double)mebibytes * pow((double)n / (double)full_n, 2));
 }
 
 void nvidia_check(int result, const char *call)

@@ -4,6 +4,8 @@
 
 #include <cuda.h>
 #include <cusolverDn.h>
+#include <sluice/flow.h>
+#include <stdbool.h>
 
 /* cuda.h renames some of these by macro, and the slots and symbols follow it. */
 #define DRIVER_CALLS(X)                                                                            \
@@ -12,7 +14,6 @@
     X(cuDeviceGet)                                                                                 \
     X(cuDeviceGetName)                                                                             \
     X(cuDevicePrimaryCtxRetain)                                                                    \
-    X(cuDevicePrimaryCtxRelease)                                                                   \
     X(cuCtxSetCurrent)                                                                             \
     X(cuStreamCreate)                                                                              \
     X(cuStreamSynchronize)                                                                         \
@@ -41,8 +42,20 @@ extern struct nvidia {
     SOLVER_CALLS(NVIDIA_SLOT)
 } nvidia;
 
-/* Fill the slots and initialise the driver. Returns NULL, or why there is no GPU to measure. */
-const char *nvidia_load(void);
+/* Fill the slots, and make the first GPU current for good. Returns NULL, or why there is none. */
+const char *nvidia_open(void);
+
+/* Say in a note which GPU `benchmark` ran on. Returns false for the CUDA test double. */
+bool note_gpu(const char *benchmark);
+
+/* A flow on the first GPU, with one more setting or NULL. Without it, the program ends. */
+sluice_flow *gpu_flow_create(const char *setting);
+
+/* Release it with cuMemFreeHost. */
+double *pinned_create(int64_t count);
+
+/* A budget that is to a matrix of order `n` as `mebibytes` is to one of order `full_n`. */
+int64_t scaled_mebibytes(int64_t mebibytes, int64_t n, int64_t full_n);
 
 /* Make a call, and end the program if it fails. */
 #define NVIDIA(call, ...) nvidia_check((int)nvidia.call(__VA_ARGS__), #call)

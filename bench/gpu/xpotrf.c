@@ -40,16 +40,9 @@ static void allocate_workspace(struct xpotrf *solver)
 bool xpotrf_open(const struct problem *problem, struct xpotrf *out)
 {
     *out = (struct xpotrf){.problem = problem};
-    CUcontext context = NULL;
-    NVIDIA(cuDeviceGet, &out->device, 0);
-    NVIDIA(cuDeviceGetName, out->gpu_name, sizeof out->gpu_name, out->device);
-    NVIDIA(cuDevicePrimaryCtxRetain, &context, out->device);
-    NVIDIA(cuCtxSetCurrent, context);
     const CUresult allocated = nvidia.cuMemAlloc(&out->matrix, matrix_bytes(problem));
-    if (allocated == CUDA_ERROR_OUT_OF_MEMORY) {
-        NVIDIA(cuDevicePrimaryCtxRelease, out->device);
+    if (allocated == CUDA_ERROR_OUT_OF_MEMORY)
         return false;
-    }
     nvidia_check((int)allocated, "cuMemAlloc");
     NVIDIA(cuMemAlloc, &out->info, sizeof(int));
     NVIDIA(cuStreamCreate, &out->stream, CU_STREAM_NON_BLOCKING);
@@ -68,7 +61,6 @@ void xpotrf_close(struct xpotrf *solver)
     NVIDIA(cuMemFree, solver->device_work);
     NVIDIA(cuMemFree, solver->info);
     NVIDIA(cuMemFree, solver->matrix);
-    NVIDIA(cuDevicePrimaryCtxRelease, solver->device);
     free(solver->host_work);
 }
 

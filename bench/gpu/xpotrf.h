@@ -9,8 +9,6 @@
 
 struct xpotrf {
     const struct problem *problem;
-    char gpu_name[128];
-    CUdevice device;
     CUstream stream;
     cusolverDnHandle_t handle;
     cusolverDnParams_t parameters;
@@ -19,7 +17,7 @@ struct xpotrf {
     size_t device_work_bytes, host_work_bytes;
 };
 
-/* Leaves the GPU's context current. Returns false, holding nothing, if the matrix does not fit. */
+/* Returns false, holding nothing, if the matrix does not fit. */
 bool xpotrf_open(const struct problem *problem, struct xpotrf *out);
 void xpotrf_close(struct xpotrf *solver);
 

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Parts that only inform are not begun after this many seconds, to end within three minutes. */
 enum { LAST_START_OF_SWEEP = 95, LAST_START_OF_PAGEABLE = 105 };
@@ -113,15 +112,8 @@ static void compare_pageable(struct bench *bench)
 
 static void compare(struct bench *bench)
 {
-    table_note("gpu: %d pairs on %s", bench->options.pairs, bench->solver.gpu_name);
-    if (strcasestr(bench->solver.gpu_name, "double")) {
-        table_note("gpu: this is the CUDA test double, so these figures are not from a GPU");
-        bench->options.judged = false;
-    }
-
-    const size_t bytes = (size_t)(bench->problem.n * bench->problem.n) * sizeof(double);
-    void *pinned = NULL;
-    NVIDIA(cuMemHostAlloc, &pinned, bytes, CU_MEMHOSTALLOC_PORTABLE);
+    bench->options.judged &= note_gpu("gpu cholesky");
+    double *pinned = pinned_create(bench->problem.n * bench->problem.n);
     bench->peer_part = better_triangle(bench, pinned);
     compare_pinned(bench, pinned);
     sweep_tiles(bench, pinned);
@@ -133,21 +125,18 @@ static void compare(struct bench *bench)
 /* Returns NULL, or why nothing was measured. */
 static const char *run(struct bench *bench)
 {
-    const char *missing = nvidia_load();
+    const char *missing = nvidia_open();
     if (missing)
         return missing;
     /* The peer goes first, because a flow takes most of the memory that it finds free. */
     if (!xpotrf_open(&bench->problem, &bench->solver))
         return "the matrix does not fit in the GPU, as cuSOLVER needs; try a smaller --size";
 
-    check(sluice_flow_create((const char *const[]){"gpus=1", NULL}, &bench->flow));
-    if (sluice_flow_gpus(bench->flow) == 1)
-        compare(bench);
-    else
-        missing = "Sluice cannot use the GPU; `sluice info` says why";
+    bench->flow = gpu_flow_create(NULL);
+    compare(bench);
     check(sluice_flow_destroy(bench->flow));
     xpotrf_close(&bench->solver);
-    return missing;
+    return NULL;
 }
 
 int main(int argc, char **argv)

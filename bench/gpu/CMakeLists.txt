@@ -1,0 +1,10 @@
+# Benchmarks for a real GPU. Their names, bench_gpu_*, put them in the bundle.
+if(NOT SLUICE_HAVE_CUDA)
+  return()
+endif()
+
+add_library(bench_nvidia STATIC nvidia.c xpotrf.c)
+target_include_directories(bench_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(bench_nvidia PUBLIC bench_ours)
+
+sluice_benchmark(gpu_cholesky SOURCES cholesky.c LIBRARIES bench_nvidia)
