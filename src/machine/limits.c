@@ -1,6 +1,8 @@
 /* A cgroup is held to its own limit and to that of every group above it. */
 #include "machine/limits.h"
 
+#include "base/number.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdbool.h>
@@ -9,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Reads one group's limit; INFINITY for none. */
+/* Reads what one group allows; INFINITY for no limit. */
 typedef double limit_reader(const char *group);
 
 struct hierarchy {
@@ -39,6 +41,25 @@ static double read_number(const char *group, const char *name, int index)
     return number > 0 ? (double)number : INFINITY;
 }
 
+/* The number on the line that starts with `key`, or else `missing`. */
+static double read_field(const char *folder, const char *name, const char *key, double missing)
+{
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return missing;
+    double value = missing;
+    for (char line[128]; fgets(line, sizeof line, file);) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        char *digits = line + strlen(key), *end = NULL;
+        const long long number = strtoll(digits, &end, 10);
+        if (end != digits)
+            value = (double)number;
+    }
+    fclose(file);
+    return value;
+}
+
 static double cores_for(double quota, double period)
 {
     return isinf(period) ? INFINITY : quota / period;
@@ -55,14 +76,30 @@ static double read_cpu_2(const char *group)
     return cores_for(read_number(group, "cpu.max", 0), read_number(group, "cpu.max", 1));
 }
 
+/* The kernel gives cached files up on demand. These counts leave out tmpfs, which it cannot. */
+static double memory_left(double limit, double usage, double cached_files)
+{
+    return limit - fmax(usage - cached_files, 0);
+}
+
 static double read_memory_1(const char *group)
 {
-    return read_number(group, "memory.limit_in_bytes", 0);
+    /* The second limit is also that of groups above, which a container cannot see. */
+    return memory_left(
+        fmin(read_number(group, "memory.limit_in_bytes", 0),
+             read_field(group, "memory.stat", "hierarchical_memory_limit ", INFINITY)),
+        read_field(group, "memory.usage_in_bytes", "", 0),
+        read_field(group, "memory.stat", "total_active_file ", 0) +
+            read_field(group, "memory.stat", "total_inactive_file ", 0));
 }
 
 static double read_memory_2(const char *group)
 {
-    return read_number(group, "memory.max", 0);
+    return memory_left(
+        fmin(read_number(group, "memory.max", 0), read_number(group, "memory.high", 0)),
+        read_field(group, "memory.current", "", 0),
+        read_field(group, "memory.stat", "active_file ", 0) +
+            read_field(group, "memory.stat", "inactive_file ", 0));
 }
 
 /* Whether `item` is in the comma-separated `list`. The empty item is only in the empty list. */
@@ -178,10 +215,11 @@ double limits_cpu_quota_under(const char *root)
 
 int64_t limits_memory_under(const char *root)
 {
-    const double node = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double node = KIB * read_field(root, "proc/meminfo", "MemAvailable:", installed / KIB);
     const double container = fmin(limit_in(root, (struct hierarchy){"memory", read_memory_1}),
                                   limit_in(root, (struct hierarchy){"", read_memory_2}));
-    return (int64_t)fmin(node, container);
+    return (int64_t)fmax(fmin(node, container), LIMITS_LEAST_MEMORY);
 }
 
 double limits_cpu_quota(void)

@@ -7,7 +7,13 @@
 /* The CPU quota of cgroups 1 or 2, in cores; 0 for none. */
 double limits_cpu_quota(void);
 
-/* The most memory that the node, or else the container, could give. */
+/* A machine that has nothing free can still swap, so small work may start there. */
+enum { LIMITS_LEAST_MEMORY = 16 << 20 };
+
+/*
+ * The memory that is free now, or holds only cached files: on the node, and under the limit of each
+ * cgroup that this process is in. It is at least LIMITS_LEAST_MEMORY.
+ */
 int64_t limits_memory(void);
 
 /* The same, from the proc and sys folders under `root`. */

@@ -1,4 +1,4 @@
-/* cgroup limits, read from made-up proc and sys folders. */
+/* Free memory and cgroup limits, read from made-up proc and sys folders. */
 #include "base/number.h"
 #include "machine/limits.h"
 #include "support/test.h"
@@ -73,9 +73,9 @@ static void version_2_takes_the_least_of_nested_groups(void **state)
 
     put("sys/fs/cgroup/job/step:0/cpu.max", "800000 100000\n");
     put("sys/fs/cgroup/job/cpu.max", "125000 50000\n");
-    put("sys/fs/cgroup/job/step:0/memory.max", "1048576\n");
-    put("sys/fs/cgroup/job/memory.max", "2097152\n");
-    assert_limits(2.5, MIB);
+    put("sys/fs/cgroup/job/step:0/memory.max", "33554432\n");
+    put("sys/fs/cgroup/job/memory.max", "67108864\n");
+    assert_limits(2.5, 32 * MIB);
 }
 
 static void a_container_sees_its_group_at_the_top(void **state)
@@ -110,6 +110,59 @@ static void version_1_has_a_tree_for_each_controller(void **state)
     assert_limits(3, 64 * MIB);
 }
 
+static void the_node_gives_what_is_available(void **state)
+{
+    (void)state;
+    put("proc/meminfo", "MemTotal:  8388608 kB\nMemFree:  1024 kB\nMemAvailable:   3145728 kB\n");
+    assert_limits(0, 3 * GIB);
+    put("proc/meminfo", "MemTotal:  8388608 kB\nMemAvailable:  0 kB\n");
+    assert_limits(0, LIMITS_LEAST_MEMORY);
+}
+
+static void version_2_leaves_out_what_is_in_use(void **state)
+{
+    (void)state;
+    put("proc/meminfo", "MemAvailable: 1000000 kB\n");
+    put("proc/self/cgroup", "0::/job/task\n");
+    put("proc/self/mountinfo", "30 20 0:26 / /cg rw - cgroup2 cgroup2 rw\n");
+    put("cg/job/task/memory.max", "2000000000\n");
+    put("cg/job/task/memory.high", "max\n");
+    put("cg/job/task/memory.current", "0\n");
+    assert_limits(0, 1000000 * KIB);
+
+    put("cg/job/task/memory.current", "1900000000\n");
+    put("cg/job/task/memory.stat", "anon 900000000\nfile 1000000000\nshmem 300000000\n"
+                                   "inactive_file 500000000\nactive_file 200000000\n");
+    assert_limits(0, 800000000);
+    put("cg/job/task/memory.high", "1950000000\n");
+    assert_limits(0, 750000000);
+
+    /* The job's limit is wider, but other tasks have nearly filled it. */
+    put("cg/job/memory.max", "8000000000\n");
+    put("cg/job/memory.current", "7900000000\n");
+    assert_limits(0, 100000000);
+    put("cg/job/memory.high", "7000000000\n");
+    assert_limits(0, LIMITS_LEAST_MEMORY);
+}
+
+static void version_1_leaves_out_what_is_in_use(void **state)
+{
+    (void)state;
+    put("proc/meminfo", "MemAvailable: 1000000 kB\n");
+    put("proc/self/cgroup", "4:memory:/job/task\n");
+    put("proc/self/mountinfo", "33 30 0:29 /job /cg rw - cgroup cgroup rw,memory\n");
+    put("cg/memory.limit_in_bytes", "900000000\n");
+    put("cg/memory.usage_in_bytes", "800000000\n");
+    put("cg/memory.stat", "inactive_file 1\nactive_file 2\ntotal_cache 700000000\n"
+                          "total_inactive_file 300000000\ntotal_active_file 100000000\n");
+    assert_limits(0, 500000000);
+
+    /* The counts are not taken at one moment, so the cache can exceed the usage. */
+    put("cg/task/memory.usage_in_bytes", "1000\n");
+    put("cg/task/memory.stat", "hierarchical_memory_limit 400000000\ntotal_active_file 5000\n");
+    assert_limits(0, 400000000);
+}
+
 static void missing_or_garbled_files_limit_nothing(void **state)
 {
     (void)state;
@@ -118,6 +171,7 @@ static void missing_or_garbled_files_limit_nothing(void **state)
     put("proc/self/mountinfo", "\n - \nx - cgroup2 a b\n1 1 0:1 / /cg rw - cgroup2 cgroup2 rw");
     put("cg/a/cpu.max", "100000 0\n");
     put("cg/a/memory.max", "");
+    put("proc/meminfo", "MemAvailable: much\n");
     assert_limits(0, node_memory());
 }
 
@@ -129,6 +183,9 @@ int main(void)
         tree_test(version_2_takes_the_least_of_nested_groups),
         tree_test(a_container_sees_its_group_at_the_top),
         tree_test(version_1_has_a_tree_for_each_controller),
+        tree_test(the_node_gives_what_is_available),
+        tree_test(version_2_leaves_out_what_is_in_use),
+        tree_test(version_1_leaves_out_what_is_in_use),
         tree_test(missing_or_garbled_files_limit_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
