@@ -13,6 +13,7 @@
  * buffer that stays in the cache. Padding keeps the lines of a block out of each other's cache set.
  */
 enum { BLOCK_BYTES = 256 * 1024, LONGEST_RUN_BYTES = 8 * 1024, PADDING_BYTES = 64 };
+enum { SMALLEST_GAP_BYTES = 4096 };
 
 struct span {
     int64_t first, end;
@@ -60,6 +61,22 @@ static struct span rows_of(const sluice_tile *tile)
 static struct span cols_of(const sluice_tile *tile)
 {
     return (struct span){tile->first_col, tile->first_col + tile->cols};
+}
+
+static struct span lines_of(const struct reading *reading)
+{
+    return reading->row_major ? rows_of(reading->tile) : cols_of(reading->tile);
+}
+
+/* The part of each line that is in the tile. */
+static struct span run_of(const struct reading *reading)
+{
+    return reading->row_major ? cols_of(reading->tile) : rows_of(reading->tile);
+}
+
+static int64_t line_length(const struct reading *reading)
+{
+    return reading->row_major ? reading->array->cols : reading->array->rows;
 }
 
 /* Those of `rows` that are inside the band in column `col`; it may end before it starts. */
@@ -155,7 +172,7 @@ static sluice_status read_block(const struct reading *reading, struct span lines
         rows.first - (cols.end - 1) > reading->band.most)
         return SLUICE_OK;
 
-    const int64_t whole = reading->row_major ? reading->array->cols : reading->array->rows;
+    const int64_t whole = line_length(reading);
     const int64_t length = run.end - run.first, count = lines.end - lines.first;
     int64_t pitch = length * reading->size;
     sluice_status status = SLUICE_OK;
@@ -174,8 +191,7 @@ static sluice_status read_block(const struct reading *reading, struct span lines
 
 static sluice_status read_in_blocks(struct reading *reading)
 {
-    const struct span lines = reading->row_major ? rows_of(reading->tile) : cols_of(reading->tile);
-    const struct span run = reading->row_major ? cols_of(reading->tile) : rows_of(reading->tile);
+    const struct span lines = lines_of(reading), run = run_of(reading);
     const int64_t size = max64(reading->size, reading->array->element.size);
     const int64_t length = min64(run.end - run.first, LONGEST_RUN_BYTES / size);
     const int64_t pitch = length * size + PADDING_BYTES;
@@ -195,6 +211,18 @@ static sluice_status read_in_blocks(struct reading *reading)
     return status;
 }
 
+/* The system's own read-ahead does not follow the gaps between a tile's runs. */
+static void announce(const struct reading *reading)
+{
+    const struct array *array = reading->array;
+    const struct span lines = lines_of(reading), run = run_of(reading);
+    const int64_t size = array->element.size, stride = line_length(reading) * size;
+    const int64_t bytes = (run.end - run.first) * size, count = lines.end - lines.first;
+    if (count > 1 && stride - bytes >= SMALLEST_GAP_BYTES)
+        read_ahead(array->fd, array->offset + lines.first * stride + run.first * size, bytes,
+                   stride, count);
+}
+
 static sluice_status read_band(const struct array *array, const sluice_tile *tile, struct band band,
                                bool row_major)
 {
@@ -205,6 +233,7 @@ static sluice_status read_band(const struct array *array, const sluice_tile *til
         .row_major = row_major && array->rows > 1 && array->cols > 1,
         .size = (int64_t)sluice_type_size(tile->type),
     };
+    announce(&reading);
     if (!reading.row_major && element_is(array->element, tile->type))
         return read_straight(&reading);
     return read_in_blocks(&reading);

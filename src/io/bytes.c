@@ -1,7 +1,10 @@
 #include "io/bytes.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdbool.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 int64_t read_at(int fd, void *buffer, int64_t bytes, int64_t offset)
@@ -47,6 +50,20 @@ int write_at(int fd, const void *buffer, int64_t bytes, int64_t offset)
             return -1;
     }
     return 0;
+}
+
+static bool is_cached(int fd, int64_t offset)
+{
+    char byte = 0;
+    return preadv2(fd, &(struct iovec){&byte, 1}, 1, offset, RWF_NOWAIT) == 1;
+}
+
+void read_ahead(int fd, int64_t offset, int64_t bytes, int64_t stride, int64_t count)
+{
+    if (is_cached(fd, offset) && is_cached(fd, offset + (count - 1) * stride + bytes - 1))
+        return;
+    for (int64_t k = 0; k < count; k++)
+        posix_fadvise(fd, offset + k * stride, bytes, POSIX_FADV_WILLNEED);
 }
 
 void close_if_open(int *fd)
