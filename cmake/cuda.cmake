@@ -1,5 +1,6 @@
 # The CUDA toolkit gives us headers and nvcc. Its libraries are loaded at run time, never linked.
 set(SLUICE_HAVE_CUDA OFF)
+set(SLUICE_HAVE_CUDART OFF) # only the streaming example links the runtime, as a user's kernel would
 
 # Set `reason` to why the toolkit cannot be used, or to nothing.
 function(sluice_cuda_obstacle reason)
@@ -33,6 +34,9 @@ if(obstacle)
 endif()
 
 set(SLUICE_HAVE_CUDA ON)
+if(TARGET CUDA::cudart)
+  set(SLUICE_HAVE_CUDART ON)
+endif()
 message(STATUS "CUDA: ${CUDAToolkit_VERSION}, with ${CUDAToolkit_NVCC_EXECUTABLE}")
 
 # The environment in which a program loads the tests' double in place of CUDA.
@@ -49,27 +53,44 @@ foreach(architecture 60 70 75 80 90 100 120)
     list(APPEND SLUICE_CUDA_ARCHITECTURES ${architecture})
   endif()
 endforeach()
+list(GET SLUICE_CUDA_ARCHITECTURES 0 oldest)
+set(SLUICE_PTX compute_${oldest})
+list(TRANSFORM SLUICE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE SLUICE_CUBINS)
+list(JOIN SLUICE_CUBINS "," SLUICE_CUBINS)
+
+# sluice_compile_cuda(TARGET CU_SOURCE HEADER...): add ordinary CUDA C++, which needs CUDA's
+# runtime but not that of C++.
+function(sluice_compile_cuda target cu_source)
+  get_filename_component(name ${cu_source} NAME_WE)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(
+    OUTPUT ${object}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -O2 -arch=${SLUICE_PTX} -code=${SLUICE_CUBINS},${SLUICE_PTX}
+            -Xcompiler -fPIC,-fno-exceptions,-fno-threadsafe-statics -Wno-deprecated-gpu-targets
+            -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${cu_source} -o ${object}
+    DEPENDS ${cu_source} ${ARGN}
+    COMMENT "Compiling ${cu_source} for ${SLUICE_CUBINS}"
+    VERBATIM)
+  target_sources(${target} PRIVATE ${object})
+endfunction()
 
 # sluice_embed_kernels(TARGET HOST_SOURCE CU_SOURCE HEADER...): compile CU_SOURCE, which includes the
 # HEADERs, to cubins and PTX for EMBED_KERNELS (src/device/cuda/image.h) in TARGET's HOST_SOURCE.
 function(sluice_embed_kernels target host_source cu_source)
   get_filename_component(name ${cu_source} NAME_WE)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  list(GET SLUICE_CUDA_ARCHITECTURES 0 oldest)
-  list(TRANSFORM SLUICE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE cubins)
-  list(JOIN cubins "," cubins)
   # The PTX is marked as CUDA 12.0's, so that every supported driver can compile it. Making the
   # cubins from that text proves that it uses nothing newer.
   add_custom_command(
     OUTPUT ${stem}.ptx ${stem}.fatbin
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -arch=compute_${oldest} -Wno-deprecated-gpu-targets
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -arch=${SLUICE_PTX} -Wno-deprecated-gpu-targets
             -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
             -I${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${cu_source} -o ${stem}.ptx
     COMMAND sed -i "s/^\\.version .*/.version 8.0/" ${stem}.ptx
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=compute_${oldest} -code=${cubins}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=${SLUICE_PTX} -code=${SLUICE_CUBINS}
             -Wno-deprecated-gpu-targets ${stem}.ptx -o ${stem}.fatbin
     DEPENDS ${cu_source} ${ARGN}
-    COMMENT "Compiling ${cu_source} for ${cubins}"
+    COMMENT "Compiling ${cu_source} for ${SLUICE_CUBINS}"
     VERBATIM)
   add_custom_target(${name}_images DEPENDS ${stem}.ptx ${stem}.fatbin)
   add_dependencies(${target} ${name}_images)

@@ -4,3 +4,12 @@ add_executable(gaussian_process demo/gaussian_process.c demo/plot.c)
 foreach(example solve_in_place custom_kernel gaussian_process)
   target_link_libraries(${example} PRIVATE sluice m)
 endforeach()
+
+# The benchmarks time this library, and choose the CUDA runtime that it gets.
+add_library(cool STATIC stream/cool.c)
+target_include_directories(cool PUBLIC stream)
+target_link_libraries(cool PUBLIC sluice)
+if(SLUICE_HAVE_CUDART)
+  sluice_compile_cuda(cool stream/cool_gpu.cu stream/cool_kernel.cuh stream/cool.h)
+  target_compile_definitions(cool PRIVATE WITH_CUDA)
+endif()

@@ -11,8 +11,12 @@ function(double_library name soversion)
   target_include_directories(${target} PRIVATE .. ${PROJECT_SOURCE_DIR}/src
                                                ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  target_link_options(${target} PRIVATE -Wl,-Bsymbolic
-                      -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  if(name STREQUAL cudart) # programs are linked with the real one, whose symbols have a version
+    set(exports ${CMAKE_CURRENT_BINARY_DIR}/cudart.map)
+    file(WRITE ${exports} "libcudart.so.${soversion} { global: cuda*; __cuda*; local: *; };")
+  endif()
+  target_link_options(${target} PRIVATE -Wl,-Bsymbolic -Wl,--version-script=${exports})
   set_target_properties(${target} PROPERTIES PREFIX lib OUTPUT_NAME ${name} SUFFIX .so.${soversion}
                         C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${SLUICE_DOUBLE_DIR})
   if(name STREQUAL cuda)
@@ -25,6 +29,7 @@ endfunction()
 
 double_library(cuda 1 contexts.c copies.c handles.c launch.c library_kernels.c lookup.c machine.c
                memory.c model.c paced.c races.c streams.c test_kernels.c)
+double_library(cudart ${CUDAToolkit_VERSION_MAJOR} runtime.c)
 # The pairs of CUDA 13 and of CUDA 12.
 double_library(cublas 13 cublas.c)
 double_library(cusolver 12 cusolver.c)

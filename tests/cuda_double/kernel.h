@@ -4,10 +4,6 @@
 
 #include "cuda_double/work.h"
 
-struct index3 {
-    unsigned x, y, z;
-};
-
 extern _Thread_local struct index3 threadIdx, blockIdx, blockDim, gridDim;
 
 void block_barrier(void);
@@ -21,6 +17,7 @@ static inline void atomicMin(int *address, int value)
 }
 
 #define KERNEL static
+#define __global__ static           /* NOLINT(bugprone-reserved-identifier) */
 #define __device__                  /* NOLINT(bugprone-reserved-identifier) */
 #define __syncthreads block_barrier /* NOLINT(bugprone-reserved-identifier) */
 

@@ -186,6 +186,24 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return CUDA_SUCCESS;
 }
 
+static CUresult queue_launch(const struct host_kernel *kernel, struct launch_shape shape,
+                             CUstream stream, const void *args)
+{
+    REQUIRE(volume(shape.grid) > 0 && shape.grid.x <= INT32_MAX && shape.grid.y <= GRID_YZ_MOST &&
+                shape.grid.z <= GRID_YZ_MOST && volume(shape.block) > 0 &&
+                volume(shape.block) <= THREADS_MOST && shape.shared_bytes <= SHARED_MOST,
+            "%s is launched in an impossible shape", kernel->name);
+    REQUIRE(kernel->args_bytes <= ARGS_MOST, "%s has too many arguments", kernel->name);
+
+    struct launch launch = {kernel, shape.grid, shape.block, {0}};
+    memcpy(launch.args, args, kernel->args_bytes);
+    struct work work = {
+        .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};
+    kernel->declare(launch.args, work.accesses);
+    work.cost = (struct cost){.kind = WORK_KERNEL, .bytes = work_bytes(&work)};
+    return stream_queue(stream, &work);
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY,
                         unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY,
                         unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream,
@@ -194,19 +212,16 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
     BEGIN(NEEDS_CONTEXT);
     check_mine(__func__, f, FUNCTION);
     check_alive(__func__, f->module, MODULE);
-    const struct host_kernel *kernel = f->kernel;
-    struct launch launch = {
-        kernel, {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, {0}};
-    REQUIRE(volume(launch.grid) > 0 && gridDimX <= INT32_MAX && gridDimY <= GRID_YZ_MOST &&
-                gridDimZ <= GRID_YZ_MOST && volume(launch.block) > 0 &&
-                volume(launch.block) <= THREADS_MOST && sharedMemBytes <= SHARED_MOST,
-            "%s is launched in an impossible shape", kernel->name);
-    REQUIRE(kernel->args_bytes <= ARGS_MOST && !extra, "%s has unfit arguments", kernel->name);
+    REQUIRE(!extra, "%s has unfit arguments", f->kernel->name);
+    const struct launch_shape shape = {
+        {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, sharedMemBytes};
+    return queue_launch(f->kernel, shape, hStream, kernelParams[0]);
+}
 
-    memcpy(launch.args, kernelParams[0], kernel->args_bytes);
-    struct work work = {
-        .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};
-    kernel->declare(launch.args, work.accesses);
-    work.cost = (struct cost){.kind = WORK_KERNEL, .bytes = work_bytes(&work)};
-    return stream_queue(hStream, &work);
+CUresult cuda_double_launch(const char *name, struct launch_shape shape, CUstream stream,
+                            const void *args)
+{
+    BEGIN(NEEDS_CONTEXT);
+    const struct host_kernel *kernel = find_kernel(test_kernels, name);
+    return kernel ? queue_launch(kernel, shape, stream, args) : CUDA_ERROR_NOT_FOUND;
 }

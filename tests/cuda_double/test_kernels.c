@@ -1,6 +1,7 @@
-/* The kernels that the tests launch as a user would, from their real source. */
+/* The kernels that the tests and examples launch as a user would, from their real source. */
 #include "cuda_double/kernel.h"
 
+#include "../examples/stream/cool_kernel.cuh"
 #include "gpu/user_kernels.cu"
 
 static void declare_axpy(void *arguments, struct access accesses[MAX_ACCESSES])
@@ -20,6 +21,12 @@ static void declare_mix(void *arguments, struct access accesses[MAX_ACCESSES])
     }
 }
 
+static void declare_cool(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    sluice_tile *tile = arguments;
+    accesses[0] = matrix_access(WRITES, &tile->data, tile->rows, tile->cols, tile->ld, 8);
+}
+
 static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
 {
     (void)arguments, (void)accesses;
@@ -27,7 +34,8 @@ static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES
 
 HOST_KERNEL(axpy, struct axpy_args, declare_axpy, false);
 HOST_KERNEL(mix, struct mix_args, declare_mix, false);
+HOST_KERNEL(cool_tile, sluice_tile, declare_cool, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
-const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &dawdle_on_host,
-                                                  NULL};
+const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &cool_tile_on_host,
+                                                  &dawdle_on_host, NULL};

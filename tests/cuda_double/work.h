@@ -93,6 +93,19 @@ enum fault {
 
 bool cuda_double_has_fault(enum fault fault);
 
+struct index3 {
+    unsigned x, y, z;
+};
+
+struct launch_shape {
+    struct index3 grid, block;
+    size_t shared_bytes;
+};
+
+/* Launch a kernel without a module, as the runtime does. */
+CUresult cuda_double_launch(const char *name, struct launch_shape shape, CUstream stream,
+                            const void *args);
+
 /* A handle of cuBLAS or cuSOLVER. It belongs to the context that was current when it was made. */
 struct handle;
 
