@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
 # The bundle's run.sh: runs the GPU tests, alone and on two ranks, and then the GPU benchmarks, in
-# under 8 minutes, and prints a table. With --quick the benchmarks take tiny sizes.
+# under 10 minutes, and prints a table. With --quick the benchmarks take tiny sizes. Naming parts
+# runs only those, which gives a slow host time for each.
 set -uo pipefail
 shopt -s nullglob
 
-# Seconds. Tests stop early enough to leave a benchmark its time.
-readonly test_limit=90 tests_end=260 bench_limit=190 all_end=465
+# Seconds. Tests stop early enough to leave the benchmarks time.
+readonly test_limit=90 tests_end=260 all_end=570
 
 here=$(dirname "$(realpath "$0")")
 mpirun=("$here/bin/mpirun" -launcher fork -localhost 127.0.0.1 -hosts 127.0.0.1
     -genv UCX_TLS 'self,posix' -n 2)
 rows=()
+benchmarks=()
 failures=0
 
 can_load() {
@@ -78,14 +80,14 @@ step() {
 }
 
 print_report() {
-    local program
+    local name
     echo
     cat "$logs/info.log"
     echo
     printf '%s\n' "${rows[@]}"
-    for program in "$here"/bin/bench_gpu_*; do
+    for name in "${benchmarks[@]}"; do
         echo
-        cat "$logs/${program##*/}.log"
+        cat "$logs/$name.log"
     done
     echo
     if grep -qi '^ *gpu.*double' "$logs/info.log"; then
@@ -95,10 +97,35 @@ print_report() {
     echo "$((${#rows[@]} - 1 - failures)) passed, $failures failed"
 }
 
-if (($# > 1)) || [[ $# == 1 && $1 != --quick ]]; then
-    echo "usage: $0 [--quick]" >&2
-    exit 2
-fi
+run_tests() {
+    local program
+    for program in "$here"/bin/test_gpu_*; do
+        step "${program##*/}" "$test_limit" "$tests_end" "$program"
+    done
+    for program in "$here"/bin/test_gpu_*; do
+        step "${program##*/} on 2 ranks" "$test_limit" "$tests_end" "${mpirun[@]}" "$program"
+    done
+}
+
+# The longest benchmark comes last, and the rows that it has finished are kept if time runs out.
+known=(tests)
+for program in "$here"/bin/bench_gpu_*; do
+    [[ $program == *_beyond ]] || known+=("${program##*/bench_gpu_}")
+done
+known+=(beyond)
+
+parts=() options=()
+for argument; do
+    if [[ $argument == --quick ]]; then
+        options=(--quick)
+    elif [[ " ${known[*]} " == *" $argument "* ]]; then
+        parts+=("$argument")
+    else
+        echo "usage: $0 [--quick] [PART...], where the parts are: ${known[*]}" >&2
+        exit 2
+    fi
+done
+((${#parts[@]})) || parts=("${known[@]}")
 logs=$(mktemp -d -t sluice-bundle.XXXXXX) || exit
 find_libraries libcuda /usr/local/nvidia/lib64 /usr/local/nvidia/lib /usr/lib/wsl/lib
 find_libraries 'libcublas libcusolver' "${CUDA_HOME:-/usr/local/cuda}/lib64" \
@@ -107,14 +134,13 @@ export SLUICE_TEST_REQUIRE_GPU=1
 
 add_row step result seconds
 step info "$test_limit" "$tests_end" "$here/bin/sluice" info
-for program in "$here"/bin/test_gpu_*; do
-    step "${program##*/}" "$test_limit" "$tests_end" "$program"
-done
-for program in "$here"/bin/test_gpu_*; do
-    step "${program##*/} on 2 ranks" "$test_limit" "$tests_end" "${mpirun[@]}" "$program"
-done
-for program in "$here"/bin/bench_gpu_*; do
-    step "${program##*/}" "$bench_limit" "$all_end" "$program" "$@"
+for part in "${parts[@]}"; do
+    if [[ $part == tests ]]; then
+        run_tests
+    else
+        benchmarks+=("bench_gpu_$part")
+        step "bench_gpu_$part" "$all_end" "$all_end" "$here/bin/bench_gpu_$part" "${options[@]}"
+    fi
 done
 print_report
 ((failures == 0))

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Packs programs and libraries, with all that they load but glibc and CUDA, for an offline host.
+# Packs programs and libraries, with all that they load but glibc, the NVIDIA driver, cuBLAS and
+# cuSOLVER, for an offline host.
 #
 #   bundle.sh BUILD_FOLDER HYDRA_LAUNCHER FILE...
 set -euo pipefail
 
 readonly most_bytes=50000000
 readonly glibc='ld-linux.*|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl)\.so.*'
-readonly cuda='lib(cuda|cudart|cublas|cublasLt|cusolver|cusparse|nvJitLink)\.so.*'
+readonly cuda='lib(cuda|cublas|cublasLt|cusolver|cusparse|nvJitLink)\.so.*'
 
 source_folder=$(realpath "$(dirname "$0")/..")
 stage=$1/sluice-bundle

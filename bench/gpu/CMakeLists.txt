@@ -8,3 +8,10 @@ target_include_directories(bench_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS
 target_link_libraries(bench_nvidia PUBLIC bench_ours)
 
 sluice_benchmark(gpu_cholesky SOURCES cholesky.c LIBRARIES bench_nvidia)
+sluice_benchmark(gpu_beyond SOURCES beyond.c LIBRARIES bench_nvidia)
+
+if(SLUICE_HAVE_CUDART)
+  add_library(bench_streaming STATIC streaming.c)
+  target_link_libraries(bench_streaming PUBLIC bench_nvidia cool)
+  sluice_benchmark(gpu_stream SOURCES stream.c LIBRARIES bench_streaming cool CUDA::cudart)
+endif()

@@ -4,7 +4,6 @@
 #include "support/table.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Parts that only inform are not begun after this many seconds, to end within three minutes. */
@@ -25,26 +24,6 @@ static double median_seconds(const struct bench *bench, const struct side *side)
     return problem_rate(&bench->problem, 1) / summarize(side->figures, side->count).median;
 }
 
-static void make_peer(struct side *side, const struct xpotrf_run *run)
-{
-    static const char *const copies[] = {[COPY_WHOLE] = "whole copies",
-                                         [COPY_TRIANGLE] = "triangle copies",
-                                         [COPY_NONE] = "resident"};
-    *side = (struct side){.run = run_xpotrf, .context = run};
-    snprintf(side->name, sizeof side->name, "Xpotrf, %s, %s", part_name(run->part),
-             copies[run->copies]);
-}
-
-static sluice_part better_triangle(const struct bench *bench, double *array)
-{
-    const struct xpotrf_run runs[] = {{&bench->solver, array, SLUICE_LOWER, COPY_NONE},
-                                      {&bench->solver, array, SLUICE_UPPER, COPY_NONE}};
-    struct side peers[COUNT_OF(runs)];
-    for (int i = 0; i < COUNT_OF(runs); i++)
-        make_peer(&peers[i], &runs[i]);
-    return runs[best_side(peers, COUNT_OF(peers), HIGHER, bench->options.peer) - peers].part;
-}
-
 static void compare_pinned(struct bench *bench, double *array)
 {
     const struct factoring factoring = {bench->flow, &bench->problem, array, 0};
@@ -53,7 +32,7 @@ static void compare_pinned(struct bench *bench, double *array)
     struct side peers[COUNT_OF(runs)];
     for (enum copies copies = COPY_WHOLE; copies <= COPY_NONE; copies++) {
         runs[copies] = (struct xpotrf_run){&bench->solver, array, bench->peer_part, copies};
-        make_peer(&peers[copies], &runs[copies]);
+        xpotrf_make_side(&peers[copies], &runs[copies]);
     }
     measure((struct side *[]){&peers[COPY_WHOLE], &ours, &peers[COPY_TRIANGLE], &peers[COPY_NONE]},
             4, bench->options.pairs);
@@ -103,7 +82,7 @@ static void compare_pageable(struct bench *bench)
     const struct xpotrf_run run = {&bench->solver, array, bench->peer_part, COPY_WHOLE};
     struct side ours = {.name = "Sluice", .run = factor_in_place, .context = &factoring};
     struct side peer;
-    make_peer(&peer, &run);
+    xpotrf_make_side(&peer, &run);
     measure((struct side *[]){&ours, &peer}, 2, bench->options.pairs);
     table_row((struct goal){.unit = "GFlop/s"}, &ours, &peer,
               "gpu cholesky n=%" PRId64 ", pageable", n);
@@ -114,7 +93,7 @@ static void compare(struct bench *bench)
 {
     bench->options.judged &= note_gpu("gpu cholesky");
     double *pinned = pinned_create(bench->problem.n * bench->problem.n);
-    bench->peer_part = better_triangle(bench, pinned);
+    bench->peer_part = xpotrf_better_triangle(&bench->solver, pinned, bench->options.peer);
     compare_pinned(bench, pinned);
     sweep_tiles(bench, pinned);
     NVIDIA(cuMemFreeHost, pinned);
@@ -132,7 +111,7 @@ static const char *run(struct bench *bench)
     if (!xpotrf_open(&bench->problem, &bench->solver))
         return "the matrix does not fit in the GPU, as cuSOLVER needs; try a smaller --size";
 
-    bench->flow = gpu_flow_create(NULL);
+    bench->flow = gpu_flow_create(0);
     compare(bench);
     check(sluice_flow_destroy(bench->flow));
     xpotrf_close(&bench->solver);

@@ -4,7 +4,9 @@
 #include "support/table.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 struct nvidia nvidia;
@@ -77,10 +79,13 @@ bool note_gpu(const char *benchmark)
     return is_real;
 }
 
-sluice_flow *gpu_flow_create(const char *setting)
+sluice_flow *gpu_flow_create(int64_t budget)
 {
+    char setting[48];
+    snprintf(setting, sizeof setting, "gpu-memory=%" PRId64, budget);
     sluice_flow *flow = NULL;
-    check(sluice_flow_create((const char *const[]){"gpus=1", setting, NULL}, &flow));
+    check(
+        sluice_flow_create((const char *const[]){"gpus=1", budget ? setting : NULL, NULL}, &flow));
     if (sluice_flow_gpus(flow) != 1)
         die("Sluice cannot use the GPU; `sluice info` says why");
     return flow;
@@ -93,9 +98,9 @@ double *pinned_create(int64_t count)
     return array;
 }
 
-int64_t scaled_mebibytes(int64_t mebibytes, int64_t n, int64_t full_n)
+int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n)
 {
-    return (int64_t)ceil((double)mebibytes * pow((double)n / (double)full_n, 2));
+    return (int64_t)ceil(1024.0 * gibibytes * pow((double)n / (double)full_n, 2)) << 20;
 }
 
 void nvidia_check(int result, const char *call)

@@ -18,6 +18,7 @@
     X(cuStreamCreate)                                                                              \
     X(cuStreamSynchronize)                                                                         \
     X(cuStreamDestroy)                                                                             \
+    X(cuMemGetInfo)                                                                                \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
     X(cuMemHostAlloc)                                                                              \
@@ -48,14 +49,14 @@ const char *nvidia_open(void);
 /* Say in a note which GPU `benchmark` ran on. Returns false for the CUDA test double. */
 bool note_gpu(const char *benchmark);
 
-/* A flow on the first GPU, with one more setting or NULL. Without it, the program ends. */
-sluice_flow *gpu_flow_create(const char *setting);
+/* A flow on the first GPU, with a budget in bytes or 0. Without a GPU, the program ends. */
+sluice_flow *gpu_flow_create(int64_t budget);
 
 /* Release it with cuMemFreeHost. */
 double *pinned_create(int64_t count);
 
-/* A budget that is to a matrix of order `n` as `mebibytes` is to one of order `full_n`. */
-int64_t scaled_mebibytes(int64_t mebibytes, int64_t n, int64_t full_n);
+/* A budget that is to a matrix of order `n` as `gibibytes` is to one of order `full_n`. */
+int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n);
 
 /* Make a call, and end the program if it fails. */
 #define NVIDIA(call, ...) nvidia_check((int)nvidia.call(__VA_ARGS__), #call)

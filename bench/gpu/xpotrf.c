@@ -2,6 +2,7 @@
 
 #include "support/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A triangle is copied in strips of this many columns, or fewer if the matrix is small. */
@@ -125,7 +126,7 @@ static double factor_resident(const struct xpotrf *solver, sluice_part part)
     return now() - start;
 }
 
-double run_xpotrf(const void *context)
+static double run_xpotrf(const void *context)
 {
     const struct xpotrf_run *run = context;
     const struct problem *problem = run->solver->problem;
@@ -137,4 +138,24 @@ double run_xpotrf(const void *context)
 
     problem_check_factor(problem, run->part, run->array, "cusolverDnXpotrf");
     return problem_rate(problem, run->copies == COPY_NONE ? factoring : up + factoring + down);
+}
+
+void xpotrf_make_side(struct side *side, const struct xpotrf_run *run)
+{
+    static const char *const copies[] = {[COPY_WHOLE] = "whole copies",
+                                         [COPY_TRIANGLE] = "triangle copies",
+                                         [COPY_NONE] = "resident"};
+    *side = (struct side){.run = run_xpotrf, .context = run};
+    snprintf(side->name, sizeof side->name, "Xpotrf, %s, %s", part_name(run->part),
+             copies[run->copies]);
+}
+
+sluice_part xpotrf_better_triangle(const struct xpotrf *solver, double *array, const char *filter)
+{
+    const struct xpotrf_run runs[] = {{solver, array, SLUICE_LOWER, COPY_NONE},
+                                      {solver, array, SLUICE_UPPER, COPY_NONE}};
+    struct side peers[COUNT_OF(runs)];
+    for (int i = 0; i < COUNT_OF(runs); i++)
+        xpotrf_make_side(&peers[i], &runs[i]);
+    return runs[best_side(peers, COUNT_OF(peers), HIGHER, filter) - peers].part;
 }

@@ -3,6 +3,7 @@
 #define BENCH_GPU_XPOTRF_H
 
 #include "gpu/nvidia.h"
+#include "support/measure.h"
 #include "support/problem.h"
 
 #include <stdbool.h>
@@ -31,7 +32,10 @@ struct xpotrf_run {
     enum copies copies;
 };
 
-/* The run of a side, whose context is an xpotrf_run. Returns GFlop/s. */
-double run_xpotrf(const void *context);
+/* A side that measures GFlop/s. `run` must outlive its runs. */
+void xpotrf_make_side(struct side *side, const struct xpotrf_run *run);
+
+/* The triangle that it factors faster, of those whose sides' names hold `filter`. */
+sluice_part xpotrf_better_triangle(const struct xpotrf *solver, double *array, const char *filter);
 
 #endif

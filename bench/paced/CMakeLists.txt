@@ -1,4 +1,4 @@
-# Benchmarks on the paced mode of the tests' CUDA double, which they load by its path.
+# Benchmarks on the paced mode of the tests' CUDA double.
 if(NOT SLUICE_HAVE_CUDA)
   return()
 endif()
@@ -8,8 +8,16 @@ endif()
 
 add_library(bench_model STATIC model.c)
 target_include_directories(bench_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(bench_model PRIVATE DOUBLE_FOLDER="${SLUICE_DOUBLE_DIR}")
-target_link_libraries(bench_model PUBLIC bench_nvidia)
-add_dependencies(bench_model cuda_double)
+
+# The programs load the double whatever LD_LIBRARY_PATH says, and Sluice then finds it by its name.
+set(major ${CUDAToolkit_VERSION_MAJOR})
+math(EXPR solver_major "${major} - 1")
+target_link_libraries(bench_model PUBLIC bench_nvidia double_cuda1 double_cublas${major}
+                                         double_cusolver${solver_major})
+target_link_options(bench_model INTERFACE LINKER:--disable-new-dtags,--no-as-needed)
 
 sluice_benchmark(paced_cholesky SOURCES cholesky.c LIBRARIES bench_model)
+if(SLUICE_HAVE_CUDART)
+  sluice_benchmark(paced_stream SOURCES stream.c
+                   LIBRARIES bench_streaming cool bench_model double_cudart${major})
+endif()

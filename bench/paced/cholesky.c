@@ -4,10 +4,8 @@
 #include "support/table.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-enum { FULL_SIZE = 65536 };
+enum { FULL_SIZE = 65536, TIGHT_GIB = 4, AMPLE_GIB = 72 };
 
 struct record {
     int64_t tile;
@@ -32,7 +30,7 @@ static double factor(const void *context)
                                      .cols = run->problem->n,
                                      .array = run->array};
     struct record *record = run->latest;
-    record->before = model_counts();
+    record->before = cuda_double_counts();
     const double start = now();
     sluice_data *A = NULL;
     check(sluice_matrix_create(run->flow, &spec, &A));
@@ -41,7 +39,7 @@ static double factor(const void *context)
     sluice_data_destroy(A);
     check(sluice_wait(run->flow));
     record->seconds = now() - start;
-    record->after = model_counts();
+    record->after = cuda_double_counts();
     return problem_rate(run->problem, record->seconds);
 }
 
@@ -57,14 +55,11 @@ static double percent_busy(const struct record *record, enum engine engine)
     return 100 * 1e-9 * (double)busy / record->seconds;
 }
 
-static void compare(struct run run, const struct options *options, const char *budget,
-                    double target)
+static void compare(struct run run, const struct options *options, int64_t budget, double target)
 {
-    char setting[32];
-    snprintf(setting, sizeof setting, "gpu-memory=%s", budget);
     struct record record = {0};
     run.latest = &record;
-    run.flow = gpu_flow_create(setting);
+    run.flow = gpu_flow_create(budget);
     struct side ours = {.name = "Sluice", .run = factor, .context = &run};
     measure((struct side *[]){&ours}, 1, options->pairs);
     check(sluice_flow_destroy(run.flow));
@@ -73,10 +68,11 @@ static void compare(struct run run, const struct options *options, const char *b
     while (peak.count < ours.count)
         peak.figures[peak.count++] = MODEL_GFLOPS;
     table_row((struct goal){"GFlop/s", HIGHER, target, options->judged}, &ours, &peak,
-              "modelled cholesky n=%" PRId64 ", GPU %s", run.problem->n, budget);
-    table_note("modelled cholesky, GPU %s, last run: tile %" PRId64 "; %.3f s; %.1f GB up, %.1f GB "
+              "modelled cholesky n=%" PRId64 ", GPU %" PRId64 "M", run.problem->n, budget >> 20);
+    table_note("modelled cholesky, GPU %" PRId64 "M, last run: tile %" PRId64
+               "; %.3f s; %.1f GB up, %.1f GB "
                "down; busy: compute %.1f%%, upload %.1f%%, download %.1f%%",
-               budget, record.tile, record.seconds, gigabytes(&record, ENGINE_UPLOAD),
+               budget >> 20, record.tile, record.seconds, gigabytes(&record, ENGINE_UPLOAD),
                gigabytes(&record, ENGINE_DOWNLOAD), percent_busy(&record, ENGINE_COMPUTE),
                percent_busy(&record, ENGINE_UPLOAD), percent_busy(&record, ENGINE_DOWNLOAD));
 }
@@ -90,10 +86,8 @@ int main(int argc, char **argv)
     const struct run run = {.problem = &problem, .array = pinned_create(problem.n * problem.n)};
 
     /* The tight run comes last, so that it is the one that a trace keeps. */
-    char budget[24];
-    snprintf(budget, sizeof budget, "%" PRId64 "M", scaled_mebibytes(4096, problem.n, FULL_SIZE));
-    compare(run, &options, "72G", 0);
-    compare(run, &options, budget, 0.85);
+    compare(run, &options, (int64_t)AMPLE_GIB << 30, 0);
+    compare(run, &options, scaled_budget(TIGHT_GIB, problem.n, FULL_SIZE), 0.85);
     table_note("modelled figures come from the paced CUDA double, at %d GFlop/s and %d GB/s each "
                "way, and not from a GPU",
                MODEL_GFLOPS, MODEL_LINK_GBS);

@@ -10,7 +10,4 @@ enum { MODEL_GFLOPS = 60000, MODEL_LINK_GBS = 50 };
 /* Load one GPU of 80 GiB, and make it current. `kernel_gbs` is the rate of kernels, or 0. */
 void model_open(int kernel_gbs);
 
-/* What the model's engines have done so far. */
-struct cuda_double_counts model_counts(void);
-
 #endif
