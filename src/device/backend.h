@@ -7,13 +7,20 @@
 /* Finds at least one GPU, or fails with the reason why none is usable. */
 sluice_status backend_survey(struct facts *facts, struct gpu_survey *out);
 
+/* Ready the GPU with this index in the rank's survey, all but its memory. */
+sluice_status backend_open(int index, struct facts *facts, struct device **out);
+
+sluice_status backend_free_bytes(struct device *device, int64_t *out);
+
 struct gpu_claim {
-    int index;      /* in this rank's survey */
-    int sharers;    /* the ranks that use this GPU */
-    int64_t budget; /* bytes, or SETTING_AUTO */
+    int sharers;        /* the ranks that use this GPU */
+    int64_t free_bytes; /* before any of them took its memory */
+    int64_t budget;     /* bytes, or SETTING_AUTO */
 };
 
-sluice_status backend_open(const struct gpu_claim *claim, struct facts *facts, struct device **out);
+/* Take the claim's memory, or as much of it as there is. After a failure, close the device. */
+sluice_status backend_claim(struct device *device, const struct gpu_claim *claim,
+                            struct facts *facts);
 
 /* Let `device` copy directly from `peer`, if the machine allows it. */
 void backend_connect(struct device *device, struct device *peer);

@@ -4,6 +4,8 @@
 #include "device/backend.h"
 #include "device/share.h"
 
+#include <stddef.h>
+
 void gpus_survey(struct facts *facts, struct gpu_survey *out)
 {
     *out = (struct gpu_survey){0};
@@ -27,23 +29,48 @@ static struct gpu_share choose(const struct gpu_request *request, struct facts *
     return share;
 }
 
+static void meet(const struct gpu_request *request)
+{
+    if (request->meet && request->node_ranks > 1)
+        request->meet(request->context);
+}
+
+static void leave_out(int index, struct device **device, struct facts *facts)
+{
+    facts_add(facts, "gpu", "GPU %d is left out: %s", index, sluice_error_message());
+    facts_add(facts, FACT_WARNING, "GPU %d is left out: %s", index, sluice_error_message());
+    if (*device)
+        (*device)->ops->close(*device);
+    *device = NULL;
+}
+
+/*
+ * Ranks look at the free memory after all have made their contexts, and before any takes its share.
+ * So those that share a GPU divide the same number, whichever comes first.
+ */
 int gpus_open(const struct gpu_request *request, struct facts *facts, struct device *out[MAX_GPUS])
 {
     const struct gpu_share share = choose(request, facts);
+    struct device *devices[MAX_GPUS] = {0};
+    int64_t free_bytes[MAX_GPUS] = {0};
+    for (int i = 0; i < share.count; i++)
+        if (backend_open(share.indices[i], facts, &devices[i]))
+            leave_out(share.indices[i], &devices[i], facts);
+    meet(request);
+    for (int i = 0; i < share.count; i++)
+        if (devices[i] && backend_free_bytes(devices[i], &free_bytes[i]))
+            leave_out(share.indices[i], &devices[i], facts);
+    meet(request);
+
     int opened = 0;
     for (int i = 0; i < share.count; i++) {
-        const struct gpu_claim claim = {.index = share.indices[i],
-                                        .sharers = share.sharers,
-                                        .budget = request->budget == SETTING_AUTO
-                                                      ? SETTING_AUTO
-                                                      : request->budget / share.count};
-        if (backend_open(&claim, facts, &out[opened]) == SLUICE_OK) {
-            opened++;
-            continue;
-        }
-        facts_add(facts, "gpu", "GPU %d is left out: %s", claim.index, sluice_error_message());
-        facts_add(facts, FACT_WARNING, "GPU %d is left out: %s", claim.index,
-                  sluice_error_message());
+        const struct gpu_claim claim = {
+            share.sharers, free_bytes[i],
+            request->budget == SETTING_AUTO ? SETTING_AUTO : request->budget / share.count};
+        if (devices[i] && backend_claim(devices[i], &claim, facts))
+            leave_out(share.indices[i], &devices[i], facts);
+        if (devices[i])
+            out[opened++] = devices[i];
     }
     for (int i = 0; i < opened; i++)
         for (int peer = 0; peer < opened; peer++)

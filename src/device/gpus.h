@@ -19,9 +19,15 @@ struct gpu_request {
     int node_ranks, node_rank;
     int limit;      /* the most GPUs to open, or SETTING_AUTO */
     int64_t budget; /* bytes for all of this rank's GPUs together, or SETTING_AUTO */
+    /* Returns once every rank on this node has called it; or NULL. */
+    void (*meet)(void *context);
+    void *context;
 };
 
-/* Returns how many it opened. One that cannot be opened is left out, with a warning. */
+/*
+ * Returns how many it opened. One that cannot be opened is left out, with a warning.
+ * Every rank on the node calls it, even one that wants no GPU.
+ */
 int gpus_open(const struct gpu_request *request, struct facts *facts, struct device *out[MAX_GPUS]);
 
 #endif

@@ -14,9 +14,23 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
     return fail_not_built();
 }
 
-sluice_status backend_open(const struct gpu_claim *claim, struct facts *facts, struct device **out)
+sluice_status backend_open(int index, struct facts *facts, struct device **out)
 {
-    (void)claim, (void)facts, (void)out;
+    (void)index, (void)facts, (void)out;
+    return fail_not_built();
+}
+
+sluice_status backend_free_bytes(struct device *device, int64_t *out)
+{
+    (void)device;
+    *out = 0;
+    return fail_not_built();
+}
+
+sluice_status backend_claim(struct device *device, const struct gpu_claim *claim,
+                            struct facts *facts)
+{
+    (void)device, (void)claim, (void)facts;
     return fail_not_built();
 }
 

@@ -8,6 +8,7 @@
 
 /* What every rank of this node sees. */
 struct node {
+    sluice_flow *flow;
     int rank, ranks;
     struct cpu_mask *masks;
     struct gpu_survey *surveys;
@@ -40,7 +41,14 @@ static sluice_status survey_node(sluice_flow *flow, struct node *node)
     return status ? status : gather(flow, node->surveys, sizeof *node->surveys);
 }
 
-static sluice_status take_share(sluice_flow *flow, const struct node *node, struct hardware *out)
+/* A gather serves as a barrier. If the network fails, the next agreement says so. */
+static void meet(void *context)
+{
+    const struct node *node = context;
+    gather(node->flow, node->masks, sizeof *node->masks);
+}
+
+static sluice_status take_share(sluice_flow *flow, struct node *node, struct hardware *out)
 {
     const struct settings *settings = &flow->settings;
     const struct placement_request cores = {.masks = node->masks,
@@ -52,11 +60,12 @@ static sluice_status take_share(sluice_flow *flow, const struct node *node, stru
                                      .node_ranks = node->ranks,
                                      .node_rank = node->rank,
                                      .limit = (int)settings->gpus,
-                                     .budget = settings->gpu_memory};
+                                     .budget = settings->gpu_memory,
+                                     .meet = meet,
+                                     .context = node};
     /* The rest is for the system, MPI, the BLAS and the program itself. */
     out->memory = limits_memory() / 10 * 9 / node->ranks;
-    if (settings->gpus != 0)
-        out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
+    out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
     return placement_plan(&cores, &flow->facts, &out->placement);
 }
 
@@ -64,7 +73,8 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
 {
     (void)context;
     const struct net *net = flow->net;
-    struct node node = {.rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
+    struct node node = {
+        .flow = flow, .rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
     sluice_status status = survey_node(flow, &node);
     if (!status)
         status = take_share(flow, &node, out);

@@ -8,6 +8,7 @@
 #include "device/facts_text.h"
 #include "device/gpus.h"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,7 +48,7 @@ static int open_as(int ranks, int limit, int64_t budget)
     struct gpu_survey surveys[2];
     gpus_survey(&facts, &surveys[0]);
     surveys[1] = surveys[0];
-    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget};
+    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget, NULL, NULL};
     opened = gpus_open(&request, &facts, devices);
     return opened;
 }
@@ -139,6 +140,71 @@ static void the_default_leaves_headroom_and_is_split_among_sharers(void **state)
     assert_int_equal(open_as(2, SETTING_AUTO, SETTING_AUTO), 1);
     assert_int_equal(taken_by(devices[0]), 384 * MIB);
     assert_contains(facts_text(&facts), "shared by 2 ranks");
+}
+
+/* Two ranks as threads, which makes them share the double's memory. */
+struct sharer {
+    struct gpu_request request;
+    struct facts facts;
+    struct device *devices[MAX_GPUS];
+    int opened, meetings;
+    pthread_t thread;
+};
+
+static pthread_barrier_t barrier;
+static int late_rank;
+
+/* The late rank goes on from its last meeting only when the other has taken its memory. */
+static void meet(void *context)
+{
+    struct sharer *self = context;
+    pthread_barrier_wait(&barrier);
+    if (++self->meetings == 2 && self->request.node_rank == late_rank)
+        pthread_barrier_wait(&barrier);
+}
+
+static void *open_share(void *context)
+{
+    struct sharer *self = context;
+    self->opened = gpus_open(&self->request, &self->facts, self->devices);
+    if (self->request.node_rank != late_rank)
+        pthread_barrier_wait(&barrier);
+    return NULL;
+}
+
+static void check_shares(int64_t budget, int64_t expected)
+{
+    struct gpu_survey surveys[2];
+    gpus_survey(&facts, &surveys[0]);
+    surveys[1] = surveys[0];
+    struct sharer sharers[2];
+    pthread_barrier_init(&barrier, NULL, 2);
+    for (int r = 0; r < 2; r++) {
+        sharers[r] =
+            (struct sharer){.request = {surveys, 2, r, SETTING_AUTO, budget, meet, &sharers[r]}};
+        assert_int_equal(pthread_create(&sharers[r].thread, NULL, open_share, &sharers[r]), 0);
+    }
+    for (int r = 0; r < 2; r++)
+        pthread_join(sharers[r].thread, NULL);
+    pthread_barrier_destroy(&barrier);
+    for (int r = 0; r < 2; r++) {
+        assert_int_equal(sharers[r].opened, 1);
+        assert_int_equal(taken_by(sharers[r].devices[0]), expected);
+        sharers[r].devices[0]->ops->close(sharers[r].devices[0]);
+        facts_free(&sharers[r].facts);
+    }
+}
+
+static void ranks_get_equal_shares_of_what_is_free_in_either_order(void **state)
+{
+    (void)state;
+    become("1", "");
+    assert_int_equal(open_as(1, SETTING_AUTO, 512 * MIB), 1); /* plays another program */
+    for (late_rank = 0; late_rank < 2; late_rank++) {
+        check_shares(SETTING_AUTO, 192 * MIB);
+        check_shares(GIB, 192 * MIB);
+        check_shares(100 * MIB, 100 * MIB);
+    }
 }
 
 static void the_arena_shrinks_to_what_can_be_had(void **state)
@@ -234,6 +300,7 @@ int main(void)
         cmocka_unit_test_teardown(the_limit_is_kept_or_warned_of, tidy),
         cmocka_unit_test_teardown(a_budget_covers_arena_and_workspace, tidy),
         cmocka_unit_test_teardown(the_default_leaves_headroom_and_is_split_among_sharers, tidy),
+        cmocka_unit_test_teardown(ranks_get_equal_shares_of_what_is_free_in_either_order, tidy),
         cmocka_unit_test_teardown(the_arena_shrinks_to_what_can_be_had, tidy),
         cmocka_unit_test_teardown(each_ordered_pair_of_peers_is_tried, tidy),
         cmocka_unit_test_teardown(a_second_flow_finds_peer_access_on_already, tidy),

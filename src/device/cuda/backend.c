@@ -113,9 +113,7 @@ static sluice_status retain_context(struct gpu *gpu)
     return driver_check(&gpu->cu, result, "creating its context");
 }
 
-/* The arena comes last, so that it is sized by what the libraries leave free. */
-static sluice_status acquire_resources(struct gpu *gpu, const struct gpu_claim *claim,
-                                       struct facts *facts)
+static sluice_status acquire_resources(struct gpu *gpu, struct facts *facts)
 {
     sluice_status status = gpu_enter(&gpu->device);
     if (status)
@@ -125,10 +123,6 @@ static sluice_status acquire_resources(struct gpu *gpu, const struct gpu_claim *
         status = compute_open(gpu, facts);
     if (!status)
         status = compute_warm(gpu);
-    if (!status)
-        status = memory_open(gpu, claim, facts);
-    if (!status)
-        status = compute_set_workspace(gpu);
     gpu_leave(&gpu->device);
     return status;
 }
@@ -145,25 +139,52 @@ static void describe(const struct gpu *gpu, int sharers, struct facts *facts)
               sharing);
 }
 
-sluice_status backend_open(const struct gpu_claim *claim, struct facts *facts, struct device **out)
+sluice_status backend_open(int index, struct facts *facts, struct device **out)
 {
     struct gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return fail_memory("a GPU's state");
     gpu->device.ops = &gpu_ops;
-    gpu->index = claim->index;
+    gpu->index = index;
     gpu->opener = getpid();
 
     sluice_status status = driver_load(&gpu->cu);
     if (!status)
         status = retain_context(gpu);
     if (!status)
-        status = acquire_resources(gpu, claim, facts);
+        status = acquire_resources(gpu, facts);
     if (status) {
         gpu_close(&gpu->device);
         return status;
     }
-    describe(gpu, claim->sharers, facts);
     *out = &gpu->device;
     return SLUICE_OK;
+}
+
+sluice_status backend_free_bytes(struct device *device, int64_t *out)
+{
+    const struct gpu *gpu = gpu_of(device);
+    size_t free_bytes = 0;
+    size_t total = 0;
+    if (gpu_enter(device))
+        return SLUICE_EDEVICE;
+    const CUresult result = gpu->cu.MemGetInfo(&free_bytes, &total);
+    gpu_leave(device);
+    *out = (int64_t)free_bytes;
+    return gpu_check(gpu, result, "asking for the free memory");
+}
+
+sluice_status backend_claim(struct device *device, const struct gpu_claim *claim,
+                            struct facts *facts)
+{
+    struct gpu *gpu = gpu_of(device);
+    if (gpu_enter(device))
+        return SLUICE_EDEVICE;
+    sluice_status status = memory_open(gpu, claim, facts);
+    if (!status)
+        status = compute_set_workspace(gpu);
+    gpu_leave(device);
+    if (!status)
+        describe(gpu, claim->sharers, facts);
+    return status;
 }

@@ -120,15 +120,10 @@ static int64_t headroom(int64_t free_bytes)
     return min64(free_bytes / 4, max64(GIB, free_bytes / 20));
 }
 
-/*
- * Ranks that share a GPU open it at the same time, so each may see what is free before or after
- * the others took theirs. A share of what it sees is safe in either case.
- */
-static int64_t bytes_to_ask(const struct gpu_claim *claim, int64_t free_bytes)
+static int64_t bytes_to_ask(const struct gpu_claim *claim)
 {
-    const int64_t available = free_bytes - headroom(free_bytes);
-    return claim->budget == SETTING_AUTO ? available / claim->sharers
-                                         : min64(claim->budget, available);
+    const int64_t share = (claim->free_bytes - headroom(claim->free_bytes)) / claim->sharers;
+    return claim->budget == SETTING_AUTO ? share : min64(claim->budget, share);
 }
 
 /* Not all that the driver calls free can be had in one piece. */
@@ -151,17 +146,14 @@ sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct
     if (claim->budget != SETTING_AUTO && claim->budget < LEAST_BUDGET)
         return sluice_fail(SLUICE_ENOMEM, "the setting gpu-memory leaves it only %s",
                            size_text(claim->budget).text);
-    size_t free_bytes = 0;
-    size_t total = 0;
-    if (gpu_check(gpu, gpu->cu.MemGetInfo(&free_bytes, &total), "asking for the free memory"))
-        return SLUICE_EDEVICE;
-    int64_t bytes = bytes_to_ask(claim, (int64_t)free_bytes);
+    int64_t bytes = bytes_to_ask(claim);
     if (allocate_at_most(gpu, &bytes))
         return SLUICE_EDEVICE;
     if (bytes + DEVICE_ALIGNMENT <= claim->budget)
         facts_add(facts, FACT_WARNING,
-                  "the setting gpu-memory asks %s of GPU %d, which has only %s",
-                  size_text(claim->budget).text, gpu->index, size_text(bytes).text);
+                  "the setting gpu-memory asks %s of GPU %d, which has only %s%s",
+                  size_text(claim->budget).text, gpu->index, size_text(bytes).text,
+                  claim->sharers > 1 ? " for each rank that shares it" : "");
 
     gpu->memory_id = look_up(gpu, gpu->memory).buffer_id;
     gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
