@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/status.h"
+#include "flow/meter.h"
 #include "flow/window.h"
 #include "machine/placement.h"
 
@@ -36,7 +37,8 @@ struct worker {
     /* Its own. */
     alignas(CACHE_LINE) struct op *held; /* the best that it released itself, kept from thieves */
     int next_rival;
-    _Atomic int64_t flops;
+    _Atomic double flops;
+    struct meter meter;
 };
 
 struct cores {
@@ -54,13 +56,6 @@ struct cores {
 static inline struct worker *caller_of(struct cores *cores)
 {
     return &cores->workers[0];
-}
-
-/* Only the worker itself adds, so it needs no atomic addition. */
-static inline void worker_add_flops(struct worker *worker, int64_t flops)
-{
-    flops += atomic_load_explicit(&worker->flops, memory_order_relaxed);
-    atomic_store_explicit(&worker->flops, flops, memory_order_relaxed);
 }
 
 sluice_status cores_open(struct cores *cores, sluice_flow *flow, const struct core places[],

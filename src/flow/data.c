@@ -1,6 +1,10 @@
 #include "flow/data.h"
 
+#include "base/number.h"
 #include "flow/state.h"
+#include "memory/cache.h"
+#include "memory/future.h"
+#include "memory/spill.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -86,19 +90,28 @@ static void take_over(sluice_data *data)
     }
 }
 
+static int64_t block_bytes(const struct memory *memory, const struct tile *tile)
+{
+    const int64_t bytes = tile_bytes(&tile->datum.shape);
+    return round_up(bytes, tier_alignment(&memory->host, bytes));
+}
+
 static struct tile *create_tile(sluice_data *data, int64_t i, int64_t j, bool is_own)
 {
     struct memory *memory = &data->flow->memory;
     const sluice_tile shape = data->ops->shape(data, i, j);
-    const size_t slots = (size_t)memory->gpu_count + 1;
+    const size_t slots = (size_t)(memory->gpu_count - DISK);
     struct tile *tile = malloc(sizeof *tile + slots * sizeof(struct copy *));
     if (!tile)
         return NULL;
 
     tile->holders = NULL;
     if (!datum_init(memory, &tile->datum, &shape, is_own ? &data->backing : NULL, tile->slots) &&
-        table_insert(&data->tiles, (uint64_t)(i + j * data->rows), tile))
+        table_insert(&data->tiles, (uint64_t)(i + j * data->rows), tile)) {
+        if (!is_own)
+            memory_count_foreign(memory, block_bytes(memory, tile));
         return tile;
+    }
     datum_destroy(memory, &tile->datum);
     free(tile);
     return NULL;
@@ -116,6 +129,40 @@ struct tile *tile_open(sluice_data *data, int64_t i, int64_t j, bool is_own)
     return tile;
 }
 
+/* These change what the memories hold, and so take their turn behind the steps before them. */
+
+static void free_tile(sluice_flow *flow, void *tile, int unused)
+{
+    (void)unused;
+    datum_destroy(&flow->memory, &((struct tile *)tile)->datum);
+    free(tile);
+}
+
+static void write_back_datum(sluice_flow *flow, void *datum, int unused)
+{
+    (void)unused;
+    flow_record(flow, flow->number, cache_write_back(&flow->memory, datum));
+}
+
+/* It is written back now, so that that overlaps the work that follows. */
+static void retire_datum(sluice_flow *flow, void *datum, int home)
+{
+    write_back_datum(flow, datum, 0);
+    future_demote(&flow->memory, datum, home);
+}
+
+static void reset_datum(sluice_flow *flow, void *datum, int unused)
+{
+    (void)unused;
+    datum_reset(&flow->memory, datum);
+}
+
+static void free_data(sluice_flow *flow, void *data, int unused)
+{
+    (void)flow, (void)unused;
+    ((sluice_data *)data)->ops->destroy(data);
+}
+
 /* What is done to each tile of a range. Returns whether the tile's record should go. */
 typedef bool tile_action(sluice_data *data, struct tile *tile, int64_t i, int64_t j);
 
@@ -124,9 +171,10 @@ static bool apply(sluice_data *data, struct tile *tile, int64_t i, int64_t j, ti
     if (!tile || !action(data, tile, i, j))
         return false;
     table_remove(&data->tiles, (uint64_t)(i + j * data->rows));
-    datum_destroy(&data->flow->memory, &tile->datum);
+    if (!tile->datum.backing)
+        memory_count_foreign(&data->flow->memory, -block_bytes(&data->flow->memory, tile));
     free(tile->holders);
-    free(tile);
+    lookahead_call(data->flow, free_tile, tile, 0);
     return true;
 }
 
@@ -171,20 +219,18 @@ void tile_recall(sluice_data *data, int64_t i, int64_t j)
 static bool write_back(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
 {
     (void)i, (void)j;
-    sluice_flow *flow = data->flow;
-    flow_record(flow, flow->number, datum_write_back(&flow->memory, &tile->datum));
+    if (data->backing.is_array)
+        lookahead_call(data->flow, write_back_datum, &tile->datum, 0);
     return false;
 }
 
 static bool retire(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
 {
-    struct memory *memory = &data->flow->memory;
+    const int gpus = data->flow->memory.gpu_count;
     if (recall(data, tile, i, j))
         return true;
-    if (memory->gpu_count) {
-        write_back(data, tile, i, j); /* now, so that it overlaps the work that follows */
-        datum_demote(memory, &tile->datum, data->ops->place(data, i, j, memory->gpu_count));
-    }
+    if (gpus)
+        lookahead_call(data->flow, retire_datum, &tile->datum, data->ops->place(data, i, j, gpus));
     return false;
 }
 
@@ -193,7 +239,7 @@ static bool discard(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
 {
     if (recall(data, tile, i, j) || !data->backing.is_array)
         return true;
-    datum_reset(&data->flow->memory, &tile->datum);
+    lookahead_call(data->flow, reset_datum, &tile->datum, 0);
     return false;
 }
 
@@ -245,5 +291,6 @@ void sluice_data_destroy(sluice_data *data)
     for_each_tile(sluice_all(data), destroy);
     table_free(&data->tiles);
     list_remove(&data->link);
-    data->ops->destroy(data);
+    spill_unreserve(&data->flow->memory, data->reserved);
+    lookahead_call(data->flow, free_data, data, 0);
 }

@@ -3,7 +3,7 @@
 #define SLUICE_FLOW_DATA_H
 
 #include "base/table.h"
-#include "memory/copy.h"
+#include "memory/memory.h"
 
 /* What a kind of data, such as a matrix, supplies. All but `destroy` are pure functions. */
 struct data_ops {
@@ -12,6 +12,8 @@ struct data_ops {
     int (*place)(const sluice_data *data, int64_t i, int64_t j, int gpus);
     /* `data` and `ld` matter only for this rank's tiles of a caller's array. */
     sluice_tile (*shape)(const sluice_data *data, int64_t i, int64_t j);
+    /* Of this rank's tiles. */
+    struct footprint (*footprint)(const sluice_data *data);
     void (*destroy)(sluice_data *data);
 };
 
@@ -29,6 +31,7 @@ struct sluice_data {
     sluice_flow *flow;
     struct table tiles;
     struct list link;
+    struct footprint reserved;
     bool is_in_use;          /* since the last wait */
     bool is_agreed;          /* on `has_array_anywhere` */
     bool has_array_anywhere; /* on some rank, so its cached copies end at each wait */

@@ -71,8 +71,8 @@ static sluice_status open_roles(sluice_flow *flow)
     return status;
 }
 
-static sluice_status start_thread(sluice_flow *flow, struct thread *thread, void (*entry)(void *),
-                                  void *argument)
+sluice_status flow_start_thread(sluice_flow *flow, struct thread *thread, void (*entry)(void *),
+                                void *argument)
 {
     *thread = (struct thread){.main = entry, .argument = argument};
     return flow->clock->start(flow->clock, thread);
@@ -83,15 +83,15 @@ static sluice_status start_threads(sluice_flow *flow)
     sluice_status status = SLUICE_OK;
     for (int i = 1; !status && i < flow->cores.count; i++) {
         struct worker *worker = &flow->cores.workers[i];
-        status = start_thread(flow, &worker->thread, worker_main, worker);
+        status = flow_start_thread(flow, &worker->thread, worker_main, worker);
     }
     for (int i = 0; !status && i < flow->role_count; i++)
         if (flow->roles[i]->runner != BY_CALLER)
-            status = start_thread(flow, &flow->roles[i]->thread, role_main, flow->roles[i]);
+            status = flow_start_thread(flow, &flow->roles[i]->thread, role_main, flow->roles[i]);
     return status;
 }
 
-static void stop_thread(sluice_flow *flow, struct thread *thread, struct parker *parker)
+void flow_stop_thread(sluice_flow *flow, struct thread *thread, struct parker *parker)
 {
     if (thread->started) {
         flow->clock->wake(flow->clock, parker);
@@ -106,7 +106,7 @@ static sluice_status open_memory(sluice_flow *flow)
     const int64_t setting = flow->settings.host_memory;
     const int64_t budget = setting == SETTING_AUTO ? hardware->memory : setting;
     const int found = hardware->gpu_count;
-    flow->memory.timeline = &flow->timeline;
+    memory_init(&flow->memory, &flow->timeline, hardware->disk, &flow->facts);
     hardware->gpu_count = 0;
     for (int i = 0; i < found; i++) {
         struct device *device = hardware->devices[i];
@@ -141,9 +141,12 @@ static sluice_status agree_on_scale(sluice_flow *flow)
         gpu_bytes = min64(gpu_bytes, flow->hardware.devices[i]->arena_bytes);
     const int64_t traces = flow->settings.trace[0] != '\0';
     const int64_t tile = flow->settings.tile;
+    const int64_t gpus = flow->hardware.gpu_count;
+    const int64_t host_bytes = flow->memory.host.budget;
 
-    int64_t least[] = {flow->memory.host.budget, gpu_bytes, tile, -tile, traces, -traces};
-    int64_t sums[] = {flow->cores.count, flow->hardware.gpu_count};
+    int64_t least[] = {host_bytes,    gpus ? gpu_bytes : host_bytes, tile, -tile, traces, -traces,
+                       max64(gpus, 1)};
+    int64_t sums[] = {flow->cores.count, gpus};
     sluice_status status = flow_combine(flow, NET_MIN, least, COUNT_OF(least));
     if (!status)
         status = flow_combine(flow, NET_SUM, sums, COUNT_OF(sums));
@@ -155,7 +158,8 @@ static sluice_status agree_on_scale(sluice_flow *flow)
                                       .threads = sums[0],
                                       .gpus = sums[1],
                                       .host_bytes = least[0],
-                                      .gpu_bytes = least[1]};
+                                      .work_bytes = least[1],
+                                      .work_memories = least[6]};
     return status;
 }
 
@@ -165,9 +169,12 @@ static void free_flow(sluice_flow *flow)
     const bool is_broken = atomic_load(&flow->network.is_broken);
     atomic_store(&flow->is_stopping, true);
     for (int i = 1; i < flow->cores.count; i++)
-        stop_thread(flow, &flow->cores.workers[i].thread, &flow->cores.workers[i].parker);
+        flow_stop_thread(flow, &flow->cores.workers[i].thread, &flow->cores.workers[i].parker);
     for (int i = 0; i < flow->role_count; i++)
-        stop_thread(flow, &flow->roles[i]->thread, &flow->roles[i]->parker);
+        flow_stop_thread(flow, &flow->roles[i]->thread, &flow->roles[i]->parker);
+    disk_role_stop(flow);
+    if (flow->hardware.disk)
+        flow->hardware.disk->ops->close(flow->hardware.disk);
 
     if (flow->trace.events)
         fclose(flow->trace.events);
@@ -242,6 +249,7 @@ sluice_status flow_create_on(const struct platform *platform, const char *const 
 
     facts_add(&flow->facts, "memory", "%s of host memory for this rank",
               size_text(flow->memory.host_budget).text);
+    facts_add(&flow->facts, "memory", "data that outgrows it spills to %s", flow->settings.scratch);
     flow->trace.origin = flow->clock->now(flow->clock);
     flow->is_running = true;
     *out = flow;

@@ -23,8 +23,17 @@ static void finish(struct gpu_role *gpu, struct op *op, struct worker *worker)
     if (is_lost(gpu))
         flow_record_text(gpu->role.flow, op->number, SLUICE_EDEVICE, gpu->loss);
     if (op->kind == OP_TASK)
-        atomic_fetch_add_explicit(&gpu->flops, op->task->flops, memory_order_relaxed);
+        add_flops(&gpu->flops, op->task->flops);
     role_finish(&gpu->role, op, worker);
+}
+
+static void set_meters(struct gpu_role *gpu)
+{
+    int under_way[COUNT_OF(gpu->meters)] = {0};
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        under_way[min64(lane, LANE_URGENT)] += gpu->lanes[lane].count;
+    for (int i = 0; i < COUNT_OF(gpu->meters); i++)
+        meter_set(&gpu->meters[i], gpu->role.flow->clock, under_way[i]);
 }
 
 static bool collect(struct gpu_role *gpu, int index, struct worker *worker)
@@ -51,6 +60,7 @@ static bool collect(struct gpu_role *gpu, int index, struct worker *worker)
     }
     lane->oldest = (lane->oldest + 1) % LANE_DEPTH;
     lane->count--;
+    set_meters(gpu);
     finish(gpu, op, worker);
     return true;
 }
@@ -62,6 +72,7 @@ static void launch(struct gpu_role *gpu, struct op *op, int index)
     const int slot = (lane->oldest + lane->count++) % LANE_DEPTH;
     lane->ops[slot] = op;
     lane->slots[slot] = (struct device_slot){.device = gpu->device, .lane = index, .slot = slot};
+    set_meters(gpu);
 
     trace_start(flow, op, TRACK_FIRST_GPU + gpu->index * LANE_COUNT + index);
     if (op->kind == OP_TASK)

@@ -92,6 +92,7 @@ static void idle_worker(sluice_flow *flow, struct worker *worker, const struct o
 
 static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
 {
+    meter_set(&worker->meter, flow->clock, true);
     trace_start(flow, op, worker->index);
     if (flow->clock->spend)
         flow->clock->spend(flow->clock, op->kind == OP_TASK ? (double)op->task->flops : 0);
@@ -101,7 +102,7 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
     } else {
         if (!flow_has_failed_by(flow, op->number))
             task_run(flow, op, worker, NULL);
-        worker_add_flops(worker, op->task->flops);
+        add_flops(&worker->flops, op->task->flops);
         if (op->anchor)
             atomic_store_explicit(&op->anchor->last_worker, worker->index, memory_order_relaxed);
     }
@@ -122,6 +123,7 @@ void flow_run_fine_tasks(sluice_flow *flow)
         if (flow->clock->now(flow->clock) - start > GRAIN_MOST_CREDIT)
             break;
     }
+    meter_set(&caller->meter, flow->clock, false);
     cores_unhold(&flow->cores, caller);
 }
 
@@ -134,9 +136,9 @@ static void report_progress(sluice_flow *flow)
 
     double flops = 0;
     for (int i = 0; i < flow->cores.count; i++)
-        flops += (double)atomic_load_explicit(&flow->cores.workers[i].flops, memory_order_relaxed);
+        flops += atomic_load_explicit(&flow->cores.workers[i].flops, memory_order_relaxed);
     for (int i = 0; i < flow->hardware.gpu_count; i++)
-        flops += (double)atomic_load_explicit(&flow->gpus[i].flops, memory_order_relaxed);
+        flops += atomic_load_explicit(&flow->gpus[i].flops, memory_order_relaxed);
     flow->watcher(flow->watcher_context, flops);
 }
 
@@ -149,7 +151,9 @@ static void work(sluice_flow *flow, struct worker *worker, const struct op *awai
         struct op *op = cores_take(&flow->cores, worker);
         if (op)
             run_on_core(flow, worker, op);
-        if (op || slices_help(&flow->cores, worker) || progressed)
+        const bool has_worked = op || slices_help(&flow->cores, worker);
+        meter_set(&worker->meter, flow->clock, has_worked);
+        if (has_worked || progressed)
             idle_since = -1;
         else
             idle_worker(flow, worker, awaited, idle_time(flow, &idle_since));
@@ -166,6 +170,7 @@ void flow_await(sluice_flow *flow, ticket operation)
     struct op *op = window_op(&flow->window, operation);
     atomic_store(&flow->awaited, op);
     work(flow, caller, op);
+    meter_set(&caller->meter, flow->clock, false);
     atomic_store_explicit(&flow->awaited, NULL, memory_order_relaxed);
 
     cores_unhold(&flow->cores, caller);

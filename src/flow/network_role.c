@@ -30,11 +30,20 @@ static sluice_status choose_buffer(sluice_flow *flow, struct transfer *transfer)
     return SLUICE_OK;
 }
 
+static void count_send(struct network_role *network, const struct transfer *transfer, int change)
+{
+    if (transfer->is_tile && transfer->request.kind == NET_SEND) {
+        network->tiles_being_sent += change;
+        meter_set(&network->meter, network->role.flow->clock, network->tiles_being_sent);
+    }
+}
+
 static void start(struct network_role *network, struct op *op)
 {
     sluice_flow *flow = network->role.flow;
     struct transfer *transfer = op->transfer;
     list_append(&network->in_flight, &transfer->link);
+    count_send(network, transfer, 1);
     if (atomic_load(&network->is_broken))
         return;
 
@@ -59,6 +68,7 @@ static void note_arrival(sluice_flow *flow, struct transfer *transfer)
 static void finish(struct network_role *network, struct transfer *transfer, struct worker *worker)
 {
     list_remove(&transfer->link);
+    count_send(network, transfer, -1);
     trace_end(network->role.flow, transfer->op);
     role_finish(&network->role, transfer->op, worker);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "device/device.h"
+#include "disk/disk.h"
 #include "machine/placement.h"
 #include "net/net.h"
 
@@ -13,6 +14,7 @@ struct hardware {
     int gpu_count;
     struct device *devices[MAX_GPUS];
     int64_t memory;
+    struct disk *disk;
 };
 
 struct platform {

@@ -1,5 +1,6 @@
 /* Flows on the real machine: each rank finds its share of the node's cores, GPUs and memory. */
 #include "device/gpus.h"
+#include "disk/scratch_disk.h"
 #include "flow/state.h"
 #include "machine/limits.h"
 #include "net/launcher.h"
@@ -63,10 +64,15 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
                                      .budget = settings->gpu_memory,
                                      .meet = meet,
                                      .context = node};
+    const struct scratch_request scratch = {.folder = settings->scratch,
+                                            .node_ranks = node->ranks,
+                                            .has_no_spare_memory =
+                                                settings->host_memory == SETTING_AUTO};
     /* The rest is for the system, MPI, the BLAS and the program itself. */
     out->memory = limits_memory() / 10 * 9 / node->ranks;
     out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
-    return placement_plan(&cores, &flow->facts, &out->placement);
+    const sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
+    return status ? status : placement_plan(&cores, &flow->facts, &out->placement);
 }
 
 static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)

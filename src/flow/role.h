@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "flow/meter.h"
 #include "flow/op.h"
 
 struct worker;
@@ -41,6 +42,8 @@ struct network_role {
     struct list in_flight;
     atomic_bool is_broken;
     _Atomic int64_t bytes_sent; /* in tiles */
+    int tiles_being_sent;
+    struct meter meter;
 };
 
 void network_role_init(struct network_role *network, sluice_flow *flow);
@@ -59,7 +62,8 @@ struct gpu_role {
     struct heap waiting[LANE_URGENT + 1]; /* uploads, downloads and tasks */
     struct lane lanes[LANE_COUNT];
     char *loss; /* why the device is lost; empty while it works */
-    _Atomic int64_t flops;
+    _Atomic double flops;
+    struct meter meters[LANE_URGENT + 1]; /* as `waiting` */
 };
 
 sluice_status gpu_role_init(struct gpu_role *gpu, sluice_flow *flow, int index);

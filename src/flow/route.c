@@ -9,7 +9,7 @@ static void transfer(sluice_flow *flow, enum net_kind kind, int peer, const stru
 {
     struct tile *tile = access_open(flow, access);
     if (tile)
-        flow_transfer(flow, kind, peer, &tile->datum);
+        lookahead_transfer(flow, kind, peer, &tile->datum);
 }
 
 /* On the owner. Returns whether `rank` did not have this version yet. */

@@ -12,9 +12,11 @@ const struct settings *flow_settings(const sluice_flow *flow);
 
 /* What all ranks have agreed on, so that they choose the same tiles. */
 struct flow_scale {
-    int64_t tile;                  /* the setting, or SETTING_AUTO */
-    int64_t threads, gpus;         /* of all ranks together */
-    int64_t host_bytes, gpu_bytes; /* the least room for tiles in any rank's host, and any GPU */
+    int64_t tile;          /* the setting, or SETTING_AUTO */
+    int64_t threads, gpus; /* of all ranks together */
+    int64_t host_bytes;    /* the least room for tiles in any rank's host */
+    /* Work runs in a rank's GPUs, or else in its host. The least room in one, and the fewest. */
+    int64_t work_bytes, work_memories;
 };
 
 const struct flow_scale *flow_scale(const sluice_flow *flow);

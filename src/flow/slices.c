@@ -64,6 +64,7 @@ bool slices_help(struct cores *cores, struct worker *helper)
         const int64_t index = atomic_load(&loop->is_open) ? claim_slice(cores, owner, true) : -1;
         if (index < 0)
             continue;
+        meter_set(&helper->meter, cores->clock, true);
         run_slice(owner, index);
         if (atomic_fetch_sub(&loop->helpers, 1) == 1)
             cores->clock->wake(cores->clock, &owner->parker);

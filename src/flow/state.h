@@ -5,7 +5,9 @@
 #include "base/facts.h"
 #include "base/status.h"
 #include "flow/cores.h"
+#include "flow/disk_role.h"
 #include "flow/grain.h"
+#include "flow/lookahead.h"
 #include "flow/platform.h"
 #include "flow/role.h"
 #include "flow/services.h"
@@ -46,9 +48,11 @@ struct sluice_flow {
     struct window window;
     struct cores cores;
     struct network_role network;
+    struct disk_role disk;
 
     /* The submitting thread's own. */
-    int64_t number; /* of the next submit */
+    int64_t number; /* of the next submit, or of the step that is taking its turn */
+    struct lookahead lookahead;
     struct timeline timeline;
     struct memory memory;
     struct list data;
@@ -74,6 +78,9 @@ struct sluice_flow {
 
 /* flow.c: flow_agree(), for the time before the flow runs. */
 sluice_status flow_agree_at_start_up(sluice_flow *flow, sluice_status local);
+sluice_status flow_start_thread(sluice_flow *flow, struct thread *thread, void (*entry)(void *),
+                                void *argument);
+void flow_stop_thread(sluice_flow *flow, struct thread *thread, struct parker *parker);
 
 /* timeline.c */
 extern const struct timeline window_timeline;
@@ -86,16 +93,6 @@ void flow_run_fine_tasks(sluice_flow *flow);
 void worker_main(void *argument);
 void role_main(void *argument);
 
-/* A task of this rank, before it has memory. */
-struct task_plan {
-    const sluice_kernel *kernel;
-    const void *value;
-    size_t value_bytes;
-    int64_t priority, flops;
-    int place, count;
-    struct claim *claims;
-};
-
 /* task.c: run a body, on a worker or in a GPU's slot, and record its failure. */
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot);
 void task_run_move(sluice_flow *flow, struct op *op);
@@ -103,6 +100,8 @@ void task_run_move(sluice_flow *flow, struct op *op);
 void task_review(sluice_flow *flow, const struct op *op);
 /* Grant the task its memory and queue it. Returns its ticket, or 0 if it has run or failed. */
 ticket task_queue(sluice_flow *flow, const struct task_plan *plan);
+/* Fail the flow in the task's name, with this thread's message. */
+void task_refuse(sluice_flow *flow, const struct task_plan *plan, sluice_status status);
 
 /* failure.c */
 

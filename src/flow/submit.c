@@ -117,7 +117,7 @@ static void queue_here(sluice_flow *flow, struct submission *task)
         blas_threads_hold(&flow->blas_hold);
         flow->holds_blas = true;
     }
-    task_queue(flow, plan);
+    lookahead_task(flow, plan);
 }
 
 static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],

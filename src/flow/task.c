@@ -91,30 +91,34 @@ static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
                         .number = flow->number,
                         .count = plan->count,
                         .worker = caller_of(&flow->cores)};
-    grain_observe(flow->grains, plan->kernel,
-                  run_body(&task, plan->kernel, tiles, plan->value, true), 1);
-    worker_add_flops(task.worker, plan->flops);
+    const double seconds = run_body(&task, plan->kernel, tiles, plan->value, true);
+    grain_observe(flow->grains, plan->kernel, seconds, 1);
+    meter_add(&task.worker->meter, seconds);
+    add_flops(&task.worker->flops, plan->flops);
 }
 
-static ticket fail_task(sluice_flow *flow, const struct task_plan *plan, sluice_status status)
+void task_refuse(sluice_flow *flow, const struct task_plan *plan, sluice_status status)
 {
     sluice_flow_fail(flow, status, "task %s: %s", kernel_name(plan->kernel),
                      sluice_error_message());
-    return 0;
 }
 
 ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
 {
     const sluice_status status = grant(&flow->memory, plan->place, plan->claims, plan->count);
-    if (status)
-        return fail_task(flow, plan, status);
+    if (status) {
+        task_refuse(flow, plan, status);
+        return 0;
+    }
     if (may_run_at_once(flow, plan)) {
         run_at_once(flow, plan);
         return 0;
     }
     struct op *op = begin_task(flow, plan);
-    if (!op)
-        return fail_task(flow, plan, fail_memory("its arguments"));
+    if (!op) {
+        task_refuse(flow, plan, fail_memory("its arguments"));
+        return 0;
+    }
 
     for (int i = plan->count - 1; i >= 0; i--) {
         struct use *use = &op->task->uses[i];

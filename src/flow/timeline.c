@@ -69,5 +69,13 @@ static ticket release(struct timeline *timeline, struct copy *copy)
     return fence;
 }
 
-const struct timeline window_timeline = {
-    .finished = finished, .join = join, .move = queue_move, .release = release};
+static sluice_status start_disk(struct timeline *timeline)
+{
+    return disk_role_start(flow_of(timeline));
+}
+
+const struct timeline window_timeline = {.finished = finished,
+                                         .join = join,
+                                         .move = queue_move,
+                                         .release = release,
+                                         .start_disk = start_disk};

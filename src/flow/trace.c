@@ -36,6 +36,12 @@ static void name_tracks(sluice_flow *flow)
         name_track(flow, TRACK_FIRST_GPU + i, "GPU", i / LANE_COUNT, lanes[i % LANE_COUNT]);
 }
 
+void trace_name_disk(sluice_flow *flow, int thread)
+{
+    if (flow->trace.events)
+        name_track(flow, TRACK_FIRST_DISK + thread, "scratch file", thread, "");
+}
+
 /* A slip on the command line must not cost the user a matrix or a solution. */
 static bool holds_something_else(const char *path)
 {
@@ -89,6 +95,8 @@ static const char *name_of(const struct op *op)
         return "fill";
     if (move->place == HOST)
         return "pack";
+    if (move->place == DISK)
+        return move->is_download ? "from file" : "to file";
     return move->is_download ? "download" : "upload";
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Workers have the tracks from 0. */
-enum { TRACK_NETWORK = 10000, TRACK_FIRST_GPU };
+enum { TRACK_NETWORK = 10000, TRACK_FIRST_GPU, TRACK_FIRST_DISK = 20000 };
 
 struct trace {
     FILE *events; /* the trace itself on rank 0, and a scratch file elsewhere; NULL for none */
@@ -15,6 +15,7 @@ struct trace {
 };
 
 sluice_status trace_open(sluice_flow *flow);
+void trace_name_disk(sluice_flow *flow, int thread);
 /* Write an operation's event as it leaves the window, so that a trace needs no memory. */
 void trace_record(sluice_flow *flow, const struct op *op);
 /* Collect every rank's events in the file, and close it. Collective. */

@@ -70,6 +70,7 @@ sluice_status flow_exchange(sluice_flow *flow, struct net_request *request)
     if (flow->ranks == 1)
         return SLUICE_OK;
     if (flow->is_running) {
+        lookahead_flush(flow);
         struct op *op = begin_transfer(flow, request);
         flow_await(flow, op_publish(flow, op));
         request->bytes = op->transfer->request.bytes;

@@ -1,5 +1,4 @@
 /* The collective calls through which a program learns results. */
-#include "base/number.h"
 #include "flow/route.h"
 #include "flow/state.h"
 
@@ -38,6 +37,7 @@ sluice_status sluice_wait(sluice_flow *flow)
 {
     list_for_each (link, &flow->data)
         data_write_back(data_at(link));
+    lookahead_flush(flow);
     window_drain(flow);
     if (flow->holds_blas)
         blas_threads_release(&flow->blas_hold);
@@ -49,7 +49,8 @@ sluice_status sluice_wait(sluice_flow *flow)
         data_hand_back(data_at(link), status != SLUICE_OK);
     for (int i = 0; i < flow->hardware.gpu_count; i++)
         gpu_role_keep_failing(&flow->gpus[i]);
-    flow->memory.host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
+    disk_role_keep_failing(flow);
+    memory_rest(&flow->memory);
     return status;
 }
 
@@ -112,6 +113,7 @@ sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64_t i, int64
     } else {
         if (flow->ranks > 1)
             route_to_all(flow, &tile);
+        lookahead_flush(flow);
         const ticket copied = queue_copy_out(flow, &tile, buffer, capacity);
         tile_recall(data, i, j);
         flow_await(flow, copied);
@@ -122,27 +124,4 @@ sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64_t i, int64
     if (flow_combine(flow, NET_MIN, &is_sound, 1) || !is_sound)
         return sluice_wait(flow);
     return SLUICE_OK;
-}
-
-sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64_t *value)
-{
-    const struct memory *memory = &flow->memory;
-    const int64_t local[] = {
-        [SLUICE_BYTES_TO_GPU] = memory->bytes_to_gpu,
-        [SLUICE_BYTES_FROM_GPU] = memory->bytes_from_gpu,
-        [SLUICE_BYTES_NETWORK] = atomic_load(&flow->network.bytes_sent),
-        [SLUICE_BYTES_BETWEEN_GPUS] = memory->bytes_between_gpus,
-        [SLUICE_PEAK_HOST_BYTES] = memory_peak_host(memory),
-        [SLUICE_PEAK_GPU_BYTES] = memory_peak_gpu(memory),
-        [SLUICE_HOST_BUDGET_BYTES] = memory->host_budget,
-    };
-    if ((unsigned)counter >= (unsigned)COUNT_OF(local))
-        return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);
-
-    /* The largest is the least of the negatives. */
-    const bool is_peak = counter == SLUICE_PEAK_HOST_BYTES || counter == SLUICE_PEAK_GPU_BYTES;
-    int64_t total = is_peak ? -local[counter] : local[counter];
-    const sluice_status status = flow_combine(flow, is_peak ? NET_MIN : NET_SUM, &total, 1);
-    *value = is_peak ? -total : total;
-    return status;
 }

@@ -70,6 +70,12 @@ static void advance(sluice_flow *flow, ticket end)
     free_garbage(window);
 }
 
+bool window_is_idle(sluice_flow *flow)
+{
+    advance(flow, 0);
+    return flow->window.oldest == flow->window.next;
+}
+
 void window_drain(sluice_flow *flow)
 {
     advance(flow, flow->window.next);
@@ -171,6 +177,8 @@ static void dispatch(sluice_flow *flow, struct op *op, struct worker *worker)
 {
     if (op->kind == OP_TRANSFER)
         role_post(&flow->network.role, op);
+    else if (op->place == DISK)
+        disk_role_post(flow, op);
     else if (op->place != HOST)
         role_post(&flow->gpus[op->place].role, op);
     else

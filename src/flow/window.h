@@ -53,6 +53,8 @@ ticket op_publish(sluice_flow *flow, struct op *op);
 /* Release those who wait for `op`. Any thread may call; `worker` is NULL on a role's own. */
 void op_finish(sluice_flow *flow, struct op *op, struct worker *worker);
 
+/* Whether every operation has finished. */
+bool window_is_idle(sluice_flow *flow);
 /* Block until every operation has finished and left. */
 void window_drain(sluice_flow *flow);
 

@@ -1,4 +1,11 @@
-/* The Cholesky factorization, right-looking. The upper case is the transpose of the lower. */
+/*
+ * The Cholesky factorization, right-looking. The upper case is the transpose of the lower.
+ *
+ * The textbook loop runs once for each block of the matrix, and touches only that block's tiles.
+ * A matrix that fits in memory is one block. Every tile gets its updates in the order of k however
+ * the blocks are cut, so the bits are the same.
+ */
+#include "linalg/blocking.h"
 #include "linalg/triangle.h"
 
 #include <sluice/linalg.h>
@@ -6,23 +13,37 @@
 /* The next panel goes first, so that it is factored and sent while the rest is updated. */
 enum { NEXT_PANEL = 1, PANEL, DIAGONAL };
 
-static void factor_panel(sluice_flow *flow, const struct triangle *A, int64_t k)
+/* Send L(i, k) to the owners of the block's tiles that it updates: those in row i and column i. */
+static void share_panel_tile(sluice_flow *flow, const struct triangle *A,
+                             struct block_of_tiles block, int64_t i, int64_t k)
+{
+    sluice_range readers[2];
+    int count = 0;
+    if (i >= block.top && i < block.bottom)
+        readers[count++] =
+            lower_tiles(A, i, i + 1, max64(block.left, k + 1), min64(block.right, i + 1));
+    if (i >= block.left && i < block.right)
+        readers[count++] = lower_tiles(A, max64(block.top, i + (i == k)), block.bottom, i, i + 1);
+    share(flow, RD(A, i, k), readers, count);
+}
+
+/* Factor the block's part of column k. The rest of what the block needs of it is final already. */
+static void factor_panel(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block,
+                         int64_t k)
 {
     const struct tile_op op = {.side = A->is_upper ? 'L' : 'R', .uplo = A->uplo, .trans_a = 'C'};
-    const int64_t nt = A->tiles;
     const double width = extent(A, k);
 
-    sluice_submit(flow, &tile_potrf, RW(A, k, k), SLUICE_VALUE(op), SLUICE_PRIORITY(DIAGONAL),
-                  products(A, width * width * width / 6));
-    const sluice_range panel = lower_tiles(A, k + 1, nt, k, k + 1);
-    share(flow, RD(A, k, k), &panel, 1);
-
-    for (int64_t i = k + 1; i < nt; i++) {
-        sluice_submit(flow, &tile_trsm, RD(A, k, k), RW(A, i, k), SLUICE_VALUE(op),
-                      SLUICE_PRIORITY(PANEL), products(A, extent(A, i) * width * width / 2));
-        const sluice_range row_and_column[] = {lower_tiles(A, i, i + 1, k + 1, i + 1),
-                                               lower_tiles(A, i, nt, i, i + 1)};
-        share(flow, RD(A, i, k), row_and_column, 2);
+    for (int64_t i = max64(block.left, k); i < min64(block.right, block.top); i++)
+        share_panel_tile(flow, A, block, i, k);
+    for (int64_t i = max64(block.top, k); i < block.bottom; i++) {
+        if (i == k)
+            sluice_submit(flow, &tile_potrf, RW(A, k, k), SLUICE_VALUE(op),
+                          SLUICE_PRIORITY(DIAGONAL), products(A, width * width * width / 6));
+        else if (k >= block.left)
+            sluice_submit(flow, &tile_trsm, RD(A, k, k), RW(A, i, k), SLUICE_VALUE(op),
+                          SLUICE_PRIORITY(PANEL), products(A, extent(A, i) * width * width / 2));
+        share_panel_tile(flow, A, block, i, k);
     }
 }
 
@@ -45,19 +66,31 @@ static void update_tile(sluice_flow *flow, const struct triangle *A, int64_t i, 
 }
 
 /* The panel is shared already, so each rank visits only its own tiles and counts the others. */
-static void update_trailing(sluice_flow *flow, const struct triangle *A, int64_t k)
+static void update_trailing(sluice_flow *flow, const struct triangle *A,
+                            struct block_of_tiles block, int64_t k)
 {
-    const int64_t nt = A->tiles;
+    const int64_t height = block.bottom - block.top;
     const int64_t base = flow_next_number(flow);
-    const struct stride cols = lower_own(A, COLS, k + 1);
-    for (int64_t j = cols.first; j < nt; j += cols.step) {
-        const struct stride rows = lower_own(A, ROWS, j);
-        for (int64_t i = rows.first; i < nt; i += rows.step) {
-            flow_set_next_number(flow, base + i + j * nt);
+    const struct stride cols = lower_own(A, COLS, max64(block.left, k + 1));
+    for (int64_t j = cols.first; j < block.right; j += cols.step) {
+        const struct stride rows = lower_own(A, ROWS, max64(block.top, j));
+        for (int64_t i = rows.first; i < block.bottom; i += rows.step) {
+            flow_set_next_number(flow, base + i - block.top + (j - block.left) * height);
             update_tile(flow, A, i, j, k);
         }
     }
-    flow_set_next_number(flow, base + nt * nt);
+    flow_set_next_number(flow, base + (block.right - block.left) * height);
+}
+
+static void factor_block(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block)
+{
+    for (int64_t k = 0; k < block.right; k++) {
+        factor_panel(flow, A, block, k);
+        update_trailing(flow, A, block, k);
+        sluice_retire(
+            flow, lower_tiles(A, max64(block.left, k), min64(block.right, block.top), k, k + 1));
+        sluice_retire(flow, lower_tiles(A, max64(block.top, k), block.bottom, k, k + 1));
+    }
 }
 
 sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *A)
@@ -66,13 +99,19 @@ sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *
     const sluice_status status = triangle_of(flow, "sluice_cholesky", part, A, &L);
     if (status)
         return status;
-
+    sluice_reserve(flow, A, (int)clamp64(L.tiles, 1, 3));
     /* A rank must hold no copy of a tile whose updates it does not visit. */
     sluice_retire(flow, sluice_all(A));
-    for (int64_t k = 0; k < L.tiles; k++) {
-        factor_panel(flow, &L, k);
-        update_trailing(flow, &L, k);
-        sluice_retire(flow, lower_tiles(&L, k, L.tiles, k, k + 1));
+
+    const struct block_shape stored = block_shape_for(L.matrix, L.matrix, true);
+    const int64_t height = L.is_upper ? stored.cols : stored.rows;
+    const int64_t width = L.is_upper ? stored.rows : stored.cols;
+    for (int64_t left = 0; left < L.tiles; left += width) {
+        for (int64_t top = left, bottom = 0; top < L.tiles; top = bottom) {
+            bottom = min64(top + height, L.tiles);
+            factor_block(flow, &L,
+                         (struct block_of_tiles){top, bottom, left, min64(left + width, bottom)});
+        }
     }
     return SLUICE_OK;
 }

@@ -1,4 +1,5 @@
 /* Solving with a Cholesky factor: L Y = B forwards, and then L^H X = Y backwards. */
+#include "linalg/blocking.h"
 #include "linalg/triangle.h"
 
 #include <inttypes.h>
@@ -12,11 +13,15 @@ struct sweep {
     struct tile_op op;
 };
 
-/* The rows that step k has yet to reach. */
-static sluice_range rows_ahead(const struct sweep *sweep, int64_t k)
+/* The rows of `block` that step k has yet to reach. */
+static struct block_of_tiles ahead_of(const struct sweep *sweep, struct block_of_tiles block,
+                                      int64_t k)
 {
-    return sweep->forwards ? sluice_tiles(sweep->B, k + 1, sweep->L->tiles, 0, sweep->B->cols)
-                           : sluice_tiles(sweep->B, 0, k, 0, sweep->B->cols);
+    if (sweep->forwards)
+        block.top = max64(block.top, k + 1);
+    else
+        block.bottom = min64(block.bottom, k);
+    return block;
 }
 
 /* The factor's tile that carries row k of the solution to row i. */
@@ -25,10 +30,11 @@ static sluice_arg coupling(const struct sweep *sweep, int64_t i, int64_t k)
     return RD(sweep->L, max64(i, k), min64(i, k));
 }
 
-static sluice_range couplings(const struct sweep *sweep, int64_t k)
+/* Those for the rows of `block`, and for row k if it is among them. */
+static sluice_range couplings(const struct sweep *sweep, struct block_of_tiles block, int64_t k)
 {
-    return sweep->forwards ? lower_tiles(sweep->L, k, sweep->L->tiles, k, k + 1)
-                           : lower_tiles(sweep->L, k, k + 1, 0, k + 1);
+    return sweep->forwards ? lower_tiles(sweep->L, max64(block.top, k), block.bottom, k, k + 1)
+                           : lower_tiles(sweep->L, k, k + 1, block.top, min64(block.bottom, k + 1));
 }
 
 /* B(i, j) is solved for if i is k, and else loses the share of B(k, j). */
@@ -51,42 +57,68 @@ static void submit(sluice_flow *flow, const struct sweep *sweep, int64_t i, int6
                       SLUICE_PRIORITY(is_next), products(L, work));
 }
 
-/* For a few right-hand sides: they travel to the factor, which stays where it is. */
-static void narrow_step(sluice_flow *flow, const struct sweep *sweep, int64_t k)
+static bool holds_row(struct block_of_tiles block, int64_t k)
 {
-    const sluice_range ahead = rows_ahead(sweep, k);
-    const sluice_range readers = couplings(sweep, k);
-    submit(flow, sweep, k, 0, k, true);
+    return k >= block.top && k < block.bottom;
+}
+
+/* For a few right-hand sides: they travel to the factor, which stays where it is. */
+static void narrow_step(sluice_flow *flow, const struct sweep *sweep, struct block_of_tiles block,
+                        int64_t k)
+{
+    const struct block_of_tiles ahead = ahead_of(sweep, block, k);
+    const sluice_range readers = couplings(sweep, block, k);
+    if (holds_row(block, k))
+        submit(flow, sweep, k, 0, k, true);
     sluice_share(flow, sweep->B, k, 0, &readers, 1);
-    for (int64_t i = ahead.first_i; i < ahead.end_i; i++)
+    for (int64_t i = ahead.top; i < ahead.bottom; i++)
         submit(flow, sweep, i, 0, k, true);
 }
 
 /* For many: the factor travels to them, and each rank visits only its own tiles. */
-static void wide_step(sluice_flow *flow, const struct sweep *sweep, int64_t k)
+static void wide_step(sluice_flow *flow, const struct sweep *sweep, struct block_of_tiles block,
+                      int64_t k)
 {
     sluice_data *B = sweep->B;
-    const sluice_range ahead = rows_ahead(sweep, k);
-    for (int64_t j = 0; j < B->cols; j++) {
-        const sluice_range column = sluice_tiles(B, ahead.first_i, ahead.end_i, j, j + 1);
-        submit(flow, sweep, k, j, k, false);
+    const struct block_of_tiles ahead = ahead_of(sweep, block, k);
+    const int64_t width = block.right - block.left;
+    for (int64_t j = block.left; j < block.right; j++) {
+        const sluice_range column = sluice_tiles(B, ahead.top, ahead.bottom, j, j + 1);
+        if (holds_row(block, k))
+            submit(flow, sweep, k, j, k, false);
         sluice_share(flow, B, k, j, &column, 1);
     }
-    for (int64_t i = ahead.first_i; i < ahead.end_i; i++) {
-        const sluice_range row = sluice_tiles(B, i, i + 1, 0, B->cols);
+    for (int64_t i = ahead.top; i < ahead.bottom; i++) {
+        const sluice_range row = sluice_tiles(B, i, i + 1, block.left, block.right);
         share(flow, coupling(sweep, i, k), &row, 1);
     }
 
     const int64_t base = flow_next_number(flow);
-    const struct stride rows = matrix_own(sweep->rhs, ROWS, ahead.first_i);
-    const struct stride cols = matrix_own(sweep->rhs, COLS, 0);
-    for (int64_t i = rows.first; i < ahead.end_i; i += rows.step) {
-        for (int64_t j = cols.first; j < B->cols; j += cols.step) {
-            flow_set_next_number(flow, base + i * B->cols + j);
+    const struct stride rows = matrix_own(sweep->rhs, ROWS, ahead.top);
+    const struct stride cols = matrix_own(sweep->rhs, COLS, block.left);
+    for (int64_t i = rows.first; i < ahead.bottom; i += rows.step) {
+        for (int64_t j = cols.first; j < block.right; j += cols.step) {
+            flow_set_next_number(flow, base + (i - block.top) * width + j - block.left);
             submit(flow, sweep, i, j, k, false);
         }
     }
-    flow_set_next_number(flow, base + B->rows * B->cols);
+    flow_set_next_number(flow, base + (block.bottom - block.top) * width);
+}
+
+/* The textbook loop, on one block of B. The rows before it in the sweep are solved already. */
+static void solve_block(sluice_flow *flow, const struct sweep *sweep, struct block_of_tiles block)
+{
+    const int64_t tiles = sweep->L->tiles;
+    /* A tile of B goes there and back, so it must be well under half a tile of the factor. */
+    const bool is_narrow =
+        sweep->B->cols == 1 && 4 * (double)sweep->rhs->spec.cols <= extent(sweep->L, 0);
+
+    for (int64_t step = 0; step < (sweep->forwards ? block.bottom : tiles - block.top); step++) {
+        const int64_t k = sweep->forwards ? step : tiles - 1 - step;
+        (is_narrow ? narrow_step : wide_step)(flow, sweep, block, k);
+        sluice_retire(flow, sluice_tiles(sweep->B, k, k + 1, block.left, block.right));
+        sluice_retire(flow, couplings(sweep, block, k));
+    }
 }
 
 static void substitute(sluice_flow *flow, const struct triangle *L, sluice_data *B, bool forwards)
@@ -98,14 +130,14 @@ static void substitute(sluice_flow *flow, const struct triangle *L, sluice_data 
         .forwards = forwards,
         .op = {'L', L->uplo, forwards == L->is_upper ? 'C' : 'N', 'N'},
     };
-    /* A tile of B goes there and back, so it must be well under half a tile of the factor. */
-    const bool is_narrow = B->cols == 1 && 4 * (double)sweep.rhs->spec.cols <= extent(L, 0);
-
-    for (int64_t step = 0; step < L->tiles; step++) {
-        const int64_t k = forwards ? step : L->tiles - 1 - step;
-        (is_narrow ? narrow_step : wide_step)(flow, &sweep, k);
-        sluice_retire(flow, sluice_tiles(B, k, k + 1, 0, B->cols));
-        sluice_retire(flow, couplings(&sweep, k));
+    const struct block_shape shape = block_shape_for(sweep.rhs, L->matrix, false);
+    for (int64_t left = 0; left < B->cols; left += shape.cols) {
+        const int64_t right = min64(left + shape.cols, B->cols);
+        for (int64_t done = 0; done < B->rows; done += shape.rows) {
+            const int64_t rows = min64(shape.rows, B->rows - done);
+            const int64_t top = forwards ? done : B->rows - done - rows;
+            solve_block(flow, &sweep, (struct block_of_tiles){top, top + rows, left, right});
+        }
     }
 }
 
@@ -129,6 +161,7 @@ sluice_status sluice_cholesky_solve(sluice_flow *flow, sluice_part part, sluice_
                                 caller, b->rows, b->tile_rows, a->rows, a->tile_rows);
 
     if (B->cols) {
+        sluice_reserve(flow, B, B->rows > 1 ? 2 : 1);
         sluice_retire(flow, sluice_all(B));
         substitute(flow, &L, B, true);
         substitute(flow, &L, B, false);

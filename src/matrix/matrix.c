@@ -18,7 +18,6 @@ static int owner(const sluice_data *data, int64_t i, int64_t j)
     return (int)(i % spec->grid_rows) * spec->grid_cols + (int)(j % spec->grid_cols);
 }
 
-/* A rank's tile columns go to its GPUs in turn; a tall matrix deals out its rows instead. */
 static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)
 {
     const sluice_matrix_spec *spec = &as_matrix(data)->spec;
@@ -26,7 +25,7 @@ static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)
         return HOST;
     if (data->backing.is_array && data->backing.array_place != HOST)
         return data->backing.array_place;
-    return (int)((data->rows > data->cols ? i / spec->grid_rows : j / spec->grid_cols) % gpus);
+    return (int)((deals_rows_to_gpus(data) ? i / spec->grid_rows : j / spec->grid_cols) % gpus);
 }
 
 static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
@@ -50,12 +49,37 @@ static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
     return tile;
 }
 
+/* All tiles of a column but the last are alike, so on a grid they are counted, not visited. */
+static void count_column(const struct matrix *matrix, int64_t j, struct footprint *footprint)
+{
+    const sluice_data *data = &matrix->data;
+    const int64_t end = data->part == SLUICE_UPPER ? j + 1 : data->rows;
+    const struct stride own = matrix_own(matrix, ROWS, data->part == SLUICE_LOWER ? j : 0);
+    for (int64_t i = own.first, alike = 0; i < end; i += alike * own.step) {
+        const sluice_tile tile = shape(data, i, j);
+        alike = matrix->spec.owner ? 1 : max64((end - 1 - i) / own.step, 1);
+        if (owner(data, i, j) == sluice_flow_rank(data->flow)) {
+            footprint->tiles += alike;
+            footprint->bytes += alike * tile_bytes(&tile);
+        }
+    }
+}
+
+static struct footprint footprint(const sluice_data *data)
+{
+    struct footprint sum = {0};
+    const struct stride own = matrix_own(as_matrix(data), COLS, 0);
+    for (int64_t j = own.first; j < data->cols; j += own.step)
+        count_column(as_matrix(data), j, &sum);
+    return sum;
+}
+
 static void destroy(sluice_data *data)
 {
     free(CONTAINER_OF(data, struct matrix, data));
 }
 
-static const struct data_ops matrix_ops = {owner, place, shape, destroy};
+static const struct data_ops matrix_ops = {owner, place, shape, footprint, destroy};
 
 const struct matrix *matrix_of(const sluice_data *data)
 {

@@ -44,6 +44,12 @@ struct matrix {
 /* NULL if `data` is no matrix. */
 const struct matrix *matrix_of(const sluice_data *data);
 
+/* A rank's tile columns go to its GPUs in turn; a tall matrix deals out its rows instead. */
+static inline bool deals_rows_to_gpus(const sluice_data *data)
+{
+    return data->rows > data->cols;
+}
+
 enum axis { ROWS, COLS };
 
 /* Tile indices `first`, `first + step` and so on. */

@@ -1,5 +1,4 @@
 /* The life of data and of their copies. */
-#include "base/number.h"
 #include "base/status.h"
 #include "memory/memory.h"
 
@@ -26,7 +25,8 @@ struct copy *copy_create(struct tier *tier, int place, const sluice_tile *shape)
     }
     copy->tier = tier;
     copy->block = block;
-    copy->view.data = tier->base + block->offset;
+    copy->offset = block->offset;
+    copy->view.data = place == DISK ? NULL : tier->base + block->offset;
     copy->view.ld = shape->rows;
     copy->usage.writer = block->fence;
     return copy;
@@ -38,7 +38,8 @@ void copy_release(struct memory *memory, struct copy *copy)
     struct block *block = copy->block;
     if (copy->datum)
         copy->datum->copies[copy->place] = NULL;
-    list_remove(&copy->link);
+    if (tier)
+        victims_remove(&tier->victims, copy);
 
     const ticket fence = memory->timeline->release(memory->timeline, copy);
     if (tier)
@@ -48,15 +49,11 @@ void copy_release(struct memory *memory, struct copy *copy)
 sluice_status datum_init(struct memory *memory, struct datum *datum, const sluice_tile *shape,
                          const struct backing *backing, struct copy *slots[])
 {
-    *datum = (struct datum){.shape = *shape, .backing = backing, .copies = slots - HOST};
-    for (int place = HOST; place < memory->gpu_count; place++)
+    *datum = (struct datum){.shape = *shape, .backing = backing, .copies = slots - DISK};
+    for (int place = DISK; place < memory->gpu_count; place++)
         datum->copies[place] = NULL;
 
-    if (!backing) {
-        memory->foreign_bytes += round_up(tile_bytes(shape), BLOCK_ALIGNMENT);
-        /* One step's worth of other ranks' data may drain while the next step's arrives. */
-        memory->host.slack_bytes = max64(memory->host.slack_bytes, memory->foreign_bytes);
-    } else if (backing->is_array) {
+    if (backing && backing->is_array) {
         struct copy *array = new_copy(backing->array_place, shape);
         if (!array)
             return fail_memory("a tile's record");
@@ -71,17 +68,15 @@ sluice_status datum_init(struct memory *memory, struct datum *datum, const sluic
 
 void datum_destroy(struct memory *memory, struct datum *datum)
 {
-    for (int place = HOST; place < memory->gpu_count; place++)
+    for (int place = DISK; place < memory->gpu_count; place++)
         if (datum->copies[place])
             copy_release(memory, datum->copies[place]);
-    if (!datum->backing)
-        memory->foreign_bytes -= round_up(tile_bytes(&datum->shape), BLOCK_ALIGNMENT);
 }
 
 void datum_reset(struct memory *memory, struct datum *datum)
 {
     datum->is_written = false;
-    for (int place = HOST; place < memory->gpu_count; place++) {
+    for (int place = DISK; place < memory->gpu_count; place++) {
         struct copy *copy = datum->copies[place];
         if (copy && copy_is_array(copy))
             copy->is_valid = true;

@@ -7,8 +7,8 @@
 #include <sluice/matrix.h>
 #include <stdatomic.h>
 
-/* A place is a GPU's index, or this. */
-enum { HOST = -1 };
+/* A place is a GPU's index, or one of these. */
+enum { DISK = -2, HOST = -1 };
 
 /* Where a datum's first value comes from: the caller's array, a function, or else zeros. */
 struct backing {
@@ -25,16 +25,27 @@ struct usage {
     struct reader *readers;
 };
 
+/* An entry in a datum's list of the uses that are submitted, but have no memory yet. */
+struct foreseen {
+    struct foreseen *next;
+    struct datum *datum;
+    uint64_t when; /* rises in program order */
+    int place;
+    bool writes;
+};
+
 struct copy {
-    sluice_tile view;
+    sluice_tile view; /* in the scratch file, `data` is NULL */
+    int64_t offset;   /* in its tier */
 
     /* The planner's, as of the latest submit. */
     struct usage usage;
     struct datum *datum; /* NULL in a buffer */
     struct tier *tier;   /* NULL in the caller's array */
     struct block *block;
-    struct list link; /* in its tier's evictable list, or the flow's garbage */
-    uint64_t grant;   /* the latest that needed it */
+    const struct foreseen *next_use;
+    struct list link; /* among its tier's victims that have no next use, or in the flow's garbage */
+    int64_t rank;     /* its index among those that have one; else 0 */
     int place;
     bool is_valid, is_pinned;
 
@@ -49,6 +60,7 @@ struct datum {
     const struct backing *backing; /* NULL for another rank's datum */
     bool is_written;               /* so the fill function can no longer make it */
     struct copy **copies;          /* by place; NULL where there is none */
+    struct foreseen *first_use, *last_use;
 };
 
 static inline int64_t tile_bytes(const sluice_tile *tile)

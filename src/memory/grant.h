@@ -16,14 +16,14 @@ struct claim {
  */
 sluice_status grant(struct memory *memory, int place, struct claim claims[], int count);
 
+/* Fails, naming the budget that would do, if the claims could not fit even an empty tier. */
+sluice_status grant_check(struct memory *memory, int place, const struct claim claims[], int count);
+/* The same for `count` tiles of one size. */
+sluice_status grant_check_tiles(struct memory *memory, int place, int64_t bytes, int count);
+
 /* As grant(), with the claim's copy packed in host memory, to be sent or received. */
 sluice_status grant_message(struct memory *memory, struct claim *claim);
 /* Call it once the transfer is queued. */
 void grant_message_end(struct memory *memory, const struct claim *claim);
-
-/* Bring the caller's array, if the datum has one, up to date. */
-sluice_status datum_write_back(struct memory *memory, struct datum *datum);
-/* Make the datum's copies the first to be evicted, but for the one at `place`. */
-void datum_demote(struct memory *memory, struct datum *datum, int place);
 
 #endif

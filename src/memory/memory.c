@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "memory/spill.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,6 +14,15 @@
 /* Small flows stay below this, and so never pay for clearing a huge page. */
 #define SMALL_PAGE_BYTES (4 * MIB)
 #define MOST_STAGING (64 * MIB)
+/* Smaller tiles are not worth a page of padding; they reach the file through a buffer. */
+#define DIRECT_IO_BYTES (64 * KIB)
+
+void memory_init(struct memory *memory, struct timeline *timeline, struct disk *disk,
+                 struct facts *facts)
+{
+    *memory = (struct memory){.timeline = timeline, .disk = disk, .facts = facts};
+    spill_init(memory);
+}
 
 /* Only addresses are reserved: a page costs memory once a block on it is used. */
 sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers)
@@ -34,6 +44,8 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
     if (budget > SMALL_PAGE_BYTES)
         madvise(base + SMALL_PAGE_BYTES, (size_t)(budget - SMALL_PAGE_BYTES), MADV_HUGEPAGE);
     tier_init(&memory->host, memory->timeline, base, budget);
+    memory->workers = workers;
+    memory->host.direct_from = DIRECT_IO_BYTES;
     memory->host.slack_blocks = 2 * workers + 4 * memory->gpu_count + 2;
     return SLUICE_OK;
 }
@@ -72,6 +84,7 @@ void memory_destroy(struct memory *memory, bool keep_host)
         free(gpu);
     }
     tier_destroy(&memory->host);
+    tier_destroy(&memory->file);
     if (memory->host_mapping && !keep_host)
         munmap(memory->host_mapping, (size_t)(memory->host.budget + HUGE_PAGE));
 }
@@ -105,6 +118,25 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
             SLUICE_EINVAL,
             "the host cannot read the array; it may be on a GPU that this rank does not use");
     return SLUICE_OK;
+}
+
+void memory_count_foreign(struct memory *memory, int64_t bytes)
+{
+    memory->foreign_bytes += bytes;
+    /* One step's worth of other ranks' data may drain while the next step's arrives. */
+    memory->host.slack_bytes = max64(memory->host.slack_bytes, memory->foreign_bytes);
+}
+
+void memory_rest(struct memory *memory)
+{
+    memory->host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
+    memory->is_tight = false;
+    for (int place = HOST; place < memory->gpu_count; place++) {
+        struct tier *tier = memory_tier(memory, place);
+        tier->is_full &= tier_live(tier) > tier->budget / 4;
+        memory->is_tight |= tier->is_full;
+    }
+    spill_shrink(memory);
 }
 
 int64_t memory_peak_host(const struct memory *memory)

@@ -2,6 +2,7 @@
 #ifndef SLUICE_MEMORY_MEMORY_H
 #define SLUICE_MEMORY_MEMORY_H
 
+#include "base/facts.h"
 #include "device/device.h"
 #include "memory/copy.h"
 
@@ -12,21 +13,37 @@ struct gpu_memory {
     struct tier upload, download;
 };
 
+/* What some tiles take. */
+struct footprint {
+    int64_t tiles, bytes;
+};
+
 struct memory {
     struct timeline *timeline;
+    struct facts *facts;
     struct tier host;
     void *host_mapping;
     int64_t host_budget, staging_bytes;
+    int workers;
+
+    struct disk *disk;
+    struct tier file; /* its budget is the size that the scratch file has now */
+    int64_t peak_file_bytes;
+    struct footprint reserved;
 
     int gpu_count;
     struct gpu_memory *gpus[MAX_GPUS];
 
-    uint64_t grant;
+    bool is_tight; /* some tier is full, so it pays to know the future */
+    uint64_t uses_foreseen;
     int64_t foreign_bytes; /* of other ranks' data that is live here */
-    int64_t bytes_to_gpu, bytes_from_gpu, bytes_between_gpus;
+    int64_t bytes_to_gpu, bytes_from_gpu, bytes_between_gpus, bytes_to_file, bytes_from_file;
 };
 
-/* Start from zeros and a timeline; add the GPUs, and then the host, whose budget covers staging. */
+/* The disk stays the caller's. Add the GPUs next, and then the host, whose budget covers staging.
+ */
+void memory_init(struct memory *memory, struct timeline *timeline, struct disk *disk,
+                 struct facts *facts);
 sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share);
 /* `workers` says how many temporaries can usefully be in flight. */
 sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers);
@@ -37,11 +54,18 @@ void memory_destroy(struct memory *memory, bool keep_host);
 sluice_status memory_locate(struct memory *memory, const void *array, int64_t bytes,
                             struct backing *backing);
 
+/* Another rank's tile of this size begins, or with a negative size ends, its stay. */
+void memory_count_foreign(struct memory *memory, int64_t bytes);
+/* With nothing in flight: forget what held only for the work that has ended. */
+void memory_rest(struct memory *memory);
+
 int64_t memory_peak_host(const struct memory *memory);
 int64_t memory_peak_gpu(const struct memory *memory);
 
 static inline struct tier *memory_tier(struct memory *memory, int place)
 {
+    if (place == DISK)
+        return &memory->file;
     return place == HOST ? &memory->host : &memory->gpus[place]->arena;
 }
 
@@ -50,7 +74,7 @@ struct copy *copy_create(struct tier *tier, int place, const sluice_tile *shape)
 /* Its memory is free once the operations queued so far are done with it. */
 void copy_release(struct memory *memory, struct copy *copy);
 
-/* `slots` has room for a pointer for the host and for each GPU. */
+/* `slots` has room for a pointer for each place. */
 sluice_status datum_init(struct memory *memory, struct datum *datum, const sluice_tile *shape,
                          const struct backing *backing, struct copy *slots[]);
 void datum_destroy(struct memory *memory, struct datum *datum);

@@ -50,7 +50,11 @@ static sluice_status plan_staged(struct memory *memory, struct copy *from, struc
 
 sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to)
 {
-    if (from->place == HOST && to->place != HOST) {
+    if (to->place == DISK) {
+        memory->bytes_to_file += tile_bytes(&to->view);
+    } else if (from->place == DISK) {
+        memory->bytes_from_file += tile_bytes(&to->view);
+    } else if (from->place == HOST && to->place != HOST) {
         memory->bytes_to_gpu += tile_bytes(&to->view);
         if (!from->is_pinned)
             return plan_staged(memory, from, to, &memory->gpus[to->place]->upload);
@@ -113,6 +117,16 @@ sluice_status move_run_on_core(const struct move *move)
                (size_t)span.rows * sluice_type_size(to->type));
     }
     return SLUICE_OK;
+}
+
+/* A block that is aligned for direct I/O owns the rest of its last page, which moves too. */
+sluice_status move_run_on_disk(struct disk *disk, const struct move *move)
+{
+    const struct copy *host = move->is_download ? move->to : move->from;
+    const int64_t exact = tile_bytes(&host->view);
+    const int64_t bytes = round_up(exact, tier_alignment(host->tier, exact));
+    return move->is_download ? disk->ops->read(disk, host->view.data, bytes, move->from->offset)
+                             : disk->ops->write(disk, host->view.data, bytes, move->to->offset);
 }
 
 static struct device *device_of(const struct memory *memory, const struct copy *copy)

@@ -11,16 +11,18 @@ struct move {
     sluice_tile region;
     sluice_fill *fill;
     void *fill_context;
-    int place; /* the GPU whose copy engine does it, or HOST for a core */
-    bool is_download;
+    int place; /* the GPU whose copy engine does it; HOST for a core; DISK for an I/O thread */
+    bool is_download; /* it ends in host memory */
 };
 
-/* Queue what brings `to` the value of `from`. Two GPUs must reach each other. */
+/* Queue what brings `to` the value of `from`. Two GPUs must reach each other, and the
+ * scratch file reaches only the host. */
 sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to);
 void move_plan_fill(struct memory *memory, const struct backing *backing, struct copy *to);
 
 /* These run on any thread, once the move is ready. */
 sluice_status move_run_on_core(const struct move *move);
+sluice_status move_run_on_disk(struct disk *disk, const struct move *move);
 sluice_status move_issue(const struct memory *memory, const struct move *move, int lane);
 
 #endif

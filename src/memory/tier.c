@@ -6,11 +6,14 @@
 
 void tier_init(struct tier *tier, struct timeline *timeline, void *base, int64_t budget)
 {
-    *tier = (struct tier){
-        .timeline = timeline, .base = base, .budget = budget, .slack_blocks = INT64_MAX};
+    *tier = (struct tier){.timeline = timeline,
+                          .base = base,
+                          .budget = budget,
+                          .direct_from = INT64_MAX,
+                          .slack_blocks = INT64_MAX};
     list_init(&tier->blocks);
     list_init(&tier->draining);
-    list_init(&tier->evictable);
+    victims_init(&tier->victims);
     for (int i = 0; i < SIZE_CLASSES; i++)
         list_init(&tier->free[i]);
 }
@@ -19,6 +22,7 @@ void tier_destroy(struct tier *tier)
 {
     if (!tier->timeline)
         return;
+    victims_free(&tier->victims);
     for (struct list *link = tier->blocks.next; link != &tier->blocks;) {
         struct block *block = CONTAINER_OF(link, struct block, by_address);
         link = link->next;
@@ -99,17 +103,34 @@ static struct block *new_block(struct list *after, int64_t offset, int64_t bytes
     return block;
 }
 
-static struct block *cut(struct tier *tier, struct block *block, int64_t bytes)
+/* Make what follows the first `bytes` of a free block a free block of its own. */
+static struct block *split(struct tier *tier, struct block *block, int64_t bytes)
 {
-    remove_free(tier, block);
-    if (block->bytes == bytes)
-        return block;
     struct block *rest =
         new_block(&block->by_address, block->offset + bytes, block->bytes - bytes, block->fence);
     if (rest) {
+        remove_free(tier, block);
         block->bytes = bytes;
+        add_free(tier, block);
         add_free(tier, rest);
     }
+    return rest;
+}
+
+static int64_t padding(const struct tier *tier, int64_t offset, int64_t bytes)
+{
+    return -offset & (tier_alignment(tier, bytes) - 1);
+}
+
+static struct block *cut(struct tier *tier, struct block *block, int64_t bytes)
+{
+    if (padding(tier, block->offset, bytes))
+        block = split(tier, block, padding(tier, block->offset, bytes));
+    if (!block)
+        return NULL;
+    if (block->bytes > bytes)
+        split(tier, block, bytes);
+    remove_free(tier, block);
     return block;
 }
 
@@ -120,7 +141,7 @@ static struct block *take_free(struct tier *tier, int64_t bytes)
         struct list *candidates = &tier->free[__builtin_ctzll(classes)];
         list_for_each (link, candidates) {
             struct block *block = CONTAINER_OF(link, struct block, by_state);
-            if (block->bytes >= bytes)
+            if (block->bytes >= padding(tier, block->offset, bytes) + bytes)
                 return cut(tier, block, bytes);
         }
     }
@@ -131,23 +152,25 @@ static struct block *take_from_top(struct tier *tier, int64_t bytes)
 {
     struct block *block = free_at(tier, tier->blocks.previous);
     const int64_t offset = block ? block->offset : tier->top;
-    if (bytes > tier->budget - offset)
+    const int64_t padded = padding(tier, offset, bytes) + bytes;
+    if (padded > tier->budget - offset)
         return NULL;
 
     if (block)
         remove_free(tier, block);
     else
-        block = new_block(tier->blocks.previous, offset, bytes, 0);
-    if (block) {
-        block->bytes = bytes;
-        tier->top = offset + bytes;
-    }
-    return block;
+        block = new_block(tier->blocks.previous, offset, padded, 0);
+    if (!block)
+        return NULL;
+    block->bytes = padded;
+    tier->top = offset + padded;
+    add_free(tier, block);
+    return cut(tier, block, bytes);
 }
 
 struct block *tier_take(struct tier *tier, int64_t bytes)
 {
-    bytes = round_up(bytes, BLOCK_ALIGNMENT);
+    bytes = round_up(bytes, tier_alignment(tier, bytes));
     while (!list_is_empty(&tier->draining) &&
            tier->timeline->finished(tier->timeline, oldest_draining(tier)->fence))
         free_oldest_draining(tier);
@@ -160,6 +183,7 @@ struct block *tier_take(struct tier *tier, int64_t bytes)
             block = take_from_top(tier, bytes);
         if (block) {
             tier->held += block->bytes;
+            tier->taken += block->bytes;
             tier->peak = max64(tier->peak, tier->held);
             return block;
         }

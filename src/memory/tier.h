@@ -9,7 +9,9 @@
 #define SLUICE_MEMORY_TIER_H
 
 #include "base/list.h"
+#include "disk/disk.h"
 #include "memory/timeline.h"
+#include "memory/victims.h"
 
 enum { BLOCK_ALIGNMENT = 256, SIZE_CLASSES = 64 };
 
@@ -25,8 +27,9 @@ struct tier {
     struct timeline *timeline;
     char *base;
     int64_t budget;
-    int64_t top;        /* nothing from here on has ever been used */
-    int64_t held, peak; /* bytes in live and draining blocks */
+    int64_t direct_from; /* blocks of this size or more are aligned for direct I/O */
+    int64_t top;         /* nothing from here on has ever been used */
+    int64_t held, peak;  /* bytes in live and draining blocks */
 
     struct list blocks, draining, free[SIZE_CLASSES];
     uint64_t classes_with_free;
@@ -34,11 +37,24 @@ struct tier {
     /* Once more than both of these drain, reuse is preferred to raising the top. */
     int64_t slack_blocks, slack_bytes;
 
-    struct list evictable; /* copies, least recently used first */
+    struct victims victims;
+    bool is_full;        /* it has had to evict */
+    int64_t taken;       /* bytes, since it last evicted early */
+    double taken_a_step; /* a running mean of that */
 };
 
 void tier_init(struct tier *tier, struct timeline *timeline, void *base, int64_t budget);
 void tier_destroy(struct tier *tier);
+
+static inline int64_t tier_alignment(const struct tier *tier, int64_t bytes)
+{
+    return bytes >= tier->direct_from ? DISK_ALIGNMENT : BLOCK_ALIGNMENT;
+}
+
+static inline int64_t tier_live(const struct tier *tier)
+{
+    return tier->held - tier->draining_bytes;
+}
 
 /* NULL if the live blocks leave no room. */
 struct block *tier_take(struct tier *tier, int64_t bytes);

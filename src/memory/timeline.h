@@ -7,6 +7,7 @@
 #ifndef SLUICE_MEMORY_TIMELINE_H
 #define SLUICE_MEMORY_TIMELINE_H
 
+#include <sluice/status.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,6 +24,8 @@ struct timeline {
     void (*move)(struct timeline *timeline, const struct move *move);
     /* An operation that finishes with the copy's last use; `copy` is freed after it. */
     ticket (*release)(struct timeline *timeline, struct copy *copy);
+    /* Get ready to move data to the scratch file and back. */
+    sluice_status (*start_disk)(struct timeline *timeline);
 };
 
 #endif

@@ -1,8 +1,9 @@
-/* The simulated network and GPUs. */
+/* The simulated network, GPUs and disks. */
 #ifndef SLUICE_SIM_PARTS_H
 #define SLUICE_SIM_PARTS_H
 
 #include "device/device.h"
+#include "disk/disk.h"
 #include "net/net.h"
 #include "sim/fibers.h"
 #include "sim/sim.h"
@@ -16,5 +17,6 @@ struct net *sim_network_end(struct sim_network *network, int rank);
 void sim_network_free(struct sim_network *network);
 
 struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_time *time, int rank);
+struct disk *sim_disk_open(const struct sim_machine *machine, struct virtual_time *time, int rank);
 
 #endif

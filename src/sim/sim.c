@@ -40,7 +40,9 @@ struct sim_machine sim_machine_of(int ranks, uint64_t seed)
                                 .network = {2e-6, 10e9},
                                 .tag_limit = 32767,
                                 .gpu_bytes = MIB,
-                                .bus = {5e-6, 25e9}};
+                                .bus = {5e-6, 25e9},
+                                .disk_bytes = GIB,
+                                .disk = {100e-6, 1e9}};
 }
 
 static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)
@@ -56,6 +58,9 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
     /* Crowded, since a thread that spins would stop virtual time. */
     out->placement = (struct placement){.count = machine->cores, .cores = cores, .crowded = true};
     out->memory = machine->host_bytes;
+    out->disk = sim_disk_open(machine, &rank->simulation->time, rank->index);
+    if (!out->disk)
+        return fail_memory("a simulated disk");
 
     for (; out->gpu_count < machine->gpus; out->gpu_count++) {
         out->devices[out->gpu_count] = sim_gpu_open(machine, &rank->simulation->time, rank->index);

@@ -28,6 +28,10 @@ struct sim_machine {
     struct sim_link bus;
     bool has_peer_copies, is_all_pinned;
     double gpu_fails_at; /* on the last rank */
+
+    int64_t disk_bytes;
+    struct sim_link disk;
+    int64_t disk_fails_at; /* the last rank's transfer of this number, from 1 */
 };
 
 /* Ordinary figures for `ranks` nodes without GPUs, to change as needed. */

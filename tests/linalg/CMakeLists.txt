@@ -1,2 +1,4 @@
-sluice_unit_test(cholesky test_cholesky.c)
-target_link_libraries(test_cholesky PRIVATE test_support)
+foreach(name cholesky locality)
+  sluice_unit_test(linalg_${name} test_${name}.c)
+  target_link_libraries(test_linalg_${name} PRIVATE test_support)
+endforeach()

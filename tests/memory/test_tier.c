@@ -79,10 +79,43 @@ static void blocks_never_overlap_and_wait_for_their_last_users(void **state)
     tier_destroy(&tier);
 }
 
+static void large_blocks_are_aligned_among_small_ones(void **state)
+{
+    (void)state;
+    struct ordered_timeline order = {.timeline = {.finished = finished, .join = join}};
+    struct unit units[UNITS] = {0};
+    struct block *live[MOST_LIVE / 4] = {0};
+    struct tier tier;
+    uint64_t random = 2;
+    int aligned = 0;
+    tier_init(&tier, &order.timeline, NULL, (int64_t)UNITS * BLOCK_ALIGNMENT);
+    tier.direct_from = DISK_ALIGNMENT / 2;
+
+    for (ticket now = 1; now < 20000; now++) {
+        struct block **block = &live[random_below(&random, MOST_LIVE / 4)];
+        const int64_t bytes = 1 + random_below(&random, DISK_ALIGNMENT);
+        if (*block) {
+            mark(units, *block, (struct unit){false, now});
+            tier_give_back(&tier, *block, now);
+            *block = NULL;
+        } else if ((*block = tier_take(&tier, bytes))) {
+            mark(units, *block, (struct unit){true, 0});
+            if (bytes >= tier.direct_from) {
+                assert_int_equal((*block)->offset % DISK_ALIGNMENT, 0);
+                assert_int_equal((*block)->bytes, DISK_ALIGNMENT);
+                aligned++;
+            }
+        }
+    }
+    assert_true(aligned > 1000);
+    tier_destroy(&tier);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_never_overlap_and_wait_for_their_last_users),
+        cmocka_unit_test(large_blocks_are_aligned_among_small_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,103 @@
+/* Cholesky and its solves in memories too small for them: the same bits, and little traffic. */
+#include "base/number.h"
+#include "base/random.h"
+#include "sim/sim.h"
+#include "support/cholesky_check.h"
+#include "support/test.h"
+
+#include <math.h>
+
+static sluice_status run_case(sluice_flow *flow, void *test)
+{
+    return cholesky_check(flow, test);
+}
+
+static void any_budget_gives_the_same_bits(void **state)
+{
+    (void)state;
+    uint64_t random = 3;
+    for (int k = 0; k < 40; k++) {
+        uint64_t hashes[2] = {0};
+        struct cholesky_case test = {.type = SLUICE_F32 + k % 4,
+                                     .part = SLUICE_LOWER + k / 4 % 2,
+                                     .n = 1 + random_below(&random, 130),
+                                     .nrhs = 1 + random_below(&random, k % 2 ? 2 : 70),
+                                     .tile = 8 + random_below(&random, 8),
+                                     .solution_hash = &hashes[0]};
+        struct sim_machine machine = sim_machine_of(1, k);
+        assert_ok(sim_run(&machine, NULL, run_case, &test, NULL));
+
+        const int64_t bytes = test.tile * test.tile * (int64_t)sluice_type_size(test.type);
+        machine.ranks = 1 + random_below(&random, 6);
+        machine.cores = 1 + k % 3;
+        machine.host_bytes = (3 + random_below(&random, k % 5 ? 30 : 1)) * round_up(bytes, 256);
+        test.storage = k % 3 ? OWN_TILES : 1 + k % 2;
+        test.solution_hash = &hashes[1];
+        require(!sim_run(&machine, NULL, run_case, &test, NULL), "case %d: %s", k,
+                sluice_error_message());
+        assert_true(hashes[0] && hashes[1] == hashes[0]);
+    }
+}
+
+struct traffic {
+    int64_t n, nrhs;
+    int64_t factor, solve; /* elements loaded */
+};
+
+static sluice_status fill_identity(void *context, const sluice_tile *tile)
+{
+    (void)context;
+    for (int64_t col = 0; col < tile->cols; col++)
+        for (int64_t row = 0; row < tile->rows; row++)
+            ((double *)tile->data)[row + col * tile->ld] =
+                tile->first_row + row == tile->first_col + col;
+    return SLUICE_OK;
+}
+
+static sluice_status count_loads(sluice_flow *flow, void *context)
+{
+    struct traffic *traffic = context;
+    sluice_matrix_spec spec = {.type = SLUICE_F64, .rows = traffic->n, .cols = traffic->nrhs};
+    sluice_data *A = NULL;
+    sluice_data *B = NULL;
+    sluice_matrix_create(flow, &spec, &B);
+    spec.cols = traffic->n;
+    spec.part = SLUICE_LOWER;
+    spec.fill = fill_identity;
+    sluice_matrix_create(flow, &spec, &A);
+
+    int64_t bytes[2] = {0};
+    sluice_cholesky(flow, SLUICE_LOWER, A);
+    sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &bytes[0]);
+    sluice_cholesky_solve(flow, SLUICE_LOWER, A, B);
+    sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &bytes[1]);
+    traffic->factor = bytes[0] / 8 + traffic->n * traffic->n / 2; /* what was filled, too */
+    traffic->solve = (bytes[1] - bytes[0]) / 8;
+    return sluice_wait(flow);
+}
+
+/* With Sluice's own choice of tiles, in the proportions of n = 16,000 in 64 MiB and beyond. */
+static void traffic_is_near_the_least_possible(void **state)
+{
+    (void)state;
+    for (int ranks = 1; ranks <= 4; ranks *= 4) {
+        struct sim_machine machine = sim_machine_of(ranks, 1);
+        struct traffic traffic = {.n = 660, .nrhs = 200};
+        machine.host_bytes = 112 * KIB;
+        assert_ok(sim_run(&machine, NULL, count_loads, &traffic, NULL));
+
+        const double n = (double)traffic.n;
+        const double side = sqrt((double)machine.host_bytes / 8);
+        assert_below((double)traffic.factor, 1.7 * (n * n * n / (3 * sqrt(2) * side) + n * n / 2));
+        assert_below((double)traffic.solve, 1.7 * 2 * n * n * (double)traffic.nrhs / side);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_budget_gives_the_same_bits),
+        cmocka_unit_test(traffic_is_near_the_least_possible),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
