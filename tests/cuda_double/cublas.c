@@ -200,7 +200,5 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode)
 
 const char *cublasGetStatusString(cublasStatus_t status)
 {
-    if (status == CUBLAS_STATUS_ALLOC_FAILED)
-        return "the resource allocation failed";
     return status ? "the routine could not run" : "success";
 }

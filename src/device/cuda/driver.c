@@ -14,10 +14,20 @@ static const struct entry {
     size_t offset;
 } entries[] = {DRIVER_CALLS(DRIVER_ENTRY)};
 
+sluice_status fail_gpu_memory(const char *doing)
+{
+    return sluice_fail(SLUICE_EDEVICE,
+                       "%s failed: the GPU is out of memory; free some, or leave CUDA more with a "
+                       "smaller setting gpu-memory",
+                       doing);
+}
+
 sluice_status driver_check(const struct cuda_driver *cu, CUresult result, const char *doing)
 {
     if (result == CUDA_SUCCESS)
         return SLUICE_OK;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return fail_gpu_memory(doing);
     const char *text = NULL;
     if (cu->GetErrorString(result, &text) != CUDA_SUCCESS || !text)
         text = "unknown error";

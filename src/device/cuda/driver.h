@@ -64,8 +64,11 @@ struct cuda_driver {
 /* Load and initialise the driver. It stays loaded, since it may not survive being unloaded. */
 sluice_status driver_load(struct cuda_driver *out);
 
-/* Turn a result into a status, with a message such as "`doing` failed: out of memory". */
+/* Turn a result into a status, with a message such as "`doing` failed: invalid argument". */
 sluice_status driver_check(const struct cuda_driver *cu, CUresult result, const char *doing);
+
+/* For a call of the driver or of a library that found no memory. */
+sluice_status fail_gpu_memory(const char *doing);
 
 /* The driver takes device addresses as integers. */
 static inline CUdeviceptr device_address(const void *pointer)

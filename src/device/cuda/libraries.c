@@ -1,6 +1,7 @@
 #include "device/cuda/libraries.h"
 
 #include "base/number.h"
+#include "device/cuda/driver.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -117,6 +118,8 @@ sluice_status cublas_check(const struct cublas_library *cublas, cublasStatus_t r
 {
     if (result == CUBLAS_STATUS_SUCCESS)
         return SLUICE_OK;
+    if (result == CUBLAS_STATUS_ALLOC_FAILED)
+        return fail_gpu_memory(doing);
     return sluice_fail(SLUICE_EDEVICE, "%s on the GPU failed: %s (cuBLAS status %d)", doing,
                        cublas->status_text(result), (int)result);
 }
@@ -125,6 +128,8 @@ sluice_status cusolver_check(cusolverStatus_t result, const char *doing)
 {
     if (result == CUSOLVER_STATUS_SUCCESS)
         return SLUICE_OK;
+    if (result == CUSOLVER_STATUS_ALLOC_FAILED)
+        return fail_gpu_memory(doing);
     return sluice_fail(SLUICE_EDEVICE, "%s on the GPU failed (cuSOLVER status %d)", doing,
                        (int)result);
 }
