@@ -86,7 +86,7 @@ static sluice_status run(struct session *session, const struct request *request)
                                   .read = generate,
                                   .context = &order},
                             .b = source_ones(order, request->type)};
-    sluice_status status = system_create(session->flow, &system);
+    sluice_status status = system_create(session, &system);
     if (!status)
         status = time_and_solve(session, &system, request->repeat);
     if (!status)
@@ -102,7 +102,8 @@ const struct command bench_cholesky_command = {
     .synopsis = "bench cholesky -n N",
     .summary = "time the factorization of a generated matrix",
     .details = "Time the Cholesky factorization of a generated N x N matrix that starts in host\n"
-               "memory. Then solve a system with the factor, and print its backward error.\n",
+               "memory, or in the scratch file where it does not fit, and say what limited it.\n"
+               "Then solve a system with the factor, and print its backward error.\n",
     .options = OPTION_BIT(OPTION_ORDER) | OPTION_BIT(OPTION_TYPE) | OPTION_BIT(OPTION_REPEAT),
     .prepare = prepare,
     .run = run,

@@ -1,6 +1,6 @@
 /* sluice bench tasks */
 #include "command.h"
-#include "report.h"
+#include "print.h"
 
 #include <math.h>
 #include <sluice/matrix.h>
@@ -84,9 +84,9 @@ static sluice_status print(const struct session *session, const double microseco
         json_t *times = json_object();
         for (int i = 0; i < GRAPH_COUNT; i++)
             json_object_set_new(times, graphs[i].name, json_real(microseconds[i]));
-        return report_json(session, json_pack("{s:o}", "us_per_task", times), stdout);
+        return print_object(session, json_pack("{s:o}", "us_per_task", times), stdout);
     }
-    report_workers(session, stdout);
+    print_workers(session, stdout);
     for (int i = 0; i < GRAPH_COUNT; i++)
         printf("%-16s%.3f us a task\n", graphs[i].name, microseconds[i]);
     return SLUICE_OK;

@@ -1,6 +1,6 @@
 /* sluice info */
 #include "command.h"
-#include "report.h"
+#include "print.h"
 
 #include <sluice/version.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static sluice_status print_json(const struct session *session)
         json_array_append_new(json_object_get(facts, topic), text_as_json(text));
     }
     json_t *object = json_pack("{s:s, s:o}", "version", sluice_version(), "facts", facts);
-    return report_json(session, object, stdout);
+    return print_object(session, object, stdout);
 }
 
 static void print_text(const struct session *session)

@@ -1,6 +1,7 @@
 /*
- * The residual is cut into strips of BLOCK rows, dealt out to the ranks in turn. A strip's owner
- * reads those rows of A and B again, and subtracts the products with X's tiles in their order.
+ * The residual is cut into strips of rows, dealt out to the ranks in turn. A strip's owner reads
+ * those rows of A and B again, and subtracts the products with X's tiles in their order. Strips are
+ * finished in bands that stay in host memory, while X streams past.
  */
 #include "residual.h"
 
@@ -24,6 +25,7 @@ struct check {
     const struct source *a;
     sluice_data *x, *residual;
     sluice_data *row_sums[NORM_COUNT]; /* of moduli; the largest is the norm */
+    int64_t strip_rows, strips_a_band;
 };
 
 struct product {
@@ -136,6 +138,29 @@ static const sluice_kernel solution_kernel = {.name = "row sums", .cpu = sum_sol
 static const sluice_kernel larger_kernel = {.name = "larger", .cpu = keep_larger};
 static const sluice_kernel residual_kernel = {.name = "residual", .cpu = subtract};
 
+static sluice_type residual_type(const sluice_matrix_spec *x)
+{
+    return type_with(type_is_complex(x->type), false);
+}
+
+/* A strip is no larger than a tile of X, so a budget that holds the solve's tasks holds ours. */
+static sluice_status plan_strips(struct check *check)
+{
+    const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
+    const int64_t rows = smaller(x->tile_rows, x->rows) / (type_is_single(x->type) ? 2 : 1);
+    check->strip_rows = rows ? smaller(rows, BLOCK) : 1;
+
+    const int64_t strip_bytes = check->strip_rows * smaller(x->tile_cols, x->cols) *
+                                (int64_t)sluice_type_size(residual_type(x));
+    int64_t budgets = 0;
+    const sluice_status status = sluice_flow_count(check->flow, SLUICE_HOST_BUDGET_BYTES, &budgets);
+    /* Half of the memory, and equally many strips on each rank. */
+    const int ranks = sluice_flow_ranks(check->flow);
+    const int64_t strips_a_rank = budgets / ranks / 2 / strip_bytes;
+    check->strips_a_band = ranks * (strips_a_rank ? strips_a_rank : 1);
+    return status;
+}
+
 static sluice_status create_temporaries(struct check *check, const struct source *b)
 {
     const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
@@ -143,10 +168,10 @@ static sluice_status create_temporaries(struct check *check, const struct source
         .grid_rows = sluice_flow_ranks(check->flow), .grid_cols = 1, .prefer_cores = true};
 
     sluice_matrix_spec spec = in_turn;
-    spec.type = type_with(type_is_complex(x->type), false);
+    spec.type = residual_type(x);
     spec.rows = x->rows;
     spec.cols = x->cols;
-    spec.tile_rows = BLOCK;
+    spec.tile_rows = check->strip_rows;
     spec.tile_cols = x->tile_cols;
     spec.fill = b->read;
     spec.fill_context = b->context;
@@ -156,7 +181,7 @@ static sluice_status create_temporaries(struct check *check, const struct source
         spec = in_turn;
         spec.type = SLUICE_F64;
         spec.cols = 1;
-        spec.tile_rows = norm == NORM_X ? smaller(x->tile_rows, x->rows) : BLOCK;
+        spec.tile_rows = norm == NORM_X ? smaller(x->tile_rows, x->rows) : check->strip_rows;
         /* Padded with zeros, so that any two tiles can be compared. */
         spec.rows = (x->rows + spec.tile_rows - 1) / spec.tile_rows * spec.tile_rows;
         status = sluice_matrix_create(check->flow, &spec, &check->row_sums[norm]);
@@ -166,27 +191,27 @@ static sluice_status create_temporaries(struct check *check, const struct source
 
 static void submit_row_sums(const struct check *check, enum norm norm, sluice_range strips)
 {
-    for (int64_t i = 0; i < strips.end_i; i++)
+    for (int64_t i = strips.first_i; i < strips.end_i; i++)
         sluice_submit(check->flow, &sum_kernel, SLUICE_UPDATE(check->row_sums[norm], i, 0),
                       SLUICE_READ(check->residual, i, strips.first_j));
 }
 
-/* Column j of the residual's tiles starts as B, and becomes B - A X. */
-static void submit_column(const struct check *check, int64_t j)
+/* Some strips of one column of the residual's tiles start as B, and become B - A X. */
+static void submit_band(const struct check *check, sluice_range strips)
 {
+    const int64_t j = strips.first_j;
     sluice_flow *flow = check->flow;
     const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
     const struct product product = {check->a, j == 0};
-    const sluice_range strips =
-        sluice_tiles(check->residual, 0, sluice_all(check->residual).end_i, j, j + 1);
 
     submit_row_sums(check, NORM_B, strips);
     for (int64_t k = 0; k < sluice_all(check->x).end_i; k++) {
-        const int64_t cost = BLOCK * smaller(x->tile_rows, x->rows - k * x->tile_rows);
+        const int64_t cost = check->strip_rows * smaller(x->tile_rows, x->rows - k * x->tile_rows);
         sluice_share(flow, check->x, k, j, &strips, 1);
-        sluice_submit(flow, &solution_kernel, SLUICE_UPDATE(check->row_sums[NORM_X], k, 0),
-                      SLUICE_READ(check->x, k, j));
-        for (int64_t i = 0; i < strips.end_i; i++)
+        if (strips.first_i == 0)
+            sluice_submit(flow, &solution_kernel, SLUICE_UPDATE(check->row_sums[NORM_X], k, 0),
+                          SLUICE_READ(check->x, k, j));
+        for (int64_t i = strips.first_i; i < strips.end_i; i++)
             sluice_submit(flow, &residual_kernel, SLUICE_UPDATE(check->residual, i, j),
                           SLUICE_UPDATE(check->row_sums[NORM_A], i, 0), SLUICE_READ(check->x, k, j),
                           SLUICE_VALUE(product), SLUICE_COST(cost));
@@ -194,6 +219,15 @@ static void submit_column(const struct check *check, int64_t j)
     }
     submit_row_sums(check, NORM_RESIDUAL, strips);
     sluice_discard(flow, strips);
+}
+
+static void submit_column(const struct check *check, int64_t j)
+{
+    const int64_t strips = sluice_all(check->residual).end_i;
+    for (int64_t first = 0; first < strips; first += check->strips_a_band) {
+        const int64_t end = smaller(first + check->strips_a_band, strips);
+        submit_band(check, sluice_tiles(check->residual, first, end, j, j + 1));
+    }
 }
 
 static sluice_status read_norm(sluice_flow *flow, sluice_data *row_sums, double *norm)
@@ -247,7 +281,9 @@ sluice_status backward_error(struct session *session, const struct source *a,
     session_phase(session, "Checking", (double)a->rows * (double)a->cols * (double)columns);
     struct check check = {.flow = session->flow, .a = a, .x = x};
     double norms[NORM_COUNT] = {0};
-    sluice_status status = create_temporaries(&check, b);
+    sluice_status status = plan_strips(&check);
+    if (!status)
+        status = create_temporaries(&check, b);
     for (int64_t j = 0; !status && j < columns; j++)
         submit_column(&check, j);
     for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++)

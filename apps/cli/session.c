@@ -88,6 +88,13 @@ sluice_status session_check(struct session *session, sluice_status status)
     return status;
 }
 
+static void tell_of_spilling_once(struct session *session, const char *text)
+{
+    if (!session->has_told_of_spilling)
+        session_advise(session, "%s", text);
+    session->has_told_of_spilling = true;
+}
+
 void session_settle(struct session *session)
 {
     progress_erase(&session->progress);
@@ -98,7 +105,20 @@ void session_settle(struct session *session)
             return;
         if (strcmp(topic, "warning") == 0)
             session_advise(session, "warning: %s", text);
+        else if (strcmp(topic, "notice") == 0)
+            tell_of_spilling_once(session, text);
     }
+}
+
+sluice_status session_tell_of_spilling(struct session *session)
+{
+    int64_t bytes = 0;
+    const sluice_status status = sluice_flow_count(session->flow, SLUICE_PEAK_FILE_BYTES, &bytes);
+    session_settle(session);
+    if (!status && bytes)
+        tell_of_spilling_once(session, "the data outgrows the host memory of some ranks, and "
+                                       "spills to their scratch folders");
+    return status;
 }
 
 void session_phase(struct session *session, const char *label, double cost)

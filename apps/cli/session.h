@@ -15,6 +15,7 @@ struct session {
     bool json, quiet;
     bool speaks;     /* this is rank 0 */
     bool has_failed; /* and has said so */
+    bool has_told_of_spilling;
     int facts_seen;
     struct progress progress;
 };
@@ -40,8 +41,11 @@ sluice_status session_check(struct session *session, sluice_status status);
 /* Show the progress of the next tasks, whose costs on all ranks add up to `cost`. */
 void session_phase(struct session *session, const char *label, double cost);
 
-/* Take the progress bar down, and show the flow's new warnings, before printing results. */
+/* Take the progress bar down, and show the flow's new warnings and notices. */
 void session_settle(struct session *session);
+
+/* As session_settle(), but it also says if only other ranks spill. Collective, after a wait. */
+sluice_status session_tell_of_spilling(struct session *session);
 
 /* Write out what was printed on standard output. session_end() does so too. */
 sluice_status flush_results(void);

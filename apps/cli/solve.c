@@ -113,7 +113,7 @@ static sluice_status run(struct session *session, const struct request *request)
     if (!status)
         status = open_sources(session->flow, request, &system);
     if (!status)
-        status = system_create(session->flow, &system);
+        status = system_create(session, &system);
     if (!status)
         status = load_and_solve(session, &system);
     if (!status)
@@ -133,8 +133,11 @@ const struct command solve_command = {
                "A and B are NumPy .npy, Matrix Market or delimited text files, gzipped or not.\n"
                "Either may be a pipe, or - for standard input. If anything fails, a file X that\n"
                "was there stays as it was.\n\n"
+               "Data that outgrows GPU or host memory streams through it, and spills to a file\n"
+               "in the scratch folder. The summary says what limited the run.\n\n"
                "Examples:\n"
                "  sluice solve A.npy b.npy -o x.npy\n"
+               "  sluice solve huge.npy -o x.npy --host-memory 8G --scratch /local/ssd\n"
                "  mpirun -n 4 sluice solve stiffness.mtx.gz loads.csv -o x.csv\n",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) | OPTION_BIT(OPTION_PRECISION),
     .most_operands = 2,

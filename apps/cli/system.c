@@ -22,26 +22,19 @@ static sluice_status check_shapes(const struct source *a, const struct source *b
     return SLUICE_OK;
 }
 
-/* A small sparse file can describe a huge matrix, which must not fill the memory before it fails.
- */
-static sluice_status check_room(sluice_flow *flow, const struct system *system, sluice_type type)
+/* A lack of room must show before any loading: a small sparse file can describe a huge matrix. */
+static sluice_status reserve_room(struct session *session, const struct system *system)
 {
-    const double n = (double)system->a.rows;
-    const double needed =
-        n * ((n + 1) / 2 + (double)system->b.cols) * (double)sluice_type_size(type);
-    int64_t budget = 0;
-    const sluice_status status = sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &budget);
-    if (status || needed <= (double)budget)
-        return status;
-    return sluice_fail(SLUICE_ENOMEM,
-                       "a dense system of %" PRId64
-                       " equations needs at least %s of host memory, and all ranks together have "
-                       "%s; use more nodes, or raise --host-memory",
-                       system->a.rows, size_text(needed).text, size_text((double)budget).text);
+    enum { TILES_A_TASK = 3 }; /* of Cholesky; the command's own tasks need no more room */
+    sluice_reserve(session->flow, system->factor, TILES_A_TASK);
+    sluice_reserve(session->flow, system->solution, TILES_A_TASK);
+    const sluice_status status = sluice_wait(session->flow);
+    return status ? status : session_tell_of_spilling(session);
 }
 
-sluice_status system_create(sluice_flow *flow, struct system *system)
+sluice_status system_create(struct session *session, struct system *system)
 {
+    sluice_flow *flow = session->flow;
     const struct source *a = &system->a;
     const struct source *b = &system->b;
     const sluice_type type = type_with(type_is_complex(a->type) || type_is_complex(b->type),
@@ -49,8 +42,6 @@ sluice_status system_create(sluice_flow *flow, struct system *system)
     const sluice_matrix_spec a_spec = {
         .type = type, .part = SLUICE_LOWER, .rows = a->rows, .cols = a->cols};
     sluice_status status = check_shapes(a, b);
-    if (!status)
-        status = check_room(flow, system, type);
     if (!status)
         status = sluice_matrix_create(flow, &a_spec, &system->factor);
     if (status)
@@ -61,7 +52,8 @@ sluice_status system_create(sluice_flow *flow, struct system *system)
         .type = type, .rows = b->rows, .cols = b->cols, .tile_rows = tile};
     system->report =
         (struct report){.type = type, .order = a->rows, .right_hand_sides = b->cols, .tile = tile};
-    return sluice_matrix_create(flow, &b_spec, &system->solution);
+    status = sluice_matrix_create(flow, &b_spec, &system->solution);
+    return status ? status : reserve_room(session, system);
 }
 
 double system_flops(const struct system *system, int64_t right_hand_sides)

@@ -12,8 +12,8 @@ struct system {
     struct report report;
 };
 
-/* Given the sources, choose the type and create the matrices, which are not yet loaded. */
-sluice_status system_create(sluice_flow *flow, struct system *system);
+/* Given the sources, choose the type, create the matrices and reserve room to load them. */
+sluice_status system_create(struct session *session, struct system *system);
 
 /* The operations that factor A and solve for `right_hand_sides` columns. */
 double system_flops(const struct system *system, int64_t right_hand_sides);

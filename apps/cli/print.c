@@ -1,0 +1,32 @@
+#include "print.h"
+
+#include <math.h>
+
+sluice_status print_object(const struct session *session, json_t *object, FILE *stream)
+{
+    json_t *workers =
+        json_pack("{s:i, s:i, s:i}", "ranks", sluice_flow_ranks(session->flow), "threads",
+                  sluice_flow_threads(session->flow), "gpus", sluice_flow_gpus(session->flow));
+    char *text = json_object_update(object, workers) == 0 ? json_dumps(object, 0) : NULL;
+    json_decref(workers);
+    json_decref(object);
+    if (!text)
+        return sluice_fail(SLUICE_ENOMEM, "no memory for the results");
+    fprintf(stream, "%s\n", text);
+    free(text);
+    return SLUICE_OK;
+}
+
+json_t *number_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void print_workers(const struct session *session, FILE *stream)
+{
+    const int ranks = sluice_flow_ranks(session->flow);
+    const int threads = sluice_flow_threads(session->flow);
+    const int gpus = sluice_flow_gpus(session->flow);
+    fprintf(stream, "%-16s%d rank%s, %s%d thread%s and %d GPU%s\n", "ran on", ranks, plural(ranks),
+            ranks == 1 ? "with " : "the first with ", threads, plural(threads), gpus, plural(gpus));
+}

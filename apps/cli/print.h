@@ -1,0 +1,24 @@
+/* What the results of all commands share, for people and as JSON. */
+#ifndef SLUICE_CLI_PRINT_H
+#define SLUICE_CLI_PRINT_H
+
+#include "session.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Print `object` with the flow's "ranks", "threads" and "gpus" added, and free it. */
+sluice_status print_object(const struct session *session, json_t *object, FILE *stream);
+
+/* Null for NaN and infinity, which JSON lacks. */
+json_t *number_or_null(double value);
+
+/* One line: the flow's ranks, threads and GPUs. */
+void print_workers(const struct session *session, FILE *stream);
+
+static inline const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

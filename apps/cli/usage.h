@@ -1,0 +1,23 @@
+/* Where the time and the memory of any computation went, for people and as JSON. */
+#ifndef SLUICE_CLI_USAGE_H
+#define SLUICE_CLI_USAGE_H
+
+#include "measurement.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+struct usage {
+    struct measurement measurement;
+    double flops; /* that the computation needs */
+    int ranks;
+    int64_t peaks[TIER_COUNT];
+};
+
+/* Add the keys from "seconds" to "limited_by" to `object`, and return it; NULL without memory. */
+json_t *usage_add_to(json_t *object, const struct usage *usage);
+
+/* The same in a few lines, which leave out the tiers and links that were not used. */
+void usage_print(const struct usage *usage, FILE *stream);
+
+#endif
