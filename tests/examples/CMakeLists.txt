@@ -8,3 +8,10 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   sluice_add_test(example_custom_kernel_${flavour} COMMAND ${check} ${SLUICE_MPIRUN_${flavour}}
                   ENVIRONMENT SLUICE_GPUS=0)
 endforeach()
+
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/stream.sh $<TARGET_FILE:stream>)
+set(scratch SLUICE_SCRATCH=${CMAKE_CURRENT_BINARY_DIR})
+sluice_add_test(example_stream COMMAND ${check} file ENVIRONMENT ${scratch} CUDA_VISIBLE_DEVICES=)
+if(SLUICE_HAVE_CUDART)
+  sluice_add_test(example_stream_on_double COMMAND ${check} GPU ENVIRONMENT ${SLUICE_DOUBLE_ENV})
+endif()
