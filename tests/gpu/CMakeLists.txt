@@ -7,7 +7,8 @@ add_library(gpu_rig OBJECT arrays.c checks.c rig.c)
 target_link_libraries(gpu_rig PUBLIC sluice_internal test_support PkgConfig::CMOCKA)
 sluice_embed_kernels(gpu_rig rig.c user_kernels.cu user_kernels.h ../support/graph_mix.h)
 
-set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_MEMORY_MIB=32)
+set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_MEMORY_MIB=32
+              SLUICE_SCRATCH=${CMAKE_CURRENT_BINARY_DIR})
 
 # test_on_double(PROGRAM VARIANT VARIABLE=VALUE...)
 function(test_on_double program variant)
@@ -24,7 +25,7 @@ function(test_on_ranks name ranks gpus)
   endforeach()
 endfunction()
 
-foreach(program budgets cholesky device tasks)
+foreach(program budgets cholesky device tasks tiers)
   sluice_test_program(test_gpu_${program} test_${program}.c)
   target_link_libraries(test_gpu_${program} PRIVATE gpu_rig test_support)
   sluice_add_test(hardware_${program} COMMAND test_gpu_${program} LABELS gpu)
@@ -37,11 +38,18 @@ test_on_double(cholesky cuda_12 CUDA_DOUBLE_VERSION=12000 CUDA_DOUBLE_FAULTS=no-
 test_on_double(device odd_pitches CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-pitch,small-pitch)
 test_on_double(tasks odd_driver CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-cubin,one-peer,fragmented)
 
+sluice_add_test(gpu_tiers_looser COMMAND test_gpu_tiers 2 LABELS runtime ENVIRONMENT ${on_double})
+
+test_on_ranks(gpu_tiers 3 1 $<TARGET_FILE:test_gpu_tiers>)
+test_on_ranks(gpu_tiers 2 3 $<TARGET_FILE:test_gpu_tiers>)
 test_on_ranks(gpu_cholesky 2 3 $<TARGET_FILE:test_gpu_cholesky>)
 test_on_ranks(gpu_budgets 2 1 $<TARGET_FILE:test_gpu_budgets>)
 test_on_ranks(gpu_tasks 3 3 $<TARGET_FILE:test_gpu_tasks>)
 
-sluice_test_program(test_double_faults test_faults.c)
-target_link_libraries(test_double_faults PRIVATE test_support double_cuda1)
-sluice_add_test(double_faults COMMAND test_double_faults LABELS runtime ENVIRONMENT ${on_double})
-test_on_ranks(double_crash 3 1 $<TARGET_FILE:test_double_faults> ranks)
+foreach(program faults mishaps)
+  sluice_test_program(test_double_${program} test_${program}.c)
+  target_link_libraries(test_double_${program} PRIVATE test_support double_cuda1)
+  sluice_add_test(double_${program} COMMAND test_double_${program} LABELS runtime
+                  ENVIRONMENT ${on_double})
+  test_on_ranks(double_${program} 3 1 $<TARGET_FILE:test_double_${program}> ranks)
+endforeach()

@@ -30,7 +30,7 @@ void check_bad_pivots(sluice_flow *flow, struct cholesky_case shape, const int c
     assert_ok(cholesky_check(flow, &shape));
 }
 
-static sluice_status mix_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
+sluice_status graph_mix_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
     struct mix_args args = {.task = *(const struct graph_task *)value};
     memcpy(args.tiles, tiles, (size_t)args.task.count * sizeof *tiles);
@@ -45,7 +45,7 @@ void check_random_graphs(int count, int tile)
                                         .steps = 150,
                                         .tile = tile,
                                         .failures = seed % 3 ? 0 : 20,
-                                        .cuda = mix_cuda};
+                                        .cuda = graph_mix_cuda};
         assert_ok(random_graph_check(rig.flow, &spec));
     }
     assert_true(rig_count(SLUICE_BYTES_FROM_GPU) > before);
