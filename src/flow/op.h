@@ -47,7 +47,7 @@ struct task {
 
 struct queued_move {
     struct move move;
-    struct reader reader;
+    struct reader reader, piece;
 };
 
 struct transfer {

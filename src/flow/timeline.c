@@ -38,8 +38,19 @@ static void queue_move(struct timeline *timeline, const struct move *move)
         op->priority = move->place == HOST ? MOST_PRIORITY : 0;
         op_reads(flow, op, move->from, &op->queued->reader);
     }
-    op_writes(flow, op, move->to);
+    if (move->is_piece) /* like readers, pieces run in any order, and the next seal waits for all */
+        op_reads(flow, op, move->to, &op->queued->piece);
+    else
+        op_writes(flow, op, move->to);
     op_publish(flow, op);
+}
+
+static ticket seal(struct timeline *timeline, struct copy *copy)
+{
+    sluice_flow *flow = flow_of(timeline);
+    struct op *op = op_begin(flow, OP_JOIN, 0);
+    op_writes(flow, op, copy);
+    return op_publish(flow, op);
 }
 
 /* Every reader follows the writer, so only several readers need a join. */
@@ -50,10 +61,7 @@ static ticket last_use(sluice_flow *flow, struct copy *copy)
         return usage->writer;
     if (usage->readers->previous_ticket < flow->window.oldest)
         return usage->last_reader;
-
-    struct op *op = op_begin(flow, OP_JOIN, 0);
-    op_writes(flow, op, copy);
-    return op_publish(flow, op);
+    return seal(&flow->timeline, copy);
 }
 
 static ticket release(struct timeline *timeline, struct copy *copy)
@@ -77,5 +85,6 @@ static sluice_status start_disk(struct timeline *timeline)
 const struct timeline window_timeline = {.finished = finished,
                                          .join = join,
                                          .move = queue_move,
+                                         .seal = seal,
                                          .release = release,
                                          .start_disk = start_disk};

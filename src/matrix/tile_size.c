@@ -6,10 +6,9 @@
 static const struct rule {
     double tiles_a_side; /* for one worker; it grows with the root of their number */
     int64_t least, most, multiple;
-} for_cores = {8, 96, 768, 24}, for_gpus = {12, 512, 2048, 128};
-
-/* A memory should hold a block of 6 x 6 tiles, the tiles that update it, and those on their way. */
-enum { TILES_IN_A_MEMORY = 56 };
+    /* So many hold a block of 6 x 6 or 4 x 4, the tiles that update it, and those on their way. */
+    int64_t tiles_in_a_memory;
+} for_cores = {8, 96, 768, 24, 56}, for_gpus = {10, 512, 4096, 128, 29};
 
 int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length)
 {
@@ -23,7 +22,7 @@ int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t 
     const int64_t count = max64(divide_up(length, clamp64(wanted, rule->least, rule->most)), 1);
     const int64_t size = round_up(max64(divide_up(length, count), 1), rule->multiple);
 
-    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / TILES_IN_A_MEMORY;
+    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / rule->tiles_in_a_memory;
     const int64_t fitting = (int64_t)sqrt((double)room / (double)sluice_type_size(type));
     if (size <= fitting)
         return size;

@@ -59,8 +59,7 @@ sluice_status datum_init(struct memory *memory, struct datum *datum, const sluic
             return fail_memory("a tile's record");
         array->datum = datum;
         array->is_valid = true;
-        /* A copy engine cannot spare the other triangle. */
-        array->is_pinned = backing->is_pinned && shape->part == SLUICE_FULL;
+        array->is_pinned = backing->is_pinned;
         datum->copies[array->place] = array;
     }
     return SLUICE_OK;

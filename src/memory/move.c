@@ -8,12 +8,22 @@
 /* A staging buffer holds this many pieces, so that packing and copying overlap. */
 enum { STAGING_PIECES = 16 };
 
-static void queue(struct memory *memory, struct copy *from, struct copy *to,
-                  const sluice_tile *region)
+/* The side of the squares on a triangle's diagonal that are staged although it is pinned. */
+enum { STAIR = 128 };
+
+static struct move move_between(struct copy *from, struct copy *to, const sluice_tile *region)
 {
     struct move move = {.from = from, .to = to, .region = *region};
     move.is_download = to->place == HOST;
     move.place = move.is_download ? from->place : to->place;
+    return move;
+}
+
+static void queue(struct memory *memory, struct copy *from, struct copy *to,
+                  const sluice_tile *region, bool is_piece)
+{
+    struct move move = move_between(from, to, region);
+    move.is_piece = is_piece;
     /* Only the caller's array has another triangle to spare; a GPU may read it, but not write. */
     if (!copy_is_array(to) && !(copy_is_array(from) && move.place == HOST))
         move.region.part = SLUICE_FULL;
@@ -21,9 +31,10 @@ static void queue(struct memory *memory, struct copy *from, struct copy *to,
 }
 
 static sluice_status plan_staged(struct memory *memory, struct copy *from, struct copy *to,
-                                 struct tier *staging)
+                                 const sluice_tile *whole)
 {
-    const sluice_tile *whole = &to->view;
+    struct tier *staging =
+        to->place == HOST ? &memory->gpus[from->place]->download : &memory->gpus[to->place]->upload;
     const int64_t piece_bytes = max64(staging->budget / STAGING_PIECES, BLOCK_ALIGNMENT);
     const int64_t elements = piece_bytes / (int64_t)sluice_type_size(whole->type);
     const int64_t rows = min64(whole->rows, elements);
@@ -40,33 +51,69 @@ static sluice_status plan_staged(struct memory *memory, struct copy *from, struc
             struct copy *buffer = copy_create(staging, HOST, &piece);
             if (!buffer)
                 return fail_memory("a staging buffer's record");
-            queue(memory, from, buffer, &piece);
-            queue(memory, buffer, to, &piece);
+            queue(memory, from, buffer, &piece, false);
+            queue(memory, buffer, to, &piece, true);
             copy_release(memory, buffer);
         }
     }
     return SLUICE_OK;
 }
 
+/* A copy engine moves rectangles, so the cores cut what it cannot: the edge of the triangle. */
+static sluice_status plan_stairs(struct memory *memory, struct copy *from, struct copy *to)
+{
+    const sluice_tile *whole = &to->view;
+    struct move stairs = move_between(from, to, whole);
+    stairs.is_piece = stairs.is_stairs = true;
+    if (whole->cols > STAIR)
+        memory->timeline->move(memory->timeline, &stairs);
+
+    sluice_status status = SLUICE_OK;
+    for (int64_t at = 0; !status && at < whole->cols; at += STAIR) {
+        sluice_tile square = *whole;
+        square.first_row += at;
+        square.first_col += at;
+        square.rows = square.cols = min64(STAIR, whole->cols - at);
+        status = plan_staged(memory, from, to, &square);
+    }
+    return status;
+}
+
+static int64_t *counter_for(struct memory *memory, int from, int to)
+{
+    if (from == DISK || to == DISK)
+        return to == DISK ? &memory->bytes_to_file : &memory->bytes_from_file;
+    if (from == HOST || to == HOST)
+        return to == HOST ? &memory->bytes_from_gpu : &memory->bytes_to_gpu;
+    return &memory->bytes_between_gpus;
+}
+
+/* The squares on the diagonal move whole, and half of the rest. */
+static int64_t bytes_in_stairs(const sluice_tile *tile)
+{
+    const int64_t squares =
+        tile->cols / STAIR * STAIR * STAIR + (tile->cols % STAIR) * (tile->cols % STAIR);
+    return (tile_bytes(tile) + squares * (int64_t)sluice_type_size(tile->type)) / 2;
+}
+
 sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to)
 {
-    if (to->place == DISK) {
-        memory->bytes_to_file += tile_bytes(&to->view);
-    } else if (from->place == DISK) {
-        memory->bytes_from_file += tile_bytes(&to->view);
-    } else if (from->place == HOST && to->place != HOST) {
-        memory->bytes_to_gpu += tile_bytes(&to->view);
-        if (!from->is_pinned)
-            return plan_staged(memory, from, to, &memory->gpus[to->place]->upload);
-    } else if (from->place != HOST && to->place == HOST) {
-        memory->bytes_from_gpu += tile_bytes(&to->view);
-        if (!to->is_pinned)
-            return plan_staged(memory, from, to, &memory->gpus[from->place]->download);
-    } else if (from->place != HOST) {
-        memory->bytes_between_gpus += tile_bytes(&to->view);
+    const struct copy *host = from->place == HOST ? from : to;
+    const bool crosses_bus = host->place == HOST && max64(from->place, to->place) > HOST;
+    const bool in_stairs = crosses_bus && host->is_pinned && host->view.part;
+    if (from->place != to->place)
+        *counter_for(memory, from->place, to->place) +=
+            in_stairs ? bytes_in_stairs(&to->view) : tile_bytes(&to->view);
+
+    if (!in_stairs && (!crosses_bus || host->is_pinned)) {
+        queue(memory, from, to, &to->view, false);
+        return SLUICE_OK;
     }
-    queue(memory, from, to, &to->view);
-    return SLUICE_OK;
+    memory->timeline->seal(memory->timeline, to);
+    const sluice_status status =
+        in_stairs ? plan_stairs(memory, from, to) : plan_staged(memory, from, to, &to->view);
+    memory->timeline->seal(memory->timeline, to);
+    return status;
 }
 
 void move_plan_fill(struct memory *memory, const struct backing *backing, struct copy *to)
@@ -101,6 +148,15 @@ static struct span column_of(const sluice_tile *region, int64_t index)
     else if (region->part == SLUICE_UPPER)
         end = clamp64(col + 1, first, end);
     return (struct span){first, col, end - first};
+}
+
+/* The rows beside the square on the diagonal that starts in column `index`. */
+static struct span stair_of(const sluice_tile *region, int64_t index, int64_t side)
+{
+    const int64_t col = region->first_col + index;
+    return region->part == SLUICE_LOWER
+               ? (struct span){col + side, col, region->rows - index - side}
+               : (struct span){region->first_row, col, index};
 }
 
 sluice_status move_run_on_core(const struct move *move)
@@ -138,11 +194,13 @@ sluice_status move_issue(const struct memory *memory, const struct move *move, i
 {
     struct device *device = memory->gpus[move->place]->device;
     const int64_t size = (int64_t)sluice_type_size(move->region.type);
-    const int64_t cols_at_once = move->region.part ? 1 : move->region.cols;
+    const int64_t step = move->is_stairs ? STAIR : move->region.part ? 1 : move->region.cols;
 
     sluice_status status = SLUICE_OK;
-    for (int64_t col = 0; !status && col < move->region.cols; col += cols_at_once) {
-        const struct span span = column_of(&move->region, col);
+    for (int64_t col = 0; !status && col < move->region.cols; col += step) {
+        const int64_t cols = min64(step, move->region.cols - col);
+        const struct span span =
+            move->is_stairs ? stair_of(&move->region, col, cols) : column_of(&move->region, col);
         const struct device_copy copy = {.to = address(move->to, span),
                                          .from = address(move->from, span),
                                          .to_device = device_of(memory, move->to),
@@ -150,7 +208,7 @@ sluice_status move_issue(const struct memory *memory, const struct move *move, i
                                          .to_pitch = move->to->view.ld * size,
                                          .from_pitch = move->from->view.ld * size,
                                          .width = span.rows * size,
-                                         .height = cols_at_once};
+                                         .height = cols};
         if (span.rows)
             status = device->ops->copy(device, lane, &copy);
     }

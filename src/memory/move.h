@@ -9,6 +9,8 @@ struct move {
     struct copy *to;
     /* The elements that move, in the coordinates of the whole; `part` may narrow them. */
     sluice_tile region;
+    bool is_piece;  /* of a value, which others write beside it between two seals */
+    bool is_stairs; /* of a triangle, only what lies beside the squares on its diagonal */
     sluice_fill *fill;
     void *fill_context;
     int place; /* the GPU whose copy engine does it; HOST for a core; DISK for an I/O thread */

@@ -22,6 +22,8 @@ struct timeline {
     /* An operation that finishes when both have. */
     ticket (*join)(struct timeline *timeline, ticket first, ticket second);
     void (*move)(struct timeline *timeline, const struct move *move);
+    /* An operation that counts as the writer of `copy`, and so follows all its uses so far. */
+    ticket (*seal)(struct timeline *timeline, struct copy *copy);
     /* An operation that finishes with the copy's last use; `copy` is freed after it. */
     ticket (*release)(struct timeline *timeline, struct copy *copy);
     /* Get ready to move data to the scratch file and back. */
