@@ -58,6 +58,7 @@ target_compile_definitions(bench_tasks PRIVATE BENCH_HAVE_STARPU=$<BOOL:${STARPU
 sluice_benchmark(peak SOURCES peak.c)
 sluice_benchmark(memory SOURCES memory.c)
 target_compile_definitions(bench_memory PRIVATE BENCH_HAVE_RANKS=${have_ranks})
+sluice_benchmark(spill SOURCES spill.c LIBRARIES bench_ours PkgConfig::JANSSON)
 
 add_subdirectory(gpu)
 add_subdirectory(paced)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,6 +46,30 @@ _Noreturn static void die_of(const char *const command[], const char *what)
     die("the command above %s", what);
 }
 
+/* Returns the child's peak of resident memory, in bytes. */
+static double finish(const char *const command[], pid_t child, FILE *output)
+{
+    fclose(output);
+    int status = 0;
+    struct rusage usage;
+    if (wait4(child, &status, 0, &usage) < 0 || status != 0)
+        die_of(command, "failed");
+    return 1024 * (double)usage.ru_maxrss;
+}
+
+char *child_output(const char *const command[], double *peak_bytes)
+{
+    pid_t child = 0;
+    FILE *output = start(command, &child);
+    char *text = NULL;
+    size_t capacity = 0;
+    const ssize_t length = getdelim(&text, &capacity, '\0', output);
+    *peak_bytes = finish(command, child, output);
+    if (length <= 0)
+        die_of(command, "printed nothing");
+    return text;
+}
+
 void child_run(const char *const command[], const char *key, double figures[], int count)
 {
     pid_t child = 0;
@@ -58,11 +83,7 @@ void child_run(const char *const command[], const char *key, double figures[], i
             figures[found] = strtod(line + key_length, NULL);
         found++;
     }
-    fclose(output);
-
-    int status = 0;
-    if (waitpid(child, &status, 0) < 0 || status != 0)
-        die_of(command, "failed");
+    finish(command, child, output);
     if (found != count)
         die_of(command, "did not report the figures expected");
 }

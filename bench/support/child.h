@@ -11,4 +11,10 @@ void child_report(const char *key, double figure);
  */
 void child_run(const char *const command[], const char *key, double figures[], int count);
 
+/*
+ * Run a command that must succeed and print something, and return its standard output. Free it.
+ * Its peak of resident memory is no less than this program's.
+ */
+char *child_output(const char *const command[], double *peak_bytes);
+
 #endif
