@@ -4,8 +4,10 @@ PREFIX ?= /usr/local
 JOBS = $(shell nproc)
 CMAKE_FLAGS =
 PACKAGES = auto
+SLOW_CASES = array file
+SLOW_ORDER = 47000
 
-.PHONY: all demo test test-gpu bench bundle install lint format clean help
+.PHONY: all demo test test-gpu test-slow bench bundle install lint format clean help
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -40,6 +42,13 @@ test-gpu: ## run the GPU tests on this machine's GPUs
 	@$(call configure,$(BUILD),ON,OFF)
 	@$(compile)
 	@$(run) cd $(BUILD) && SLUICE_TEST_REQUIRE_GPU=1 $(ctest) --label-regex '^gpu$$'
+
+test-slow: ## solve with more than 2^31 elements: needs 10 GB of memory and 15 GB of disk
+	@$(provide) build test
+	@$(call configure,$(BUILD),ON,OFF)
+	@$(compile) --target test_huge
+	@$(run) for name in $(SLOW_CASES); do \
+	    timeout --foreground 4h $(BUILD)/tests/bin/test_huge $$name $(SLOW_ORDER) || exit; done
 
 bench: ## time Sluice beside OpenBLAS, ScaLAPACK, StarPU, libgomp and cuSOLVER
 	@$(provide) build bench
