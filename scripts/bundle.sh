@@ -26,6 +26,8 @@ add() {
     patchelf --set-rpath "\$ORIGIN/../lib" "$copy"
     if package=$(dpkg -S "*/$(basename "$(realpath "$1")")" 2>/dev/null); then
         cp "/usr/share/doc/${package%%[:,]*}/copyright" "$stage/licences/${package%%[:,]*}" || true
+    elif [[ $2 == lib/libcudart.* ]]; then
+        echo "$2 is NVIDIA's, under https://docs.nvidia.com/cuda/eula/" >"$stage/licences/cudart"
     fi
 }
 
