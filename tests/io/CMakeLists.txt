@@ -15,10 +15,14 @@ endif()
 target_compile_definitions(test_io_export PRIVATE LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
 
 sluice_unit_test(io_flow test_ranks.c fixture.c)
+sluice_unit_test(io_streaming test_streaming.c fixture.c)
+target_compile_definitions(test_io_streaming PRIVATE IS_SANITIZED=$<BOOL:${SLUICE_SANITIZE}>)
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
-  add_dependencies(test_io_flow sluice_mpi_${flavour})
-  # A failed assertion aborts, so that the launcher ends the ranks that wait for this one.
-  sluice_add_test(io_ranks_${flavour} COMMAND ${SLUICE_MPIRUN_${flavour}} 3 $<TARGET_FILE:test_io_flow>
-                  LABELS mpi ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0
-                                         ASAN_OPTIONS=detect_leaks=0) # MPI has leaks of its own
+  foreach(name io_flow io_streaming)
+    add_dependencies(test_${name} sluice_mpi_${flavour})
+    # A failed assertion aborts, so that the launcher ends the ranks that wait for this one.
+    sluice_add_test(${name}_${flavour} COMMAND ${SLUICE_MPIRUN_${flavour}} 3 $<TARGET_FILE:test_${name}>
+                    LABELS mpi ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_GPUS=0
+                                           ASAN_OPTIONS=detect_leaks=0) # MPI has leaks of its own
+  endforeach()
 endforeach()
