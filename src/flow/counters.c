@@ -65,22 +65,20 @@ static struct reading read_here(sluice_flow *flow, sluice_counter counter)
 
 sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64_t *value)
 {
+    lookahead_flush(flow);
     const struct reading here = read_here(flow, counter);
     if (here.combination == NO_COUNTER)
         return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);
-    if (here.combination == LARGEST) { /* the least of the negatives */
-        int64_t negative = -here.value;
-        const sluice_status status = flow_combine(flow, NET_MIN, &negative, 1);
-        *value = -negative;
-        return status;
-    }
 
-    *value = here.value;
+    /* The largest is the least of the negatives. */
+    const int64_t sign = here.combination == LARGEST ? -1 : 1;
+    int64_t total = sign * here.value;
     if (here.combination == MEAN) {
         int64_t workers = here.workers;
-        if (flow_combine(flow, NET_SUM, &workers, 1))
-            return SLUICE_ENETWORK;
-        *value = (int64_t)((double)here.value * (double)here.workers / (double)max64(workers, 1));
+        flow_combine(flow, NET_SUM, &workers, 1); /* a failure shows in the next too */
+        total = (int64_t)((double)total * (double)here.workers / (double)max64(workers, 1));
     }
-    return flow_combine(flow, NET_SUM, value, 1);
+    const sluice_status status = flow_combine(flow, sign < 0 ? NET_MIN : NET_SUM, &total, 1);
+    *value = sign * total;
+    return status;
 }

@@ -68,12 +68,14 @@ static sluice_status count_loads(sluice_flow *flow, void *context)
 
     int64_t bytes[2] = {0};
     sluice_cholesky(flow, SLUICE_LOWER, A);
+    assert_ok(sluice_wait(flow));
     sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &bytes[0]);
     sluice_cholesky_solve(flow, SLUICE_LOWER, A, B);
+    assert_ok(sluice_wait(flow));
     sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &bytes[1]);
     traffic->factor = bytes[0] / 8 + traffic->n * traffic->n / 2; /* what was filled, too */
     traffic->solve = (bytes[1] - bytes[0]) / 8;
-    return sluice_wait(flow);
+    return SLUICE_OK;
 }
 
 /* With Sluice's own choice of tiles, in the proportions of n = 16,000 in 64 MiB and beyond. */
@@ -88,6 +90,7 @@ static void traffic_is_near_the_least_possible(void **state)
 
         const double n = (double)traffic.n;
         const double side = sqrt((double)machine.host_bytes / 8);
+        assert_below(n * n / 2, (double)min64(traffic.factor, traffic.solve));
         assert_below((double)traffic.factor, 1.7 * (n * n * n / (3 * sqrt(2) * side) + n * n / 2));
         assert_below((double)traffic.solve, 1.7 * 2 * n * n * (double)traffic.nrhs / side);
     }
