@@ -2,7 +2,9 @@
 #ifndef SLUICE_SLUICE_H
 #define SLUICE_SLUICE_H
 
+#include <sluice/blas.h>
 #include <sluice/data.h>
+#include <sluice/factors.h>
 #include <sluice/flow.h>
 #include <sluice/io.h>
 #include <sluice/linalg.h>

@@ -1,18 +1,62 @@
 #include "kernels/kernels.h"
 
+#include "base/number.h"
+#include "flow/services.h"
+#include "kernels/cpu/element.h"
+
 #include <inttypes.h>
+#include <math.h>
 
+const struct engine *engine_of(sluice_task *task)
+{
 #ifdef SLUICE_HAVE_CUDA
-#define IF_CUDA(body) body
+    return task_slot(task) ? &cuda_engine : &cpu_engine;
 #else
-#define IF_CUDA(body) NULL
+    (void)task;
+    return &cpu_engine;
 #endif
+}
 
-const sluice_kernel tile_potrf = {.name = "potrf", .cpu = potrf_cpu, .cuda = IF_CUDA(potrf_cuda)};
-const sluice_kernel tile_trsm = {.name = "trsm", .cpu = trsm_cpu, .cuda = IF_CUDA(trsm_cuda)};
-const sluice_kernel tile_herk = {.name = "herk", .cpu = herk_cpu, .cuda = IF_CUDA(herk_cuda)};
-const sluice_kernel tile_gemm = {.name = "gemm", .cpu = gemm_cpu, .cuda = IF_CUDA(gemm_cuda)};
-const sluice_kernel tile_log_diagonal = {.name = "log diagonal", .cpu = log_diagonal_cpu};
+static sluice_status run(engine_fn *operation, sluice_task *task, const sluice_tile tiles[],
+                         const struct tile_op *op)
+{
+    sluice_tile parts[COUNT_OF(op->regions)];
+    for (int i = 0; i < sluice_task_tiles(task) && i < COUNT_OF(parts); i++)
+        parts[i] = tile_region(tiles[i], op->regions[i]);
+    return operation(task, op, parts);
+}
+
+#define DEFINE_KERNEL(kernel, operation)                                                           \
+    static sluice_status kernel##_body(sluice_task *task, const sluice_tile tiles[],               \
+                                       const void *op)                                             \
+    {                                                                                              \
+        return run(engine_of(task)->operation, task, tiles, op);                                   \
+    }                                                                                              \
+    const sluice_kernel kernel = ENGINE_KERNEL(#operation, kernel##_body)
+
+DEFINE_KERNEL(tile_gemm, gemm);
+DEFINE_KERNEL(tile_hemm, hemm);
+DEFINE_KERNEL(tile_herk, herk);
+DEFINE_KERNEL(tile_syrk, syrk);
+DEFINE_KERNEL(tile_trsm, trsm);
+DEFINE_KERNEL(tile_trmm, trmm);
+DEFINE_KERNEL(tile_add, add);
+DEFINE_KERNEL(tile_set, set);
+DEFINE_KERNEL(tile_potrf, potrf);
+DEFINE_KERNEL(tile_getrf, getrf);
+DEFINE_KERNEL(tile_geqrt, geqrt);
+
+static sluice_status log_diagonal(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task, (void)value;
+    double sum = 0;
+    for (int64_t index = 0; index < min64(tiles[0].rows, tiles[0].cols); index++)
+        sum += log(cabs(element_at(&tiles[0], index, index)));
+    *(double *)tiles[1].data = sum;
+    return SLUICE_OK;
+}
+
+const sluice_kernel tile_log_diagonal = {.name = "log diagonal", .cpu = log_diagonal};
 
 sluice_status fail_not_positive_definite(int64_t column)
 {

@@ -31,7 +31,8 @@ static void share_panel_tile(sluice_flow *flow, const struct triangle *A,
 static void factor_panel(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block,
                          int64_t k)
 {
-    const struct tile_op op = {.side = A->is_upper ? 'L' : 'R', .uplo = A->uplo, .trans_a = 'C'};
+    const struct tile_op op = {
+        .side = A->is_upper ? 'L' : 'R', .uplo = A->uplo, .trans_a = 'C', .alpha = 1};
     const double width = extent(A, k);
 
     for (int64_t i = max64(block.left, k); i < min64(block.right, block.top); i++)
@@ -51,8 +52,12 @@ static void factor_panel(sluice_flow *flow, const struct triangle *A, struct blo
 static void update_tile(sluice_flow *flow, const struct triangle *A, int64_t i, int64_t j,
                         int64_t k)
 {
-    const struct tile_op op = {
-        .uplo = A->uplo, .trans_a = A->is_upper ? 'C' : 'N', .trans_b = A->is_upper ? 'N' : 'C'};
+    const struct tile_op op = {.uplo = A->uplo,
+                               .trans_a = A->is_upper ? 'C' : 'N',
+                               .trans_b = A->is_upper ? 'N' : 'C',
+                               .is_coarse = A->matrix->is_coarse,
+                               .alpha = -1,
+                               .beta = 1};
     const sluice_arg priority = SLUICE_PRIORITY(j == k + 1 ? NEXT_PANEL : 0);
     const double work = extent(A, i) * extent(A, j) * extent(A, k);
 

@@ -46,14 +46,16 @@ static void submit(sluice_flow *flow, const struct sweep *sweep, int64_t i, int6
     const sluice_arg site =
         at_factor ? SLUICE_AT(tile.data, tile.i, tile.j) : SLUICE_AT(sweep->B, i, j);
     const double work = extent(L, i) * extent(L, k) * (double)tiling_extent(sweep->rhs->cols, j);
+    struct tile_op op = sweep->op;
+    op.alpha = i == k ? 1 : -1;
     const bool is_next = i == k + (sweep->forwards ? 1 : -1);
 
     if (i == k)
-        sluice_submit(flow, &tile_trsm, tile, SLUICE_UPDATE(sweep->B, k, j), site,
-                      SLUICE_VALUE(sweep->op), SLUICE_PRIORITY(1), products(L, work / 2));
+        sluice_submit(flow, &tile_trsm, tile, SLUICE_UPDATE(sweep->B, k, j), site, SLUICE_VALUE(op),
+                      SLUICE_PRIORITY(1), products(L, work / 2));
     else
         sluice_submit(flow, &tile_gemm, tile, SLUICE_READ(sweep->B, k, j),
-                      SLUICE_UPDATE(sweep->B, i, j), site, SLUICE_VALUE(sweep->op),
+                      SLUICE_UPDATE(sweep->B, i, j), site, SLUICE_VALUE(op),
                       SLUICE_PRIORITY(is_next), products(L, work));
 }
 
@@ -128,7 +130,7 @@ static void substitute(sluice_flow *flow, const struct triangle *L, sluice_data 
         .B = B,
         .rhs = matrix_of(B),
         .forwards = forwards,
-        .op = {'L', L->uplo, forwards == L->is_upper ? 'C' : 'N', 'N'},
+        .op = {.uplo = L->uplo, .trans_a = forwards == L->is_upper ? 'C' : 'N', .beta = 1},
     };
     const struct block_shape shape = block_shape_for(sweep.rhs, L->matrix, false);
     for (int64_t left = 0; left < B->cols; left += shape.cols) {

@@ -39,6 +39,7 @@ struct matrix {
     sluice_data data;
     sluice_matrix_spec spec;
     struct tiling rows, cols;
+    bool is_coarse; /* its factorization will be refined, so GPUs may update it in TF32 */
 };
 
 /* NULL if `data` is no matrix. */

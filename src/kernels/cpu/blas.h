@@ -14,16 +14,41 @@ typedef void trsm_fn(const char *side, const char *uplo, const char *trans, cons
                      const int *m, const int *n, const void *alpha, const void *a, const int *lda,
                      void *b, const int *ldb, size_t, size_t, size_t, size_t);
 typedef void potrf_fn(const char *uplo, const int *n, void *a, const int *lda, int *info, size_t);
+typedef void hemm_fn(const char *side, const char *uplo, const int *m, const int *n,
+                     const void *alpha, const void *a, const int *lda, const void *b,
+                     const int *ldb, const void *beta, void *c, const int *ldc, size_t, size_t);
+typedef void getrf_fn(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
 
 struct blas {
     gemm_fn *gemm;
-    herk_fn *herk; /* syrk for real types, which reads "C" as a plain transpose */
-    trsm_fn *trsm;
+    hemm_fn *hemm;
+    herk_fn *herk, *syrk;
+    trsm_fn *trsm, *trmm;
     potrf_fn *potrf;
-    const void *one, *minus_one; /* a complex one starts with the real one that herk wants */
+    getrf_fn *getrf;
 };
+
+/* A scalar in a type's precision. A complex one starts with the real one, which herk wants. */
+union scalar {
+    float _Complex in_single;
+    double _Complex in_double;
+};
+
+union scalar scalar_for(sluice_type type, double _Complex value);
 
 /* For the four floating-point types. */
 const struct blas *blas_for(sluice_type type);
+
+/* A tile in the integers that BLAS takes. */
+struct fortran_tile {
+    void *data;
+    int rows, cols, ld;
+};
+
+static inline struct fortran_tile fortran_tile(const sluice_tile *tile)
+{
+    return (struct fortran_tile){tile->data, (int)tile->rows, (int)tile->cols,
+                                 tile->ld > 1 ? (int)tile->ld : 1};
+}
 
 #endif

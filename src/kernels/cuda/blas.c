@@ -37,7 +37,7 @@ static struct call call_for(const struct device_slot *slot, sluice_type type)
 
 static cublasOperation_t operation(const struct call *call, char trans)
 {
-    return trans == 'N' ? CUBLAS_OP_N : call->type->adjoint;
+    return !is_transposed(trans) ? CUBLAS_OP_N : call->type->adjoint;
 }
 
 static cublasFillMode_t fill_mode(char uplo)
@@ -47,7 +47,7 @@ static cublasFillMode_t fill_mode(char uplo)
 
 static int inner_size(char trans, const sluice_tile *A)
 {
-    return (int)(trans == 'N' ? A->cols : A->rows);
+    return (int)(!is_transposed(trans) ? A->cols : A->rows);
 }
 
 static int ld_of(const sluice_tile *tile)
@@ -60,7 +60,7 @@ sluice_status queue_trsm(const struct device_slot *slot, struct tile_op op, cons
 {
     const struct call call = call_for(slot, B->type);
     const cublasStatus_t result = call.routines->trsm(
-        call.handle, op.side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill_mode(op.uplo),
+        call.handle, op.side != 'R' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill_mode(op.uplo),
         operation(&call, op.trans_a), CUBLAS_DIAG_NON_UNIT, (int)B->rows, (int)B->cols,
         call.type->one, T->data, ld_of(T), B->data, ld_of(B));
     return cublas_check(call.library, result, "trsm");
@@ -88,23 +88,26 @@ static sluice_status queue_gemm(const struct device_slot *slot, struct tile_op o
     return cublas_check(call.library, result, "gemm");
 }
 
-sluice_status trsm_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
+static sluice_status cuda_trsm(sluice_task *task, const struct tile_op *op,
+                               const sluice_tile tiles[])
 {
-    const struct tile_op *op = value;
     const sluice_status status = check_tiles_fit_cublas(tiles, 2);
     return status ? status : queue_trsm(task_slot(task), *op, &tiles[0], &tiles[1]);
 }
 
-sluice_status herk_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
+static sluice_status cuda_herk(sluice_task *task, const struct tile_op *op,
+                               const sluice_tile tiles[])
 {
-    const struct tile_op *op = value;
     const sluice_status status = check_tiles_fit_cublas(tiles, 2);
     return status ? status : queue_herk(task_slot(task), *op, &tiles[0], &tiles[1]);
 }
 
-sluice_status gemm_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
+static sluice_status cuda_gemm(sluice_task *task, const struct tile_op *op,
+                               const sluice_tile tiles[])
 {
-    const struct tile_op *op = value;
     const sluice_status status = check_tiles_fit_cublas(tiles, 3);
     return status ? status : queue_gemm(task_slot(task), *op, &tiles[0], &tiles[1], &tiles[2]);
 }
+
+const struct engine cuda_engine = {
+    .gemm = cuda_gemm, .herk = cuda_herk, .trsm = cuda_trsm, .potrf = cuda_potrf};

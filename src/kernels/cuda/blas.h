@@ -13,4 +13,6 @@ sluice_status queue_trsm(const struct device_slot *slot, struct tile_op op, cons
 sluice_status queue_herk(const struct device_slot *slot, struct tile_op op, const sluice_tile *A,
                          const sluice_tile *C);
 
+engine_fn cuda_potrf;
+
 #endif

@@ -177,9 +177,8 @@ static sluice_status queue_factor(const struct factoring *f)
     return status ? status : launch(f, PUBLISH_VERDICT, (struct launch_shape){1, 1, 1}, 0, 0);
 }
 
-sluice_status potrf_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
+sluice_status cuda_potrf(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    const struct tile_op *op = value;
     struct device_slot *slot = task_slot(task);
     struct gpu *gpu = gpu_of(slot->device);
     struct factoring f = {.slot = slot,

@@ -1,0 +1,128 @@
+#include "linalg/panel.h"
+
+#include "memory/cache.h"
+
+#include <sluice/blas.h>
+
+/* A panel, its gathered copy, the next one, and a slab that is worth the streaming. */
+enum { PANELS_WANTED = 12, PANELS_NEEDED = 4, TILE_MULTIPLE = 8 };
+
+static int64_t widest_panel(int64_t budget, sluice_type type, int64_t rows, int panels)
+{
+    return budget / panels / (int64_t)sluice_type_size(type) / max64(rows, 1);
+}
+
+int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
+{
+    const struct flow_scale *scale = flow_scale(flow);
+    const int64_t usual = tile_size_for(scale, type, max64(rows, cols));
+    /* With more memories, the slab is spread over them, and only the gathered panel is not. */
+    const int64_t memories = sluice_flow_ranks(flow) * scale->work_memories;
+    const int panels = (int)max64(PANELS_WANTED / memories, PANELS_NEEDED);
+    const int64_t fitting = widest_panel(scale->work_bytes, type, rows, panels);
+    if (min64(usual, cols) <= fitting || scale->tile != SETTING_AUTO)
+        return usual;
+    return fitting < TILE_MULTIPLE ? max64(fitting, 1) : round_down(fitting, TILE_MULTIPLE);
+}
+
+static int64_t work_bytes_for(const struct matrix *matrix)
+{
+    const struct flow_scale *scale = flow_scale(matrix->data.flow);
+    return matrix->spec.prefer_cores ? scale->host_bytes : scale->work_bytes;
+}
+
+sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
+{
+    const struct matrix *matrix = matrix_of(A);
+    const sluice_matrix_spec *given = &matrix->spec;
+    const int64_t fitting =
+        max64(widest_panel(work_bytes_for(matrix), given->type, given->rows, PANELS_NEEDED), 1);
+    const int64_t order = min64(given->rows, given->cols);
+    const bool is_square =
+        given->tile_rows == given->tile_cols || min64(given->tile_rows, given->tile_cols) >= order;
+    if (is_square && !given->owner && matrix->cols.size <= fitting)
+        return A;
+
+    const int64_t tile =
+        min64(panel_tile_size(flow, given->type, given->rows, given->cols), fitting);
+    const sluice_matrix_spec spec = {.type = given->type,
+                                     .rows = given->rows,
+                                     .cols = given->cols,
+                                     .tile_rows = tile,
+                                     .tile_cols = tile,
+                                     .prefer_cores = given->prefer_cores};
+    sluice_data *copy = NULL;
+    if (sluice_matrix_create(flow, &spec, &copy))
+        return NULL;
+    CONTAINER_OF(copy, struct matrix, data)->is_coarse = matrix->is_coarse;
+    sluice_reserve(flow, copy, 1);
+    sluice_copy(flow, SLUICE_FULL, sluice_whole(A), sluice_whole(copy));
+    return copy;
+}
+
+int64_t panel_slab_width(const struct matrix *matrix)
+{
+    const sluice_matrix_spec *spec = &matrix->spec;
+    const sluice_data *data = &matrix->data;
+    const int64_t gpus = spec->prefer_cores ? 1 : flow_scale(data->flow)->work_memories;
+    const int64_t down = spec->grid_rows * (deals_rows_to_gpus(data) ? gpus : 1);
+    const int64_t across = spec->grid_cols * (deals_rows_to_gpus(data) ? 1 : gpus);
+    const double tile = (double)matrix->rows.size * (double)matrix->cols.size *
+                        (double)sluice_type_size(spec->type);
+    const double column = tile * (double)max64(divide_up(data->rows, down), 1);
+    const double gathered = tile * (double)data->rows;
+
+    const int64_t budget = work_bytes_for(matrix);
+    if (column * (double)(divide_up(data->cols, across) + 1) + gathered <= (double)budget)
+        return max64(data->cols, 1);
+    const int64_t columns = (int64_t)(((double)cache_usable_bytes(budget) - gathered) / column);
+    /* Alone, a memory has the streaming panel in the place of the gathered one. */
+    return max64(columns - (down * across > 1), 1) * across;
+}
+
+bool panels_open(struct panels *panels, const struct matrix *A)
+{
+    const sluice_matrix_spec *a = &A->spec;
+    const sluice_matrix_spec spec = {.type = a->type,
+                                     .rows = a->rows * a->grid_rows,
+                                     .cols = A->cols.size * a->grid_cols,
+                                     .tile_rows = max64(a->rows, 1),
+                                     .tile_cols = A->cols.size,
+                                     .grid_rows = a->grid_rows,
+                                     .grid_cols = a->grid_cols};
+    panels->A = A;
+    return sluice_matrix_create(A->data.flow, &spec, &panels->tall) == SLUICE_OK;
+}
+
+void panel_factor(const struct panels *panels, int64_t k, const sluice_kernel *kernel,
+                  struct tile_op op, sluice_arg output, double flops)
+{
+    const struct matrix *matrix = panels->A;
+    sluice_flow *flow = matrix->data.flow;
+    sluice_data *A = (sluice_data *)&matrix->data;
+    const int64_t top = tiling_cut(matrix->rows, k);
+    const int64_t width = tiling_extent(matrix->cols, k);
+    const sluice_arg site = SLUICE_AT(A, k, k);
+    const sluice_arg urgent = SLUICE_PRIORITY(PRIORITY_PANEL);
+    sluice_arg tall =
+        SLUICE_WRITE(panels->tall, k % matrix->spec.grid_rows, k % matrix->spec.grid_cols);
+
+    for (int64_t i = k; i < A->rows; i++, tall.kind = SLUICE_ARG_UPDATE) {
+        const struct tile_op in = {.alpha = 1,
+                                   .regions[1] = {tiling_cut(matrix->rows, i) - top, 0,
+                                                  tiling_extent(matrix->rows, i), width}};
+        sluice_submit(flow, &tile_add, SLUICE_READ(A, i, k), tall, site, SLUICE_VALUE(in), urgent);
+        sluice_retire(flow, sluice_tiles(A, i, i + 1, k, k + 1));
+    }
+    op.regions[0] = (struct region){0, 0, matrix->spec.rows - top, width};
+    sluice_submit(flow, kernel, tall, output, site, SLUICE_VALUE(op), urgent, SLUICE_COST(flops));
+
+    tall.kind = SLUICE_ARG_READ;
+    for (int64_t i = k; i < A->rows; i++) {
+        const struct tile_op out = {.alpha = 1,
+                                    .regions[0] = {tiling_cut(matrix->rows, i) - top, 0,
+                                                   tiling_extent(matrix->rows, i), width}};
+        sluice_submit(flow, &tile_add, tall, SLUICE_WRITE(A, i, k), site, SLUICE_VALUE(out),
+                      urgent);
+    }
+}
