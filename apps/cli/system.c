@@ -8,6 +8,8 @@
 
 #define SHAPE "%" PRId64 " x %" PRId64
 
+enum { TILES_A_TASK = 3 };
+
 static sluice_status check_shapes(const struct source *a, const struct source *b)
 {
     if (a->rows != a->cols)
@@ -22,13 +24,40 @@ static sluice_status check_shapes(const struct source *a, const struct source *b
     return SLUICE_OK;
 }
 
+/*
+ * No task needs more than three of the largest tile, on cores or on a GPU. Asking about just that
+ * tile first makes an error name a budget that is enough for all phases.
+ */
+static void check_task_room(sluice_flow *flow, const struct system *system, bool on_cores)
+{
+    const sluice_matrix_spec *b = sluice_matrix_describe(system->solution);
+    const int64_t rows = smaller(b->tile_rows, b->rows);
+    const int64_t b_cols = smaller(b->tile_cols, b->cols);
+    const int64_t cols = b_cols > rows ? b_cols : rows;
+    const sluice_matrix_spec spec = {.type = b->type,
+                                     .rows = rows,
+                                     .cols = cols,
+                                     .tile_rows = rows,
+                                     .tile_cols = cols,
+                                     .prefer_cores = on_cores};
+    sluice_data *largest = NULL;
+    if (!sluice_matrix_create(flow, &spec, &largest))
+        sluice_reserve(flow, largest, TILES_A_TASK);
+    sluice_data_destroy(largest);
+}
+
 /* A lack of room must show before any loading: a small sparse file can describe a huge matrix. */
 static sluice_status reserve_room(struct session *session, const struct system *system)
 {
-    enum { TILES_A_TASK = 3 }; /* of Cholesky; the command's own tasks need no more room */
-    sluice_reserve(session->flow, system->factor, TILES_A_TASK);
-    sluice_reserve(session->flow, system->solution, TILES_A_TASK);
-    const sluice_status status = sluice_wait(session->flow);
+    sluice_flow *flow = session->flow;
+    check_task_room(flow, system, true);
+    check_task_room(flow, system, false);
+    sluice_status status = sluice_wait(flow);
+    if (status)
+        return status;
+    sluice_reserve(flow, system->factor, TILES_A_TASK);
+    sluice_reserve(flow, system->solution, TILES_A_TASK);
+    status = sluice_wait(flow);
     return status ? status : session_tell_of_spilling(session);
 }
 
