@@ -76,6 +76,16 @@ void file_write(const char *path, const char *text)
     require(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
 }
 
+bool files_are_equal(const char *first, const char *second)
+{
+    size_t sizes[2];
+    char *contents[] = {file_read(first, &sizes[0]), file_read(second, &sizes[1])};
+    const bool equal = sizes[0] == sizes[1] && memcmp(contents[0], contents[1], sizes[0]) == 0;
+    free(contents[0]);
+    free(contents[1]);
+    return equal;
+}
+
 /* The reading end of a pipe that holds all of the file, or nothing. */
 static int filled_pipe(const char *path)
 {

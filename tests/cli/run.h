@@ -24,6 +24,9 @@ int ranks_or_one(int wanted);
 /* Whether the test is meant to run on the CUDA double. */
 bool has_double(void);
 
+/* In a shell command, the number of the rank that runs it. */
+#define RANK_IN_SHELL "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
+
 /* Run a shell command on each of `ranks_or_one(ranks)` ranks. */
 const struct outcome *run(int ranks, const char *format, ...) SLUICE_PRINTF(2, 3);
 
@@ -38,6 +41,7 @@ int occurrences(const char *text, const char *part);
 /* Ends in a zero byte, which `*size` does not count. Free it. */
 char *file_read(const char *path, size_t *size);
 void file_write(const char *path, const char *text);
+bool files_are_equal(const char *first, const char *second);
 
 void assert_succeeded(const struct outcome *outcome);
 

@@ -94,8 +94,9 @@ static void info_shows_options_over_variables(void **state)
 static void bench_cholesky_reports_one_run(void **state)
 {
     (void)state;
-    static const char *const zeros[] = {"bytes.to_gpu", "bytes.from_gpu", "bytes.from_file",
-                                        "bytes.to_file", "peak_bytes.gpu"};
+    static const char *const zeros[] = {"bytes.to_gpu",    "bytes.from_gpu",     "bytes.from_file",
+                                        "bytes.to_file",   "bytes.between_gpus", "peak_bytes.gpu",
+                                        "peak_bytes.file", "busy.file"};
     const char *command = "sluice bench cholesky -n 512 --tile 32 --json";
     const struct outcome *outcome = run(4, "%s --repeat 1", command);
     const double network = number_at(outcome, "bytes.network");
@@ -109,7 +110,7 @@ static void bench_cholesky_reports_one_run(void **state)
     if (ranks_or_one(4) > 1)
         assert_below(number_at(outcome, "peak_bytes.host"), 0.9 * triangle);
     for (size_t i = 0; i < sizeof zeros / sizeof *zeros; i++)
-        assert_int_equal(number_at(outcome, zeros[i]), 0);
+        assert_true(number_at(outcome, zeros[i]) == 0);
 
     /* Single complex elements are as large as doubles, and take four times the operations. */
     outcome = run(4, "%s --repeat 3 --type c", command);

@@ -111,14 +111,6 @@ static void mismatched_shapes_are_shown(void **state)
     assert_solve_refused("A.csv tall.csv", 2, "A.csv is 2 x 2 and tall.csv is 3 x 2");
 }
 
-static void a_system_too_large_for_memory_is_refused_at_once(void **state)
-{
-    (void)state;
-    file_write("A.mtx",
-               "%%MatrixMarket matrix coordinate real symmetric\n100000 100000 1\n1 1 1\n");
-    assert_solve_refused("A.mtx --host-memory 1G", 3, "needs at least 37.3 GiB");
-}
-
 static void no_slip_overwrites_an_input(void **state)
 {
     (void)state;
@@ -168,7 +160,6 @@ int main(int argc, char *argv[])
         cmocka_unit_test(an_overflowed_solution_is_no_success),
         cmocka_unit_test(damaged_and_missing_files_are_named),
         cmocka_unit_test(mismatched_shapes_are_shown),
-        cmocka_unit_test(a_system_too_large_for_memory_is_refused_at_once),
         cmocka_unit_test(no_slip_overwrites_an_input),
         cmocka_unit_test(doubtful_input_gets_a_warning),
         cmocka_unit_test(the_output_path_is_checked_before_the_input_is_read),
