@@ -35,7 +35,10 @@ typedef struct sluice_matrix_spec {
     sluice_fill *fill;
     void *fill_context;
 
-    /** Tiles go 2D block-cyclically to a row-major grid of ranks; 0 chooses the grid. */
+    /**
+     * Tiles go 2D block-cyclically to a row-major grid of ranks. 0 chooses the grid, which may
+     * leave a few ranks out; for a triangle it may choose `symmetric_ranks` as well.
+     */
     int grid_rows, grid_cols;
     /** Any other distribution. Every rank must then visit every task, so a grid scales further. */
     sluice_distribution *owner;
@@ -45,7 +48,13 @@ typedef struct sluice_matrix_spec {
     bool array_is_local;
     /** Tasks that write these tiles run on cores, although their kernel has a CUDA body. */
     bool prefer_cores;
-    void *reserved[8];
+    /**
+     * If not 0, a triangle's tiles go to this many ranks by the symmetric block-cyclic
+     * distribution, and not by the grid, which is then only the best 2D alternative. It is
+     * r(r - 1)/2, or r^2/2 for an even r. A full matrix, an `owner` or a local array overrides it.
+     */
+    int64_t symmetric_ranks;
+    void *reserved[7];
 } sluice_matrix_spec;
 
 /**
