@@ -84,7 +84,8 @@ SLUICE_API void sluice_reserve(sluice_flow *flow, sluice_data *data, int tiles_a
 
 /**
  * Say that the tiles will not be read again soon: other ranks free their copies once the tasks
- * submitted so far are done with them. The owner's value stays.
+ * submitted so far are done with them. The owner's value stays, and is among the first to be
+ * evicted.
  */
 SLUICE_API void sluice_retire(sluice_flow *flow, sluice_range tiles);
 

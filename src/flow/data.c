@@ -21,6 +21,11 @@ void data_register(sluice_flow *flow, sluice_data *data)
     list_append(&flow->data, &data->link);
 }
 
+bool data_is_known_as_array(const sluice_data *data)
+{
+    return data->flow->ranks == 1 ? data->backing.is_array : data->has_array_anywhere;
+}
+
 sluice_range sluice_all(sluice_data *data)
 {
     return sluice_tiles(data, 0, data ? data->rows : 0, 0, data ? data->cols : 0);
@@ -144,11 +149,11 @@ static void write_back_datum(sluice_flow *flow, void *datum, int unused)
     flow_record(flow, flow->number, cache_write_back(&flow->memory, datum));
 }
 
-/* It is written back now, so that that overlaps the work that follows. */
+/* It is written back now, to overlap the work that follows. A full memory spares no copy of it. */
 static void retire_datum(sluice_flow *flow, void *datum, int home)
 {
     write_back_datum(flow, datum, 0);
-    future_demote(&flow->memory, datum, home);
+    future_demote(&flow->memory, datum, flow->memory.is_tight ? DISK : home);
 }
 
 static void reset_datum(sluice_flow *flow, void *datum, int unused)
@@ -229,8 +234,9 @@ static bool retire(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
     const int gpus = data->flow->memory.gpu_count;
     if (recall(data, tile, i, j))
         return true;
-    if (gpus)
-        lookahead_call(data->flow, retire_datum, &tile->datum, data->ops->place(data, i, j, gpus));
+    if (gpus || data->flow->memory.is_tight)
+        lookahead_call(data->flow, retire_datum, &tile->datum,
+                       gpus ? data->ops->place(data, i, j, gpus) : HOST);
     return false;
 }
 
@@ -257,7 +263,8 @@ static bool destroy(sluice_data *data, struct tile *tile, int64_t i, int64_t j)
 
 void sluice_retire(sluice_flow *flow, sluice_range tiles)
 {
-    if (range_check(flow, tiles, "sluice_retire") && (flow->ranks > 1 || flow->memory.gpu_count))
+    if (range_check(flow, tiles, "sluice_retire") &&
+        (flow->ranks > 1 || flow->memory.gpu_count || flow->memory.is_tight))
         for_each_tile(tiles, retire);
 }
 

@@ -42,6 +42,9 @@ sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *a
                              int64_t bytes);
 void data_register(sluice_flow *flow, sluice_data *data);
 
+/* Whether every rank knows by now that the data lives in the caller's arrays. */
+bool data_is_known_as_array(const sluice_data *data);
+
 struct tile {
     struct datum datum;
     uint64_t *holders; /* of an own tile: a bit for each rank that has this version; or NULL */

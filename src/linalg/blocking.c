@@ -28,6 +28,13 @@ static double cols_beside(const struct share *share, double rows)
     return fmax(floor((share->room - rows * share->operand_tile) / (rows + 1)), 1);
 }
 
+/* Cores work on the caller's array in place. */
+static bool takes_no_room(const struct matrix *matrix)
+{
+    return (matrix->spec.prefer_cores || !flow_scale(matrix->data.flow)->gpus) &&
+           (matrix->spec.array_is_local || data_is_known_as_array(&matrix->data));
+}
+
 struct block_shape block_shape_for(const struct matrix *result, const struct matrix *operand,
                                    bool is_triangle)
 {
@@ -45,7 +52,8 @@ struct block_shape block_shape_for(const struct matrix *result, const struct mat
                                 .rows = (double)divide_up(data->rows, memories.rows),
                                 .cols = (double)divide_up(data->cols, memories.cols)};
     /* A memory that never fills up needs no lead. */
-    const double whole = share.rows * share.cols / (is_triangle ? 2 : 1);
+    const double whole =
+        takes_no_room(result) ? 0 : share.rows * share.cols / (is_triangle ? 2 : 1);
     if (whole + share.rows * share.operand_tile + share.cols <= (double)budget / tile)
         return (struct block_shape){max64(data->rows, 1), max64(data->cols, 1)};
 

@@ -58,6 +58,25 @@ static sluice_status evict(struct memory *memory, struct copy *copy)
     return status;
 }
 
+static bool needs_no_new_space(const void *memory, const struct copy *copy)
+{
+    return copy->datum->copies[DISK] || has_array(copy->datum) || !is_the_only_value(memory, copy);
+}
+
+/* Without room in the file, the host still goes on for as long as it has copies that need none. */
+static sluice_status evict_or_another(struct memory *memory, struct copy *victim)
+{
+    const bool may_spill = victim->place == HOST;
+    const struct victims *victims = &victim->tier->victims;
+    if (!may_spill || !memory->is_disk_full) {
+        const sluice_status status = evict(memory, victim);
+        if (!may_spill || status != SLUICE_EIO)
+            return status;
+    }
+    struct copy *another = victims_find(victims, needs_no_new_space, memory);
+    return evict(memory, another ? another : victim);
+}
+
 static sluice_status fail_full(struct memory *memory, int place, int64_t bytes)
 {
     if (place != HOST)
@@ -92,7 +111,8 @@ sluice_status cache_allocate(struct memory *memory, int place, const sluice_tile
     while (!status && !(*out = copy_create(tier, place, shape))) {
         struct copy *victim = victims_first(&tier->victims);
         memory->is_tight = tier->is_full = true;
-        status = victim ? evict(memory, victim) : fail_full(memory, place, tile_bytes(shape));
+        status =
+            victim ? evict_or_another(memory, victim) : fail_full(memory, place, tile_bytes(shape));
     }
     return status;
 }
@@ -148,7 +168,7 @@ sluice_status cache_evict_down_to(struct memory *memory, int place, int64_t byte
     struct tier *tier = memory_tier(memory, place);
     sluice_status status = SLUICE_OK;
     while (!status && tier_live(tier) > bytes && victims_first(&tier->victims))
-        status = evict(memory, victims_first(&tier->victims));
+        status = evict_or_another(memory, victims_first(&tier->victims));
     return status;
 }
 
@@ -173,7 +193,7 @@ void cache_keep_lead(struct memory *memory)
             ((double)(taken * (place == HOST ? 1 : memory->gpu_count)) - tier->taken_a_step) /
             STEPS_IN_A_MEAN;
         /* What cannot be evicted now fails the step that really needs the room. */
-        if (tier->is_full && taken)
+        if (tier->is_full && taken && !memory->is_disk_full)
             cache_evict_down_to(memory, place, tier->budget - lead_of(memory, tier, place));
     }
 }

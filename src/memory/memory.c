@@ -130,7 +130,7 @@ void memory_count_foreign(struct memory *memory, int64_t bytes)
 void memory_rest(struct memory *memory)
 {
     memory->host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
-    memory->is_tight = false;
+    memory->is_tight = memory->is_disk_full = false;
     for (int place = HOST; place < memory->gpu_count; place++) {
         struct tier *tier = memory_tier(memory, place);
         tier->is_full &= tier_live(tier) > tier->budget / 4;

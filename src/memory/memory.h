@@ -29,6 +29,7 @@ struct memory {
     struct disk *disk;
     struct tier file; /* its budget is the size that the scratch file has now */
     int64_t peak_file_bytes;
+    bool is_disk_full; /* it has refused to grow since the last wait */
     struct footprint reserved;
 
     int gpu_count;

@@ -4,9 +4,6 @@
 #include "base/settings.h"
 #include "base/status.h"
 
-/* No disk is so large, and sums of sizes up to it cannot overflow. */
-#define MOST_BYTES (INT64_C(1) << 61)
-
 void spill_init(struct memory *memory)
 {
     tier_init(&memory->file, memory->timeline, NULL, 0);
@@ -38,7 +35,9 @@ sluice_status spill_grow(struct memory *memory, int64_t bytes)
     const int64_t size = memory->file.budget;
     if (size / 16 > bytes && grow_to(memory, size + size / 16) == SLUICE_OK)
         return SLUICE_OK;
-    return grow_to(memory, size + bytes);
+    const sluice_status status = grow_to(memory, size + bytes);
+    memory->is_disk_full = status != SLUICE_OK;
+    return status;
 }
 
 static bool is_reserved_too_large(const struct memory *memory)
@@ -61,8 +60,7 @@ sluice_status spill_reserve(struct memory *memory, struct footprint data)
     struct footprint *all = &memory->reserved;
     all->tiles += data.tiles;
     all->bytes += data.bytes;
-    const int64_t needed = min64(all->bytes, MOST_BYTES) +
-                           min64(all->tiles, MOST_BYTES / DISK_ALIGNMENT) * DISK_ALIGNMENT;
+    const int64_t needed = all->bytes + all->tiles * DISK_ALIGNMENT;
     if (!is_reserved_too_large(memory) || needed <= memory->file.budget)
         return SLUICE_OK;
 

@@ -4,6 +4,9 @@
 
 #include "memory/memory.h"
 
+/* No disk is so large, and a few such sizes add up without overflow. */
+#define MOST_FOOTPRINT (INT64_C(1) << 60)
+
 void spill_init(struct memory *memory);
 /* Make room for at least `bytes` more. */
 sluice_status spill_grow(struct memory *memory, int64_t bytes);

@@ -89,3 +89,16 @@ struct copy *victims_first(const struct victims *victims)
         return CONTAINER_OF(victims->unneeded.next, struct copy, link);
     return victims->count ? victims->needed[1] : NULL;
 }
+
+struct copy *victims_find(const struct victims *victims,
+                          bool (*suits)(const void *context, const struct copy *copy),
+                          const void *context)
+{
+    list_for_each (link, &victims->unneeded)
+        if (suits(context, CONTAINER_OF(link, struct copy, link)))
+            return CONTAINER_OF(link, struct copy, link);
+    for (int64_t rank = 1; rank <= victims->count; rank++)
+        if (suits(context, victims->needed[rank]))
+            return victims->needed[rank];
+    return NULL;
+}

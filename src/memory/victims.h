@@ -28,5 +28,9 @@ void victims_demote(struct victims *victims, struct copy *copy);
 void victims_remove(struct victims *victims, struct copy *copy);
 /* NULL if there is none. */
 struct copy *victims_first(const struct victims *victims);
+/* Any one that `suits`, by a search; NULL if there is none. */
+struct copy *victims_find(const struct victims *victims,
+                          bool (*suits)(const void *context, const struct copy *copy),
+                          const void *context);
 
 #endif

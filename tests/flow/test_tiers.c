@@ -244,6 +244,56 @@ static void a_full_disk_is_one_error_and_loses_nothing(void **state)
     }
 }
 
+static sluice_status fill_with_index(void *context, const sluice_tile *tile)
+{
+    (void)context;
+    ((int64_t *)tile->data)[TILE_ELEMENTS - 1] = tile->first_row / TILE_ELEMENTS;
+    return SLUICE_OK;
+}
+
+static sluice_data *filled_vector(sluice_flow *flow)
+{
+    sluice_data *zeros = vector_of(flow, TILES);
+    sluice_matrix_spec spec = *sluice_matrix_describe(zeros);
+    sluice_data_destroy(zeros);
+    spec.fill = fill_with_index;
+    sluice_data *data = NULL;
+    assert_ok(sluice_matrix_create(flow, &spec, &data));
+    return data;
+}
+
+/* The changed tiles are needed last, so they would be the first to go. */
+static sluice_status read_past_changed_tiles(sluice_flow *flow, void *context)
+{
+    (void)context;
+    sluice_data *changed = vector_of(flow, ROOM / 2);
+    sluice_data *filled = filled_vector(flow);
+    number_tiles(flow, changed);
+    for (int64_t k = 0; k < 2 * (int64_t)TILES; k++)
+        look_at(flow, filled, k % TILES);
+    for (int64_t i = 0; i < ROOM / 2; i++)
+        look_at(flow, changed, i);
+    return sluice_wait(flow);
+}
+
+static sluice_status reserve_a_filled_vector(sluice_flow *flow, void *context)
+{
+    (void)context;
+    sluice_reserve(flow, filled_vector(flow), 1);
+    return sluice_wait(flow);
+}
+
+static void scratch_space_is_asked_for_only_where_it_is_needed(void **state)
+{
+    (void)state;
+    struct sim_machine machine = tight_machine(1, 0);
+    machine.disk_bytes = 0;
+    assert_ok(sim_run(&machine, NULL, read_past_changed_tiles, NULL, NULL));
+    assert_fails(sim_run(&machine, NULL, reserve_a_filled_vector, NULL, NULL), SLUICE_EIO, "full");
+    machine.gpus = 1;
+    assert_ok(sim_run(&machine, NULL, reserve_a_filled_vector, NULL, NULL));
+}
+
 /* A wrong value would be another failure, and come first. */
 static sluice_status meet_a_bad_block(sluice_flow *flow, void *context)
 {
@@ -282,6 +332,7 @@ int main(void)
         cmocka_unit_test(reads_writes_and_arithmetic_overlap),
         cmocka_unit_test(a_budget_below_one_task_names_the_size),
         cmocka_unit_test(a_full_disk_is_one_error_and_loses_nothing),
+        cmocka_unit_test(scratch_space_is_asked_for_only_where_it_is_needed),
         cmocka_unit_test(a_failed_transfer_fails_every_rank_for_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,8 @@ target_compile_definitions(test_io_export PRIVATE LOCALES="${CMAKE_CURRENT_BINAR
 
 sluice_unit_test(io_flow test_ranks.c fixture.c)
 sluice_unit_test(io_streaming test_streaming.c fixture.c)
-target_compile_definitions(test_io_streaming PRIVATE IS_SANITIZED=$<BOOL:${SLUICE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${SLUICE_SANITIZE}" "" is_sanitized)
+target_compile_definitions(test_io_streaming PRIVATE IS_SANITIZED=${is_sanitized})
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   foreach(name io_flow io_streaming)
     add_dependencies(test_${name} sluice_mpi_${flavour})

@@ -82,11 +82,12 @@ static sluice_status count_loads(sluice_flow *flow, void *context)
 static void traffic_is_near_the_least_possible(void **state)
 {
     (void)state;
-    for (int ranks = 1; ranks <= 4; ranks *= 4) {
-        struct sim_machine machine = sim_machine_of(ranks, 1);
+    for (int k = 0; k < 3; k++) { /* the last cannot see to the end of a block's step */
+        struct sim_machine machine = sim_machine_of(k == 1 ? 4 : 1, 1);
         struct traffic traffic = {.n = 660, .nrhs = 200};
         machine.host_bytes = 112 * KIB;
-        assert_ok(sim_run(&machine, NULL, count_loads, &traffic, NULL));
+        assert_ok(sim_run(&machine, (const char *[]){k == 2 ? "window=8" : NULL, NULL}, count_loads,
+                          &traffic, NULL));
 
         const double n = (double)traffic.n;
         const double side = sqrt((double)machine.host_bytes / 8);
@@ -96,11 +97,65 @@ static void traffic_is_near_the_least_possible(void **state)
     }
 }
 
+static sluice_status reserve_and_factor(sluice_flow *flow, void *context)
+{
+    (void)context;
+    const sluice_matrix_spec spec = {.type = SLUICE_F64,
+                                     .part = SLUICE_LOWER,
+                                     .rows = 200,
+                                     .cols = 200,
+                                     .tile_rows = 10,
+                                     .fill = fill_identity};
+    sluice_data *A = NULL;
+    sluice_matrix_create(flow, &spec, &A);
+    sluice_reserve(flow, A, 3);
+    if (sluice_wait(flow))
+        return SLUICE_OK;
+    sluice_cholesky(flow, SLUICE_LOWER, A);
+    return sluice_wait(flow);
+}
+
+/* Around the budget that just holds the matrix, its padding and the panels that ranks receive. */
+static void a_lack_of_scratch_space_never_shows_midway(void **state)
+{
+    (void)state;
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        struct sim_machine machine = sim_machine_of(ranks, 1);
+        machine.disk_bytes = 0;
+        for (int64_t kib = 150; kib < 400; kib += 25) {
+            machine.host_bytes = kib * KIB / ranks;
+            assert_ok(sim_run(&machine, NULL, reserve_and_factor, NULL, NULL));
+        }
+    }
+}
+
+static sluice_status factor_local_arrays(sluice_flow *flow, void *bytes)
+{
+    const struct cholesky_case test = {
+        .type = SLUICE_F64, .part = SLUICE_LOWER, .n = 200, .tile = 8, .storage = LOCAL_ARRAY};
+    const sluice_status status = cholesky_check(flow, &test);
+    sluice_flow_count(flow, SLUICE_BYTES_NETWORK, bytes);
+    return status;
+}
+
+static void arrays_need_room_only_for_their_panels(void **state)
+{
+    (void)state;
+    struct sim_machine machine = sim_machine_of(4, 1);
+    int64_t bytes[2] = {0};
+    assert_ok(sim_run(&machine, NULL, factor_local_arrays, &bytes[0], NULL));
+    machine.host_bytes = 20 * KIB;
+    assert_ok(sim_run(&machine, NULL, factor_local_arrays, &bytes[1], NULL));
+    assert_true(bytes[0] > 0 && bytes[1] == bytes[0]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_budget_gives_the_same_bits),
         cmocka_unit_test(traffic_is_near_the_least_possible),
+        cmocka_unit_test(a_lack_of_scratch_space_never_shows_midway),
+        cmocka_unit_test(arrays_need_room_only_for_their_panels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
