@@ -22,7 +22,7 @@ struct sluice_data {
     const struct data_ops *ops;
     int64_t rows, cols; /* in tiles */
     sluice_part part;
-    int64_t period_i, period_j; /* after which the owners repeat, or the grid ends */
+    int64_t period_i, period_j; /* so many rows and columns of any range name all its owners */
     struct backing backing;
     void *stream;
     bool is_faulty; /* its array was refused, so every use fails */

@@ -78,8 +78,8 @@ static void update_trailing(sluice_flow *flow, const struct triangle *A,
     const int64_t base = flow_next_number(flow);
     const struct stride cols = lower_own(A, COLS, max64(block.left, k + 1));
     for (int64_t j = cols.first; j < block.right; j += cols.step) {
-        const struct stride rows = lower_own(A, ROWS, max64(block.top, j));
-        for (int64_t i = rows.first; i < block.bottom; i += rows.step) {
+        for (int64_t i = lower_next_own(A, max64(block.top, j), j); i < block.bottom;
+             i = lower_next_own(A, i + 1, j)) {
             flow_set_next_number(flow, base + i - block.top + (j - block.left) * height);
             update_tile(flow, A, i, j, k);
         }

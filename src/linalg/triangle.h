@@ -39,6 +39,12 @@ static inline struct stride lower_own(const struct triangle *T, enum axis axis, 
     return matrix_own(T->matrix, (axis == ROWS) != T->is_upper ? ROWS : COLS, start);
 }
 
+/* The first row from `start` on in which this rank may own a tile of column j, one of its own. */
+static inline int64_t lower_next_own(const struct triangle *T, int64_t start, int64_t j)
+{
+    return matrix_next_own(T->matrix, T->is_upper ? COLS : ROWS, j, start);
+}
+
 static inline double extent(const struct triangle *T, int64_t index)
 {
     return (double)tiling_extent(T->matrix->rows, index);

@@ -15,6 +15,8 @@ static int owner(const sluice_data *data, int64_t i, int64_t j)
     const sluice_matrix_spec *spec = &as_matrix(data)->spec;
     if (spec->owner)
         return spec->owner(spec->owner_context, i, j);
+    if (spec->symmetric_ranks)
+        return symmetric_owner(as_matrix(data)->pattern, i, j);
     return (int)(i % spec->grid_rows) * spec->grid_cols + (int)(j % spec->grid_cols);
 }
 
@@ -25,6 +27,8 @@ static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)
         return HOST;
     if (data->backing.is_array && data->backing.array_place != HOST)
         return data->backing.array_place;
+    if (spec->symmetric_ranks)
+        return (int)(symmetric_local_column(as_matrix(data)->pattern, i, j) % gpus);
     return (int)((deals_rows_to_gpus(data) ? i / spec->grid_rows : j / spec->grid_cols) % gpus);
 }
 
@@ -49,12 +53,24 @@ static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
     return tile;
 }
 
-/* All tiles of a column but the last are alike, so on a grid they are counted, not visited. */
-static void count_column(const struct matrix *matrix, int64_t j, struct footprint *footprint)
+/* The tiles along `axis` in one line, from `start` on, that this rank may own. */
+static void own_in_line(const struct matrix *matrix, enum axis axis, int64_t line, int64_t start,
+                        struct stride out[2])
+{
+    if (matrix->spec.symmetric_ranks) {
+        symmetric_own(matrix->pattern, sluice_flow_rank(matrix->data.flow), line, start, out);
+    } else {
+        out[0] = matrix_own(matrix, axis, start);
+        out[1] = NO_STRIDE;
+    }
+}
+
+/* All tiles of a column but the last are alike, so those of a stride are counted, not visited. */
+static void count_column(const struct matrix *matrix, int64_t j, struct stride own,
+                         struct footprint *footprint)
 {
     const sluice_data *data = &matrix->data;
     const int64_t end = data->part == SLUICE_UPPER ? j + 1 : data->rows;
-    const struct stride own = matrix_own(matrix, ROWS, data->part == SLUICE_LOWER ? j : 0);
     for (int64_t i = own.first, alike = 0; i < end; i += alike * own.step) {
         const sluice_tile tile = shape(data, i, j);
         alike = matrix->spec.owner ? 1 : max64((end - 1 - i) / own.step, 1);
@@ -67,10 +83,15 @@ static void count_column(const struct matrix *matrix, int64_t j, struct footprin
 
 static struct footprint footprint(const sluice_data *data)
 {
+    const struct matrix *matrix = as_matrix(data);
     struct footprint sum = {0};
-    const struct stride own = matrix_own(as_matrix(data), COLS, 0);
-    for (int64_t j = own.first; j < data->cols; j += own.step)
-        count_column(as_matrix(data), j, &sum);
+    const struct stride cols = matrix_own(matrix, COLS, 0);
+    for (int64_t j = cols.first; j < data->cols; j += cols.step) {
+        struct stride rows[2];
+        own_in_line(matrix, ROWS, j, data->part == SLUICE_LOWER ? j : 0, rows);
+        count_column(matrix, j, rows[0], &sum);
+        count_column(matrix, j, rows[1], &sum);
+    }
     return sum;
 }
 
@@ -95,14 +116,24 @@ struct stride matrix_own(const struct matrix *matrix, enum axis axis, int64_t st
 {
     const sluice_matrix_spec *spec = &matrix->spec;
     const int rank = sluice_flow_rank(matrix->data.flow);
-    if (spec->owner)
+    if (spec->owner || rank < spec->symmetric_ranks)
         return (struct stride){start, 1};
-    if (rank >= spec->grid_rows * spec->grid_cols)
-        return (struct stride){INT64_MAX, 1};
+    if (spec->symmetric_ranks || rank >= spec->grid_rows * spec->grid_cols)
+        return NO_STRIDE;
+    return axis == ROWS ? stride_from(start, rank / spec->grid_cols, spec->grid_rows)
+                        : stride_from(start, rank % spec->grid_cols, spec->grid_cols);
+}
 
-    const int64_t step = axis == ROWS ? spec->grid_rows : spec->grid_cols;
-    const int64_t own = axis == ROWS ? rank / spec->grid_cols : rank % spec->grid_cols;
-    return (struct stride){start + (own - start % step + step) % step, step};
+int64_t matrix_next_own(const struct matrix *matrix, enum axis axis, int64_t line, int64_t start)
+{
+    struct stride own[2];
+    own_in_line(matrix, axis, line, start, own);
+    return min64(own[0].first, own[1].first);
+}
+
+static bool is_symmetric_count(int64_t count, int ranks)
+{
+    return count > 0 && count <= ranks && symmetric_ranks(symmetric_within((int)count)) == count;
 }
 
 static sluice_status check_spec(const sluice_matrix_spec *spec, int ranks)
@@ -121,26 +152,15 @@ static sluice_status check_spec(const sluice_matrix_spec *spec, int ranks)
         max64(spec->grid_rows, 1) * max64(spec->grid_cols, 1) > ranks)
         return sluice_fail(SLUICE_EINVAL, "a grid of %d x %d does not fit %d ranks",
                            spec->grid_rows, spec->grid_cols, ranks);
+    if (spec->symmetric_ranks && !is_symmetric_count(spec->symmetric_ranks, ranks))
+        return sluice_fail(SLUICE_EINVAL,
+                           "symmetric_ranks is %" PRId64
+                           ", but must be r(r - 1)/2, or r^2/2 for an "
+                           "even r, and at most %d",
+                           spec->symmetric_ranks, ranks);
     if (spec->owner && spec->array_is_local)
         return sluice_fail(SLUICE_EINVAL, "a local array needs a grid, not an owner function");
     return check_reserved(spec->reserved, COUNT_OF(spec->reserved));
-}
-
-/* The grid that is nearest to a square sends least. No side should outgrow the tiles. */
-static void choose_grid(sluice_matrix_spec *spec, const sluice_data *data, int ranks)
-{
-    if (!spec->grid_rows && !spec->grid_cols) {
-        int shorter = 1;
-        for (int side = 2; side * side <= ranks; side++)
-            if (ranks % side == 0 && side <= min64(data->rows, data->cols))
-                shorter = side;
-        spec->grid_rows = data->rows > data->cols ? ranks / shorter : shorter;
-        spec->grid_cols = data->rows > data->cols ? shorter : ranks / shorter;
-    } else if (!spec->grid_rows) {
-        spec->grid_rows = ranks / spec->grid_cols;
-    } else if (!spec->grid_cols) {
-        spec->grid_cols = ranks / spec->grid_rows;
-    }
 }
 
 static sluice_status lay_out(sluice_flow *flow, struct matrix *matrix)
@@ -166,9 +186,11 @@ static sluice_status lay_out(sluice_flow *flow, struct matrix *matrix)
     data->cols = tiling_count(matrix->cols);
     data->part = spec->part;
     data->stream = spec->stream;
-    choose_grid(spec, data, sluice_flow_ranks(flow));
+    choose_distribution(matrix, sluice_flow_ranks(flow), flow_scale(flow));
     data->period_i = spec->owner ? data->rows : spec->grid_rows;
     data->period_j = spec->owner ? data->cols : spec->grid_cols;
+    if (spec->symmetric_ranks)
+        data->period_i = data->period_j = matrix->pattern.side;
     return SLUICE_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "flow/data.h"
 #include "flow/services.h"
+#include "matrix/symmetric.h"
 
 /* How one dimension is cut. Nothing outside these functions assumes that the cuts are even. */
 struct tiling {
@@ -39,8 +40,12 @@ struct matrix {
     sluice_data data;
     sluice_matrix_spec spec;
     struct tiling rows, cols;
-    bool is_coarse; /* its factorization will be refined, so GPUs may update it in TF32 */
+    struct symmetric pattern; /* if spec.symmetric_ranks */
+    bool is_coarse;           /* its factorization will be refined, so GPUs may update it in TF32 */
 };
+
+/* Fill in what the spec of a tiled matrix leaves open about its ranks. */
+void choose_distribution(struct matrix *matrix, int ranks, const struct flow_scale *scale);
 
 /* NULL if `data` is no matrix. */
 const struct matrix *matrix_of(const sluice_data *data);
@@ -53,12 +58,13 @@ static inline bool deals_rows_to_gpus(const sluice_data *data)
 
 enum axis { ROWS, COLS };
 
-/* Tile indices `first`, `first + step` and so on. */
-struct stride {
-    int64_t first, step;
-};
-
 /* The tile rows or columns from `start` on in which this rank may own a tile. */
 struct stride matrix_own(const struct matrix *matrix, enum axis axis, int64_t start);
+
+/*
+ * The first tile from `start` on, along `axis` in one `line` of matrix_own(), that this rank may
+ * own, or INT64_MAX. It names tiles of other ranks only if the spec has an owner function.
+ */
+int64_t matrix_next_own(const struct matrix *matrix, enum axis axis, int64_t line, int64_t start);
 
 #endif

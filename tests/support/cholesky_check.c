@@ -1,6 +1,7 @@
 #include "support/cholesky_check.h"
 
 #include "base/random.h"
+#include "matrix/symmetric.h"
 
 #include <complex.h>
 #include <inttypes.h>
@@ -93,8 +94,10 @@ static int64_t array_index(const struct operand *operand, int rank, int64_t row,
     const sluice_matrix_spec *spec = &operand->spec;
     const int64_t i = row / spec->tile_rows;
     const int64_t j = col / spec->tile_cols;
-    if (!is_inside(operand, row, col) ||
-        rank != i % spec->grid_rows * spec->grid_cols + j % spec->grid_cols)
+    const int64_t owner = spec->symmetric_ranks
+                              ? symmetric_owner(symmetric_within((int)spec->symmetric_ranks), i, j)
+                              : i % spec->grid_rows * spec->grid_cols + j % spec->grid_cols;
+    if (!is_inside(operand, row, col) || rank != owner)
         return -1;
     if (spec->array_is_local) {
         row += (i / spec->grid_rows - i) * spec->tile_rows;
@@ -110,6 +113,8 @@ static void move_to_array(sluice_flow *flow, struct operand *operand)
     spec->fill = NULL;
     spec->ld = spec->rows + PADDING;
     spec->array_is_local = operand->test->storage == LOCAL_ARRAY;
+    if (spec->array_is_local)
+        spec->symmetric_ranks = 0;
     operand->bytes = (size_t)(spec->ld * spec->cols + 1) * sluice_type_size(spec->type);
     operand->content = memset(malloc(operand->bytes), UNTOUCHED, operand->bytes);
     for (int64_t at = 0; at < spec->rows * spec->cols; at++) {
@@ -134,7 +139,8 @@ static void create(sluice_flow *flow, struct operand *operand, sluice_part part,
                                      .tile_rows = test->tile,
                                      .tile_cols = test->tile,
                                      .fill = fill,
-                                     .fill_context = operand};
+                                     .fill_context = operand,
+                                     .symmetric_ranks = test->symmetric_ranks};
     if (sluice_matrix_create(flow, &spec, &operand->data))
         abort();
     operand->spec = *sluice_matrix_describe(operand->data);

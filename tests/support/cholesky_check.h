@@ -22,6 +22,7 @@ struct cholesky_case {
     sluice_type type;
     sluice_part part;
     int64_t n, nrhs, tile; /* tile 0 lets Sluice choose */
+    int symmetric_ranks;   /* as in the spec */
     enum storage storage;
     const struct array_memory *memory;
     /* If not 0, that diagonal element (from 1) is `bad_value`, and the failure must name it. */
