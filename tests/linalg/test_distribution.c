@@ -5,6 +5,8 @@
 #include "support/cholesky_check.h"
 #include "support/test.h"
 
+#include <math.h>
+
 enum { TILE = 4, TILE_BYTES = TILE * TILE * 8, MOST_RANKS = 1100, GPUS = 4 };
 
 static const int pattern_ranks[] = {1, 2, 3, 6, 8, 10, 15, 18, 21, 28, 32};
@@ -54,7 +56,8 @@ static void no_rank_count_idles_much_or_sends_much(void **state)
         const sluice_matrix_spec triangle = choice(ranks, lower, 2000, 2000, GIB);
         const int used = full.grid_rows * full.grid_cols;
         assert_in_range(used, ranks - ranks / 10, ranks);
-        assert_in_range(full.grid_cols, full.grid_rows, ranks < 8 ? ranks : 4 * full.grid_rows);
+        assert_true(full.grid_rows <= full.grid_cols);
+        assert_below(full.grid_rows + full.grid_cols - 2, 1.2 * 2 * sqrt(ranks));
         assert_int_equal(full.symmetric_ranks, 0);
         assert_int_equal(triangle.grid_rows, full.grid_rows);
         assert_int_equal(triangle.grid_cols, full.grid_cols);
