@@ -10,6 +10,7 @@ struct handle {
     CUstream stream;
     char *workspace;
     int64_t workspace_bytes;
+    bool tf32;
 };
 
 struct routine {
@@ -55,6 +56,12 @@ CUresult cuda_double_handle_set_workspace(struct handle *handle, void *workspace
     handle->workspace = workspace;
     handle->workspace_bytes = (int64_t)bytes;
     return CUDA_SUCCESS;
+}
+
+bool *cuda_double_handle_tf32(struct handle *handle)
+{
+    REQUIRE(handle, "a library was given no handle");
+    return &handle->tf32;
 }
 
 static void note_use(const char *name)

@@ -19,6 +19,7 @@ static inline void atomicMin(int *address, int value)
 #define KERNEL static
 #define __global__ static           /* NOLINT(bugprone-reserved-identifier) */
 #define __device__                  /* NOLINT(bugprone-reserved-identifier) */
+#define __shared__ static           /* NOLINT(bugprone-reserved-identifier): blocks take turns */
 #define __syncthreads block_barrier /* NOLINT(bugprone-reserved-identifier) */
 
 /* A kernel takes one struct. */

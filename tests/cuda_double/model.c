@@ -8,8 +8,9 @@
 #define MEMORY_GBS 3000.0
 #define HALF_RATE_SIDE 512.0
 
-/* A column of a triangle waits for those before it, however fast the arithmetic is. */
-static const double column_latency[WORK_KINDS] = {[WORK_TRSM] = 150, [WORK_POTRF] = 450};
+/* A column of a triangle or a panel waits for those before it, however fast the arithmetic is. */
+static const double column_latency[WORK_KINDS] = {
+    [WORK_TRSM] = 150, [WORK_POTRF] = 450, [WORK_GETRF] = 4000, [WORK_GEQRF] = 8000};
 
 /* The rate is that of a square gemm of as many flops. */
 static double arithmetic_time(const struct cost *cost)

@@ -31,11 +31,13 @@ struct cost {
         WORK_GEMM,
         WORK_TRSM,
         WORK_POTRF,
+        WORK_GETRF,
+        WORK_GEQRF,
         WORK_KINDS
     } kind;
     int64_t bytes;
     double flops;
-    int64_t columns; /* of the triangle */
+    int64_t columns; /* of the triangle or the panel */
 };
 
 /* `run` gets a copy of `args`, in which the accesses' addresses are ones that the CPU can use. */
@@ -114,6 +116,8 @@ CUresult cuda_double_handle_destroy(struct handle *handle);
 
 CUresult cuda_double_handle_set_stream(struct handle *handle, CUstream stream);
 CUresult cuda_double_handle_set_workspace(struct handle *handle, void *workspace, size_t bytes);
+/* Whether its single-precision products round their operands to TF32. */
+bool *cuda_double_handle_tf32(struct handle *handle);
 CUresult cuda_double_handle_queue(struct handle *handle, const struct work *work);
 
 #endif

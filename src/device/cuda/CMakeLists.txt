@@ -6,4 +6,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/kernels/cuda/*
 target_sources(sluice_objects PRIVATE ${sources})
 target_compile_definitions(sluice_objects PUBLIC SLUICE_HAVE_CUDA)
 target_include_directories(sluice_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-sluice_embed_kernels(sluice_objects compute.c triangles.cu triangles.h)
+file(GLOB kernels CONFIGURE_DEPENDS *.cuh)
+sluice_embed_kernels(sluice_objects compute.c own_kernels.cu own_kernels.h ${kernels})

@@ -4,9 +4,7 @@
 #include "base/number.h"
 #include "device/cuda/image.h"
 
-#include <stdlib.h>
-
-EMBED_KERNELS(triangles);
+EMBED_KERNELS(own);
 
 enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
 
@@ -15,15 +13,13 @@ enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
 #define BLAS_WORKSPACE_LEAST (16 * KIB)
 #define LANE_WORKSPACE_MOST (192 * MIB)
 
-static const char *const kernel_names[OWN_KERNEL_COUNT] = {[PACK_TRIANGLE] = "pack_triangle",
-                                                           [UNPACK_FACTOR] = "unpack_factor",
-                                                           [FACTOR_SMALL] = "factor_small",
-                                                           [PUBLISH_VERDICT] = "publish_verdict"};
+#define KERNEL_NAME(number, name) #name,
+static const char *const kernel_names[] = {OWN_KERNELS(KERNEL_NAME)};
 
 /* Fetching a function is what loads it, and that may wait for the whole device. */
 static sluice_status load_kernels(struct gpu *gpu)
 {
-    if (image_load(&gpu->cu, triangles_cubins, triangles_ptx, &gpu->module))
+    if (image_load(&gpu->cu, own_cubins, own_ptx, &gpu->module))
         return SLUICE_EDEVICE;
     CUresult result = CUDA_SUCCESS;
     for (int k = 0; !result && k < OWN_KERNEL_COUNT; k++)
@@ -141,10 +137,10 @@ void compute_close(struct gpu *gpu)
 void compute_free_host_memory(struct gpu *gpu)
 {
     for (int l = LANE_URGENT; l < LANE_COUNT; l++) {
-        const struct gpu_lane *lane = &gpu->lanes[l];
+        struct gpu_lane *lane = &gpu->lanes[l];
         if (lane->solver_params)
             gpu->cusolver.destroy_params(lane->solver_params);
         for (int slot = 0; slot < LANE_DEPTH; slot++)
-            free(lane->host_scratch[slot]);
+            host_scratch_free(&lane->host_scratch[slot]);
     }
 }

@@ -5,13 +5,21 @@
 #include "device/backend.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/libraries.h"
-#include "device/cuda/triangles.h"
+#include "device/cuda/own_kernels.h"
 
 #include <sys/types.h>
 
 enum { DEVICE_ALIGNMENT = 256 };
 
-enum own_kernel { PACK_TRIANGLE, UNPACK_FACTOR, FACTOR_SMALL, PUBLISH_VERDICT, OWN_KERNEL_COUNT };
+#define KERNEL_NUMBER(number, name) number,
+enum own_kernel { OWN_KERNELS(KERNEL_NUMBER) OWN_KERNEL_COUNT };
+#undef KERNEL_NUMBER
+
+/* The host workspaces of one slot's calls of cuSOLVER. They stay until the slot is used again. */
+struct host_scratch {
+    struct host_workspace *first;
+    bool is_marked;
+};
 
 struct gpu_lane {
     CUstream stream;
@@ -24,7 +32,7 @@ struct gpu_lane {
     struct factor_state *state; /* on the device, as is the scratch */
     char *scratch;
     int64_t scratch_bytes;
-    void *host_scratch[LANE_DEPTH]; /* from malloc; kept until the slot is used again */
+    struct host_scratch host_scratch[LANE_DEPTH];
 };
 
 struct gpu {
@@ -100,6 +108,25 @@ sluice_status compute_set_workspace(struct gpu *gpu);
 void compute_close(struct gpu *gpu);
 /* The part of closing that needs no living context. */
 void compute_free_host_memory(struct gpu *gpu);
+
+/* solver.c */
+
+enum solver_routine { SOLVER_POTRF /* lower */, SOLVER_GETRF, SOLVER_GEQRF, SOLVER_ROUTINE_COUNT };
+
+struct solver_call {
+    enum solver_routine routine;
+    sluice_tile A;
+    void *vector; /* the pivots or tau */
+    int *info;
+    size_t device_bytes, host_bytes; /* of workspace */
+};
+
+/* Fill in the workspace that the call needs. */
+sluice_status solver_measure(const struct gpu *gpu, int lane, struct solver_call *call);
+/* Measure the call and queue it, as a part of the slot's work. */
+sluice_status solver_queue(struct gpu *gpu, int lane, int slot, struct solver_call call,
+                           void *workspace);
+void host_scratch_free(struct host_scratch *scratch);
 
 /* warm.c */
 

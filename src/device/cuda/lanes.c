@@ -82,7 +82,8 @@ void *gpu_stream(struct device *device, int lane)
 
 sluice_status gpu_mark(struct device *device, int lane, int slot)
 {
-    const struct gpu *gpu = gpu_of(device);
+    struct gpu *gpu = gpu_of(device);
+    gpu->lanes[lane].host_scratch[slot].is_marked = true;
     const struct gpu_lane *in = &gpu->lanes[lane];
     return gpu_check(gpu, gpu->cu.EventRecord(in->marks[slot], in->stream), "queued work");
 }

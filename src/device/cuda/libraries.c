@@ -3,33 +3,42 @@
 #include "base/number.h"
 #include "device/cuda/driver.h"
 
+#include <complex.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 
 enum { OLDEST_RELEASE = 12, NEWEST_RELEASE = 13 };
 
-/* cuBLAS reads complex scalars with their own alignment. */
-static const _Alignas(16) float single_one[2] = {1, 0};
-static const _Alignas(16) float single_minus_one[2] = {-1, 0};
-static const _Alignas(16) double double_one[2] = {1, 0};
-static const _Alignas(16) double double_minus_one[2] = {-1, 0};
-
 const struct cuda_type cuda_types[SLUICE_C128 + 1] = {
-    [SLUICE_F32] = {CUDA_R_32F, CUBLAS_OP_T, single_one, single_minus_one},
-    [SLUICE_F64] = {CUDA_R_64F, CUBLAS_OP_T, double_one, double_minus_one},
-    [SLUICE_C64] = {CUDA_C_32F, CUBLAS_OP_C, single_one, single_minus_one},
-    [SLUICE_C128] = {CUDA_C_64F, CUBLAS_OP_C, double_one, double_minus_one},
+    [SLUICE_F32] = {CUDA_R_32F, CUBLAS_OP_T, true},
+    [SLUICE_F64] = {CUDA_R_64F, CUBLAS_OP_T, false},
+    [SLUICE_C64] = {CUDA_C_32F, CUBLAS_OP_C, true},
+    [SLUICE_C128] = {CUDA_C_64F, CUBLAS_OP_C, false},
 };
 
+union cuda_scalar cuda_scalar(sluice_type type, double complex value)
+{
+    if (cuda_types[type].is_single)
+        return (union cuda_scalar){.floats = {(float)creal(value), (float)cimag(value)}};
+    return (union cuda_scalar){.doubles = {creal(value), cimag(value)}};
+}
+
 /* Without _v2 these names are the legacy calls, which take no handle. */
+#define ROUTINE(letter, name) "cublas" #letter #name "_v2"
+#define ROUTINES(X, hemm, herk)                                                                    \
+    {                                                                                              \
+        ROUTINE(X, gemm), ROUTINE(X, hemm), ROUTINE(X, trsm), ROUTINE(X, trmm), ROUTINE(X, herk),  \
+            ROUTINE(X, syrk)                                                                       \
+    }
+
 static const struct {
-    const char *gemm, *trsm, *herk;
+    const char *gemm, *hemm, *trsm, *trmm, *herk, *syrk;
 } routine_names[] = {
-    [SLUICE_F32] = {"cublasSgemm_v2", "cublasStrsm_v2", "cublasSsyrk_v2"},
-    [SLUICE_F64] = {"cublasDgemm_v2", "cublasDtrsm_v2", "cublasDsyrk_v2"},
-    [SLUICE_C64] = {"cublasCgemm_v2", "cublasCtrsm_v2", "cublasCherk_v2"},
-    [SLUICE_C128] = {"cublasZgemm_v2", "cublasZtrsm_v2", "cublasZherk_v2"},
+    [SLUICE_F32] = ROUTINES(S, symm, syrk),
+    [SLUICE_F64] = ROUTINES(D, symm, syrk),
+    [SLUICE_C64] = ROUTINES(C, hemm, herk),
+    [SLUICE_C128] = ROUTINES(Z, hemm, herk),
 };
 
 /* The toolkit's installer puts its libraries in a folder that the loader often does not search. */
@@ -70,6 +79,9 @@ static sluice_status resolve_cublas(struct library *library, struct cublas_libra
         out->routines[type].gemm = find(library, routine_names[type].gemm);
         out->routines[type].trsm = find(library, routine_names[type].trsm);
         out->routines[type].herk = find(library, routine_names[type].herk);
+        out->routines[type].syrk = find(library, routine_names[type].syrk);
+        out->routines[type].hemm = find(library, routine_names[type].hemm);
+        out->routines[type].trmm = find(library, routine_names[type].trmm);
     }
     return library->missing ? sluice_fail(SLUICE_EDEVICE, "cuBLAS lacks %s", library->missing)
                             : SLUICE_OK;
@@ -109,6 +121,10 @@ sluice_status cusolver_load(const struct cublas_library *cublas, struct cusolver
     out->destroy_params = find(&library, "cusolverDnDestroyParams");
     out->potrf_sizes = find(&library, "cusolverDnXpotrf_bufferSize");
     out->potrf = find(&library, "cusolverDnXpotrf");
+    out->getrf_sizes = find(&library, "cusolverDnXgetrf_bufferSize");
+    out->getrf = find(&library, "cusolverDnXgetrf");
+    out->geqrf_sizes = find(&library, "cusolverDnXgeqrf_bufferSize");
+    out->geqrf = find(&library, "cusolverDnXgeqrf");
     return library.missing ? sluice_fail(SLUICE_EDEVICE, "cuSOLVER lacks %s", library.missing)
                            : SLUICE_OK;
 }

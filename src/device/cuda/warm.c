@@ -1,81 +1,107 @@
 /* The first call of each library routine, made on zeros before any real work. */
 #include "device/cuda/gpu.h"
 
-#include "base/status.h"
-
-#include <stdlib.h>
-
 enum { ORDER = 32, MATRIX_BYTES = ORDER * ORDER * 16 };
 
 /* The layout of a temporary allocation. */
 struct playground {
-    char a[MATRIX_BYTES], c[MATRIX_BYTES];
-    char solver_workspace[256 * 1024];
+    char a[MATRIX_BYTES], c[MATRIX_BYTES], vector[ORDER * 16];
     int info;
 };
 
-static sluice_status warm_blas(const struct gpu *gpu, const struct gpu_lane *lane, int type,
+static cublasStatus_t warm_gemm(const struct gpu *gpu, cublasHandle_t handle, sluice_type type,
+                                struct playground *on, cublasMath_t mode)
+{
+    const union cuda_scalar one = cuda_scalar(type, 1);
+    const cublasOperation_t adjoint = cuda_types[type].adjoint;
+    const cublasOperation_t forms[][2] = {
+        {CUBLAS_OP_N, CUBLAS_OP_N}, {CUBLAS_OP_N, adjoint}, {adjoint, CUBLAS_OP_N}};
+    cublasStatus_t result = gpu->cublas.set_math_mode(handle, mode);
+    for (size_t i = 0; !result && i < sizeof forms / sizeof forms[0]; i++)
+        result =
+            gpu->cublas.routines[type].gemm(handle, forms[i][0], forms[i][1], ORDER, ORDER, ORDER,
+                                            &one, on->a, ORDER, on->a, ORDER, &one, on->c, ORDER);
+    return result;
+}
+
+static sluice_status warm_blas(const struct gpu *gpu, cublasHandle_t handle, sluice_type type,
                                struct playground *on)
 {
     const struct blas_routines *blas = &gpu->cublas.routines[type];
-    const struct cuda_type *is = &cuda_types[type];
-    cublasStatus_t result =
-        blas->gemm(lane->blas, CUBLAS_OP_N, is->adjoint, ORDER, ORDER, ORDER, is->minus_one, on->a,
-                   ORDER, on->a, ORDER, is->one, on->c, ORDER);
+    const union cuda_scalar one = cuda_scalar(type, 1);
+    const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+    cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
+    if (cuda_types[type].is_single)
+        result = warm_gemm(gpu, handle, type, on, CUBLAS_TF32_TENSOR_OP_MATH);
     if (!result)
-        result = blas->herk(lane->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, ORDER, ORDER,
-                            is->minus_one, on->a, ORDER, is->one, on->c, ORDER);
+        result = warm_gemm(gpu, handle, type, on, CUBLAS_DEFAULT_MATH);
     if (!result)
-        result =
-            blas->trsm(lane->blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, is->adjoint,
-                       CUBLAS_DIAG_NON_UNIT, ORDER, ORDER, is->one, on->a, ORDER, on->c, ORDER);
+        result = blas->hemm(handle, CUBLAS_SIDE_LEFT, lower, ORDER, ORDER, &one, on->a, ORDER,
+                            on->a, ORDER, &one, on->c, ORDER);
+    if (!result)
+        result = blas->herk(handle, lower, CUBLAS_OP_N, ORDER, ORDER, &one, on->a, ORDER, &one,
+                            on->c, ORDER);
+    if (!result && blas->syrk != blas->herk)
+        result = blas->syrk(handle, lower, CUBLAS_OP_N, ORDER, ORDER, &one, on->a, ORDER, &one,
+                            on->c, ORDER);
+    if (!result)
+        result = blas->trmm(handle, CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, CUBLAS_DIAG_UNIT, ORDER,
+                            ORDER, &one, on->a, ORDER, on->c, ORDER, on->c, ORDER);
+    if (!result)
+        result = blas->trsm(handle, CUBLAS_SIDE_RIGHT, lower, cuda_types[type].adjoint,
+                            CUBLAS_DIAG_NON_UNIT, ORDER, ORDER, &one, on->a, ORDER, on->c, ORDER);
     return cublas_check(&gpu->cublas, result, "the first use of cuBLAS");
 }
 
-/* It waits for the lane, since the host workspace must outlive the work. */
-static sluice_status warm_solver(struct gpu *gpu, const struct gpu_lane *lane, int type,
-                                 struct playground *on)
-{
-    const cudaDataType data_type = cuda_types[type].data_type;
-    size_t device_bytes = 0;
-    size_t host_bytes = 0;
-    cusolverStatus_t result =
-        gpu->cusolver.potrf_sizes(lane->solver, lane->solver_params, CUBLAS_FILL_MODE_LOWER, ORDER,
-                                  data_type, on->c, ORDER, data_type, &device_bytes, &host_bytes);
-    void *host = malloc(host_bytes + 1);
-    if (!host)
-        return fail_memory("cuSOLVER's workspace");
-    if (!result && device_bytes <= sizeof on->solver_workspace)
-        result = gpu->cusolver.potrf(
-            lane->solver, lane->solver_params, CUBLAS_FILL_MODE_LOWER, ORDER, data_type, on->c,
-            ORDER, data_type, on->solver_workspace, device_bytes, host, host_bytes, &on->info);
-    const sluice_status drained = lanes_drain(gpu);
-    free(host);
-    return drained ? drained : cusolver_check(result, "the first use of cuSOLVER");
-}
-
-static sluice_status warm_lane(struct gpu *gpu, const struct gpu_lane *lane, struct playground *on)
+static sluice_status clear(const struct gpu *gpu, int lane, struct playground *on)
 {
     const CUresult result = gpu->cu.MemsetD32Async(
-        device_address(on), 0, 2 * MATRIX_BYTES / sizeof(int32_t), lane->stream);
-    sluice_status status = gpu_check(gpu, result, "clearing memory");
-    for (int type = SLUICE_F32; !status && type <= SLUICE_C128; type++) {
-        status = warm_blas(gpu, lane, type, on);
-        if (!status && gpu->has_solver)
-            status = warm_solver(gpu, lane, type, on);
+        device_address(on), 0, sizeof *on / sizeof(int32_t), gpu->lanes[lane].stream);
+    return gpu_check(gpu, result, "clearing memory");
+}
+
+/* It waits for the lane, since the workspaces must outlive the work. */
+static sluice_status warm_solver(struct gpu *gpu, int lane, struct solver_call call)
+{
+    CUdeviceptr workspace = 0;
+    if (solver_measure(gpu, lane, &call) ||
+        gpu_check(gpu, gpu->cu.MemAlloc(&workspace, call.device_bytes + 1), "allocating memory"))
+        return SLUICE_EDEVICE;
+    const sluice_status status = solver_queue(gpu, lane, 0, call, device_pointer(workspace));
+    const sluice_status drained = lanes_drain(gpu);
+    gpu->cu.MemFree(workspace);
+    return drained ? drained : status;
+}
+
+static sluice_status warm_type(struct gpu *gpu, int lane, sluice_type type, struct playground *on)
+{
+    struct solver_call call = {
+        .A = {.data = on->c, .rows = ORDER, .cols = ORDER, .ld = ORDER, .type = type},
+        .vector = on->vector,
+        .info = &on->info};
+    sluice_status status = clear(gpu, lane, on);
+    if (!status)
+        status = warm_blas(gpu, gpu->lanes[lane].blas, type, on);
+    for (; !status && gpu->has_solver && call.routine < SOLVER_ROUTINE_COUNT; call.routine++) {
+        status = clear(gpu, lane, on);
+        if (!status)
+            status = warm_solver(gpu, lane, call);
     }
     const sluice_status drained = lanes_drain(gpu);
     return drained ? drained : status;
 }
 
+/* Code is loaded once for the whole context, so one type is enough to start the other handles. */
 sluice_status compute_warm(struct gpu *gpu)
 {
     CUdeviceptr memory = 0;
     if (gpu_check(gpu, gpu->cu.MemAlloc(&memory, sizeof(struct playground)), "allocating memory"))
         return SLUICE_EDEVICE;
     sluice_status status = SLUICE_OK;
-    for (int l = LANE_URGENT; !status && l < LANE_COUNT; l++)
-        status = warm_lane(gpu, &gpu->lanes[l], device_pointer(memory));
+    for (sluice_type type = SLUICE_F32; !status && type <= SLUICE_C128; type++)
+        status = warm_type(gpu, LANE_URGENT, type, device_pointer(memory));
+    for (int lane = LANE_URGENT + 1; !status && lane < LANE_COUNT; lane++)
+        status = warm_type(gpu, lane, SLUICE_F64, device_pointer(memory));
     gpu->cu.MemFree(memory);
     return status;
 }

@@ -1,8 +1,7 @@
-#include "kernels/cuda/blas.h"
+/* Level 3 BLAS, through cuBLAS. */
+#include "kernels/cuda/cuda.h"
 
 #include "base/number.h"
-#include "device/cuda/gpu.h"
-#include "flow/services.h"
 
 #include <inttypes.h>
 
@@ -22,92 +21,130 @@ sluice_status check_tiles_fit_cublas(const sluice_tile tiles[], int count)
 
 /* All that a call of cuBLAS needs besides its matrices. */
 struct call {
+    union cuda_scalar alpha, beta;
     const struct cublas_library *library;
     const struct blas_routines *routines;
-    const struct cuda_type *type;
     cublasHandle_t handle;
+    cublasSideMode_t side;
+    cublasFillMode_t uplo;
+    cublasOperation_t trans_a, trans_b;
+    cublasDiagType_t diag;
 };
 
-static struct call call_for(const struct device_slot *slot, sluice_type type)
+static cublasOperation_t operation(sluice_type type, char trans)
+{
+    if (trans == 'C')
+        return cuda_types[type].adjoint;
+    return trans == 'T' ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+static struct call call_for(const struct device_slot *slot, const struct tile_op *op,
+                            sluice_type type)
 {
     const struct gpu *gpu = gpu_of(slot->device);
-    return (struct call){&gpu->cublas, &gpu->cublas.routines[type], &cuda_types[type],
-                         gpu->lanes[slot->lane].blas};
+    return (struct call){.alpha = cuda_scalar(type, op->alpha),
+                         .beta = cuda_scalar(type, op->beta),
+                         .library = &gpu->cublas,
+                         .routines = &gpu->cublas.routines[type],
+                         .handle = lane_of(slot)->blas,
+                         .side = op->side == 'R' ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
+                         .uplo = op->uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+                         .trans_a = operation(type, op->trans_a),
+                         .trans_b = operation(type, op->trans_b),
+                         .diag = op->diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT};
 }
 
-static cublasOperation_t operation(const struct call *call, char trans)
+static int inner_size(char trans, sluice_tile A)
 {
-    return !is_transposed(trans) ? CUBLAS_OP_N : call->type->adjoint;
+    return (int)(is_transposed(trans) ? A.rows : A.cols);
 }
 
-static cublasFillMode_t fill_mode(char uplo)
+static bool is_empty(sluice_tile tile)
 {
-    return uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+    return tile.rows == 0 || tile.cols == 0;
 }
 
-static int inner_size(char trans, const sluice_tile *A)
+sluice_status queue_gemm(const struct device_slot *slot, struct tile_op op, sluice_tile A,
+                         sluice_tile B, sluice_tile C)
 {
-    return (int)(!is_transposed(trans) ? A->cols : A->rows);
+    if (is_empty(A) || is_empty(C))
+        return queue_set(slot, (struct tile_op){.beta = op.beta}, C);
+    const struct call c = call_for(slot, &op, C.type);
+    const bool is_coarse = op.is_coarse && cuda_types[C.type].is_single;
+    cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
+    if (is_coarse)
+        result = c.library->set_math_mode(c.handle, CUBLAS_TF32_TENSOR_OP_MATH);
+    if (!result)
+        result = c.routines->gemm(c.handle, c.trans_a, c.trans_b, (int)C.rows, (int)C.cols,
+                                  inner_size(op.trans_a, A), &c.alpha, A.data, (int)A.ld, B.data,
+                                  (int)B.ld, &c.beta, C.data, (int)C.ld);
+    if (is_coarse) { /* after a failure too, as the flow may go on */
+        const cublasStatus_t restored = c.library->set_math_mode(c.handle, CUBLAS_DEFAULT_MATH);
+        result = result ? result : restored;
+    }
+    return cublas_check(c.library, result, "gemm");
 }
 
-static int ld_of(const sluice_tile *tile)
+sluice_status queue_hemm(const struct device_slot *slot, struct tile_op op, sluice_tile A,
+                         sluice_tile B, sluice_tile C)
 {
-    return (int)max64(tile->ld, 1);
-}
-
-sluice_status queue_trsm(const struct device_slot *slot, struct tile_op op, const sluice_tile *T,
-                         const sluice_tile *B)
-{
-    const struct call call = call_for(slot, B->type);
-    const cublasStatus_t result = call.routines->trsm(
-        call.handle, op.side != 'R' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill_mode(op.uplo),
-        operation(&call, op.trans_a), CUBLAS_DIAG_NON_UNIT, (int)B->rows, (int)B->cols,
-        call.type->one, T->data, ld_of(T), B->data, ld_of(B));
-    return cublas_check(call.library, result, "trsm");
-}
-
-sluice_status queue_herk(const struct device_slot *slot, struct tile_op op, const sluice_tile *A,
-                         const sluice_tile *C)
-{
-    const struct call call = call_for(slot, C->type);
+    if (is_empty(C))
+        return SLUICE_OK;
+    const struct call c = call_for(slot, &op, C.type);
     const cublasStatus_t result =
-        call.routines->herk(call.handle, fill_mode(op.uplo), operation(&call, op.trans_a),
-                            (int)C->rows, inner_size(op.trans_a, A), call.type->minus_one, A->data,
-                            ld_of(A), call.type->one, C->data, ld_of(C));
-    return cublas_check(call.library, result, "herk");
+        c.routines->hemm(c.handle, CUBLAS_SIDE_LEFT, c.uplo, (int)C.rows, (int)C.cols, &c.alpha,
+                         A.data, (int)A.ld, B.data, (int)B.ld, &c.beta, C.data, (int)C.ld);
+    return cublas_check(c.library, result, "hemm");
 }
 
-static sluice_status queue_gemm(const struct device_slot *slot, struct tile_op op,
-                                const sluice_tile *A, const sluice_tile *B, const sluice_tile *C)
+static sluice_status update_triangle(const struct device_slot *slot, struct tile_op op,
+                                     sluice_tile A, sluice_tile C, bool is_hermitian)
 {
-    const struct call call = call_for(slot, C->type);
-    const cublasStatus_t result = call.routines->gemm(
-        call.handle, operation(&call, op.trans_a), operation(&call, op.trans_b), (int)C->rows,
-        (int)C->cols, inner_size(op.trans_a, A), call.type->minus_one, A->data, ld_of(A), B->data,
-        ld_of(B), call.type->one, C->data, ld_of(C));
-    return cublas_check(call.library, result, "gemm");
+    if (is_empty(A))
+        return queue_set(slot,
+                         (struct tile_op){.uplo = op.uplo == 'U' ? 'U' : 'L', .beta = op.beta}, C);
+    if (is_transposed(op.trans_a))
+        op.trans_a = is_hermitian ? 'C' : 'T';
+    const struct call c = call_for(slot, &op, C.type);
+    rank_update_fn *routine = is_hermitian ? c.routines->herk : c.routines->syrk;
+    const cublasStatus_t result =
+        routine(c.handle, c.uplo, c.trans_a, (int)C.rows, inner_size(op.trans_a, A), &c.alpha,
+                A.data, (int)A.ld, &c.beta, C.data, (int)C.ld);
+    return cublas_check(c.library, result, is_hermitian ? "herk" : "syrk");
 }
 
-static sluice_status cuda_trsm(sluice_task *task, const struct tile_op *op,
-                               const sluice_tile tiles[])
+sluice_status queue_herk(const struct device_slot *slot, struct tile_op op, sluice_tile A,
+                         sluice_tile C)
 {
-    const sluice_status status = check_tiles_fit_cublas(tiles, 2);
-    return status ? status : queue_trsm(task_slot(task), *op, &tiles[0], &tiles[1]);
+    return update_triangle(slot, op, A, C, true);
 }
 
-static sluice_status cuda_herk(sluice_task *task, const struct tile_op *op,
-                               const sluice_tile tiles[])
+sluice_status queue_syrk(const struct device_slot *slot, struct tile_op op, sluice_tile A,
+                         sluice_tile C)
 {
-    const sluice_status status = check_tiles_fit_cublas(tiles, 2);
-    return status ? status : queue_herk(task_slot(task), *op, &tiles[0], &tiles[1]);
+    return update_triangle(slot, op, A, C, false);
 }
 
-static sluice_status cuda_gemm(sluice_task *task, const struct tile_op *op,
-                               const sluice_tile tiles[])
+sluice_status queue_trsm(const struct device_slot *slot, struct tile_op op, sluice_tile T,
+                         sluice_tile B)
 {
-    const sluice_status status = check_tiles_fit_cublas(tiles, 3);
-    return status ? status : queue_gemm(task_slot(task), *op, &tiles[0], &tiles[1], &tiles[2]);
+    if (is_empty(B))
+        return SLUICE_OK;
+    const struct call c = call_for(slot, &op, B.type);
+    const cublasStatus_t result =
+        c.routines->trsm(c.handle, c.side, c.uplo, c.trans_a, c.diag, (int)B.rows, (int)B.cols,
+                         &c.alpha, T.data, (int)T.ld, B.data, (int)B.ld);
+    return cublas_check(c.library, result, "trsm");
 }
 
-const struct engine cuda_engine = {
-    .gemm = cuda_gemm, .herk = cuda_herk, .trsm = cuda_trsm, .potrf = cuda_potrf};
+sluice_status queue_trmm(const struct device_slot *slot, struct tile_op op, sluice_tile T,
+                         sluice_tile B)
+{
+    if (is_empty(B))
+        return SLUICE_OK;
+    const struct call c = call_for(slot, &op, B.type);
+    const cublasStatus_t result =
+        c.routines->trmm(c.handle, c.side, c.uplo, c.trans_a, c.diag, (int)B.rows, (int)B.cols,
+                         &c.alpha, T.data, (int)T.ld, B.data, (int)B.ld, B.data, (int)B.ld);
+    return cublas_check(c.library, result, "trmm");
+}

@@ -1,57 +1,8 @@
 /*
  * The kernels around a Cholesky factorization. They see an upper triangle as the lower one that
- * is its adjoint, and every element as a double complex number, so one body serves all cases.
- * This file is also valid C, which is how the tests run it without a GPU.
+ * is its adjoint.
  */
-#include "device/cuda/triangles.h"
-
-#include <float.h>
-#include <math.h>
-#include <sluice/data.h>
-
-#ifdef __CUDACC__
-#define KERNEL extern "C" __global__
-#endif
-
-struct number {
-    double re, im;
-};
-
-static __device__ struct number load(const void *array, int64_t at, int type)
-{
-    const float *floats = (const float *)array;
-    const double *doubles = (const double *)array;
-    struct number x = {0, 0};
-    if (type == SLUICE_F32) {
-        x.re = floats[at];
-    } else if (type == SLUICE_F64) {
-        x.re = doubles[at];
-    } else if (type == SLUICE_C64) {
-        x.re = floats[2 * at];
-        x.im = floats[2 * at + 1];
-    } else {
-        x.re = doubles[2 * at];
-        x.im = doubles[2 * at + 1];
-    }
-    return x;
-}
-
-static __device__ void store(void *array, int64_t at, int type, struct number x)
-{
-    float *floats = (float *)array;
-    double *doubles = (double *)array;
-    if (type == SLUICE_F32) {
-        floats[at] = (float)x.re;
-    } else if (type == SLUICE_F64) {
-        doubles[at] = x.re;
-    } else if (type == SLUICE_C64) {
-        floats[2 * at] = (float)x.re;
-        floats[2 * at + 1] = (float)x.im;
-    } else {
-        doubles[2 * at] = x.re;
-        doubles[2 * at + 1] = x.im;
-    }
-}
+#include "device/cuda/elements.cuh"
 
 /* As in LAPACK, the imaginary part of the diagonal counts as zero. */
 static __device__ struct number get(const struct triangle_args *args, int64_t i, int64_t j)
@@ -78,13 +29,7 @@ static __device__ bool is_pivot(double x)
     return x > 0 && x <= DBL_MAX;
 }
 
-/* Runs its block with `i` and `j` set to each element that falls to this thread. */
-#define FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(order)                                                   \
-    for (int64_t j = (int64_t)blockIdx.y * blockDim.y + threadIdx.y; j < (order);                  \
-         j += (int64_t)gridDim.y * blockDim.y)                                                     \
-        for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < (order);              \
-             i += (int64_t)gridDim.x * blockDim.x)                                                 \
-            if (i >= j)
+#define FOR_MY_ELEMENTS_OF_LOWER_TRIANGLE(order) FOR_MY_ELEMENTS(i, order, j, order) if (i >= j)
 
 /* cuSOLVER gets a copy, as it may use the other triangle for scratch and is faster on lower. */
 KERNEL void pack_triangle(struct triangle_args args)
