@@ -34,6 +34,12 @@ foreach(program budgets cholesky device tasks tiers)
   test_on_double(${program} no_peers CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-peers SLUICE_THREADS=1)
 endforeach()
 
+sluice_test_program(test_gpu_engine test_engine.c)
+target_link_libraries(test_gpu_engine PRIVATE gpu_rig test_support)
+sluice_add_test(hardware_engine COMMAND test_gpu_engine LABELS gpu)
+test_on_double(engine one CUDA_DOUBLE_FAULTS=no-info)
+test_on_double(engine no_solver CUDA_DOUBLE_FAULTS=no-solver CUDA_DOUBLE_SEED=2)
+
 test_on_double(cholesky cuda_12 CUDA_DOUBLE_VERSION=12000 CUDA_DOUBLE_FAULTS=no-info)
 test_on_double(device odd_pitches CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-pitch,small-pitch)
 test_on_double(tasks odd_driver CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-cubin,one-peer,fragmented)
