@@ -16,7 +16,7 @@ static void the_real_libraries_have_every_symbol(void **state)
     assert_ok(status);
     assert_ok(cusolver_load(&cublas, &cusolver));
     assert_fails(cublas_check(&cublas, CUBLAS_STATUS_ALLOC_FAILED, "gemm"), SLUICE_EDEVICE,
-                 "allocation failed");
+                 "out of memory");
 }
 
 static void a_driver_gets_no_cublas_newer_than_itself(void **state)
