@@ -2,3 +2,8 @@ foreach(name cholesky distribution locality)
   sluice_unit_test(linalg_${name} test_${name}.c)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()
+
+foreach(name norm)
+  sluice_unit_test(linalg_${name} test_${name}.c)
+  target_link_libraries(test_linalg_${name} PRIVATE test_support)
+endforeach()
