@@ -2,6 +2,7 @@
 #ifndef SLUICE_LINALG_ARGUMENTS_H
 #define SLUICE_LINALG_ARGUMENTS_H
 
+#include <complex.h>
 #include <sluice/blas.h>
 
 struct argument {
@@ -29,6 +30,11 @@ static inline sluice_type block_type(sluice_block block)
 static inline bool block_is_complex(sluice_block block)
 {
     return block_type(block) == SLUICE_C64 || block_type(block) == SLUICE_C128;
+}
+
+static inline double complex scalar_value(sluice_scalar scalar)
+{
+    return scalar.re + scalar.im * I;
 }
 
 /* What is touched of it must exist, in a matrix of this flow. */

@@ -25,6 +25,21 @@ struct block_shape {
 struct block_shape block_shape_for(const struct matrix *result, const struct matrix *operand,
                                    bool is_triangle);
 
+/* What a loop keeps in memory: a block of a result, and a column and a row that stream past. */
+struct working_set {
+    struct block_shape tiles;    /* of the whole result */
+    struct block_shape memories; /* that share a block */
+    bool on_cores, is_triangle, takes_no_room;
+    double tile_bytes;
+    double row_bytes, col_bytes; /* that stream past, for each row and column of tiles */
+};
+
+/* Cores work on the caller's array in place. */
+bool takes_no_room(const struct matrix *matrix);
+/* The grid of memories in which the tasks that run at the matrix's tiles find them. */
+struct block_shape memories_of(const struct matrix *matrix);
+struct block_shape block_shape_of(const sluice_flow *flow, const struct working_set *set);
+
 /* The end of the first of as few even pieces of `start` to `end` as are at most `most` long. */
 static inline int64_t even_piece_end(int64_t start, int64_t end, int64_t most)
 {

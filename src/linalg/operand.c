@@ -1,21 +1,29 @@
 #include "linalg/operand.h"
 
+#include "kernels/cpu/element.h"
+
 struct operand operand_of(sluice_block block)
 {
     const struct matrix *matrix = matrix_of(block.matrix);
-    const sluice_type type = matrix->spec.type;
     const struct operand X = {
         .data = block.matrix,
         .matrix = matrix,
         .rows = {.tiling = matrix->rows, .first = block.row, .length = block.rows},
-        .cols = {.tiling = matrix->cols, .first = block.col, .length = block.cols},
-        .is_conjugated = block.op == SLUICE_ADJOINT && (type == SLUICE_C64 || type == SLUICE_C128)};
+        .cols = {.tiling = matrix->cols, .first = block.col, .length = block.cols}};
+    if (block.op == SLUICE_ADJOINT)
+        return operand_adjoint(X);
     return block.op ? operand_transposed(X) : X;
 }
 
 struct operand operand_transposed(struct operand X)
 {
     return (struct operand){X.data, X.matrix, X.cols, X.rows, !X.is_transposed, X.is_conjugated};
+}
+
+struct operand operand_adjoint(struct operand X)
+{
+    X.is_conjugated = !X.is_conjugated && type_is_complex(X.matrix->spec.type);
+    return operand_transposed(X);
 }
 
 struct operand operand_within(struct operand X, struct piece rows, struct piece cols)
@@ -127,11 +135,11 @@ void visit_own_pieces(const struct operand *X, const struct cuts *row_cuts, stru
     const sluice_range tiles = operand_tiles(X, rows, cols);
     const int64_t height = tiles.end_i - tiles.first_i;
     const int64_t base = flow_next_number(flow);
-    const struct stride down = matrix_own(X->matrix, ROWS, tiles.first_i);
     const struct stride across = matrix_own(X->matrix, COLS, tiles.first_j);
 
     for (int64_t j = across.first; j < tiles.end_j; j += across.step) {
-        for (int64_t i = down.first; i < tiles.end_i; i += down.step) {
+        for (int64_t i = matrix_next_own(X->matrix, ROWS, j, tiles.first_i); i < tiles.end_i;
+             i = matrix_next_own(X->matrix, ROWS, j, i + 1)) {
             if (sluice_owner(X->data, i, j) != sluice_flow_rank(flow))
                 continue;
             const struct piece own_rows =

@@ -32,6 +32,7 @@ struct operand {
 
 struct operand operand_of(sluice_block block);
 struct operand operand_transposed(struct operand X);
+struct operand operand_adjoint(struct operand X);
 /* X must not be reversed. */
 struct operand operand_within(struct operand X, struct piece rows, struct piece cols);
 
@@ -52,10 +53,20 @@ static inline struct piece common(struct piece a, struct piece b)
 
 /* The indices of the tiles that `piece` meets. */
 struct piece span_tiles(const struct span *span, struct piece piece);
+static inline int64_t span_tile_count(const struct span *span)
+{
+    return length_of(span_tiles(span, all_of(*span)));
+}
+
 /* The start of `range`, up to the end of the `count`th tile that it meets. */
 struct piece span_head(const struct span *span, struct piece range, int64_t count);
 /* Whether a tile, or the span, ends before index `at`. */
 bool span_is_cut(const struct span *span, int64_t at);
+
+/* Go through a span in blocks of `count` tiles. */
+#define for_each_block(name, span, count)                                                          \
+    for (struct piece name = span_head(span, all_of(*(span)), count); length_of(name) > 0;         \
+         (name) = span_head(span, (struct piece){(name).end, (span)->length}, count))
 
 /* The spans that share one dimension; NULL after the last. */
 struct cuts {

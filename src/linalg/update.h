@@ -15,7 +15,7 @@ void block_set(sluice_flow *flow, sluice_part part, double _Complex alpha, doubl
                sluice_block B);
 /* B = its complex conjugate. */
 void block_conjugate(sluice_flow *flow, sluice_block B);
-/* C = alpha A B + beta C, where A is Hermitian, and given by its triangle `part`. */
+/* C = alpha A B + beta C, where A is Hermitian, and given by its triangle `part`. No ops. */
 void block_hemm(sluice_flow *flow, sluice_part part, double _Complex alpha, sluice_block A,
                 sluice_block B, double _Complex beta, sluice_block C);
 
