@@ -18,6 +18,8 @@ typedef void hemm_fn(const char *side, const char *uplo, const int *m, const int
                      const void *alpha, const void *a, const int *lda, const void *b,
                      const int *ldb, const void *beta, void *c, const int *ldc, size_t, size_t);
 typedef void getrf_fn(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
+typedef void geqrt2_fn(const int *m, const int *n, void *a, const int *lda, void *t, const int *ldt,
+                       int *info);
 
 struct blas {
     gemm_fn *gemm;
@@ -26,6 +28,7 @@ struct blas {
     trsm_fn *trsm, *trmm;
     potrf_fn *potrf;
     getrf_fn *getrf;
+    geqrt2_fn *geqrt2;
 };
 
 /* A scalar in a type's precision. A complex one starts with the real one, which herk wants. */

@@ -10,5 +10,6 @@ const struct engine cpu_engine = {.gemm = cpu_gemm,
                                   .set = cpu_set,
                                   .potrf = cpu_potrf,
                                   .getrf = cpu_getrf,
+                                  .geqrt = cpu_geqrt,
                                   .swap_rows = cpu_swap_rows,
                                   .copy_rows = cpu_copy_rows};
