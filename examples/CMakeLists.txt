@@ -1,7 +1,8 @@
 add_executable(solve_in_place solve_in_place.c)
+add_executable(factor_once factor_once.c)
 add_executable(custom_kernel custom_kernel.c)
 add_executable(gaussian_process demo/gaussian_process.c demo/plot.c)
-foreach(example solve_in_place custom_kernel gaussian_process)
+foreach(example solve_in_place factor_once custom_kernel gaussian_process)
   target_link_libraries(${example} PRIVATE sluice m)
 endforeach()
 

@@ -1,5 +1,6 @@
 # Each example checks its own result, and says so by its exit status.
 sluice_add_test(example_solve_in_place COMMAND solve_in_place ENVIRONMENT SLUICE_GPUS=0)
+sluice_add_test(example_factor_once COMMAND factor_once ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(example_demo COMMAND gaussian_process 800 ENVIRONMENT SLUICE_GPUS=0)
 
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/custom_kernel.sh $<TARGET_FILE:custom_kernel>)

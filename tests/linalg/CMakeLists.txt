@@ -3,7 +3,7 @@ foreach(name blas cholesky distribution locality qr lu)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()
 
-foreach(name norm)
+foreach(name norm factors mixed)
   sluice_unit_test(linalg_${name} test_${name}.c)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()
