@@ -30,7 +30,8 @@ enum {
     /**
      * For Cholesky and LU of a square F64 or C128 matrix: factor a copy in single precision, or in
      * TF32 on a GPU, and refine each solution to double accuracy. A must stay as it is. If that
-     * does not converge, a copy is factored in double precision instead. The call blocks.
+     * does not converge, a copy is factored in double precision instead. The call blocks,
+     * and a failure that it or a solve meets is returned by the next wait as well.
      */
     SLUICE_MIXED = 1
 };
@@ -64,6 +65,7 @@ SLUICE_API sluice_status sluice_invert(sluice_factors *factors, sluice_data *X);
 /**
  * The first column, from 1, at which A is singular, or 0: LU's first pivot that is exactly zero,
  * which is LAPACK's `info`, or QR's first with |r_jj| <= max(m, n) epsilon ||a_j||. For LQ, a row.
+ * A pivot that is NaN or infinite counts too.
  */
 SLUICE_API sluice_status sluice_factors_singular(sluice_factors *factors, int64_t *column);
 
@@ -73,7 +75,7 @@ SLUICE_API sluice_status sluice_factors_logdet(sluice_factors *factors, double *
 /**
  * Estimate A's condition number in the 1-norm, from below, at the cost of a few solves; infinity if
  * A is singular. `norm` is SLUICE_NORM_ONE of A, from before it was factored. QR and LQ ignore it,
- * and give the condition of their triangle.
+ * and give the condition of their triangle R. With SLUICE_MIXED it ends with a refined solve.
  */
 SLUICE_API sluice_status sluice_factors_condition(sluice_factors *factors, double norm,
                                                   double *condition);
