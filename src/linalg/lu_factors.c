@@ -62,6 +62,20 @@ static void permute(sluice_flow *flow, const struct pivots *pivots, sluice_data 
     exchanger_close(&exchanger);
 }
 
+void lu_undo_pivots(sluice_factors *factors, sluice_data *X)
+{
+    sluice_flow *flow = factors->flow;
+    sluice_data *work = conforming(flow, pivots_of(factors), X);
+    if (work && work != X)
+        sluice_copy(flow, SLUICE_FULL, sluice_whole(X), sluice_whole(work));
+    if (work)
+        permute(flow, pivots_of(factors), work, true);
+    if (work && work != X) {
+        sluice_copy(flow, SLUICE_FULL, sluice_whole(work), sluice_whole(X));
+        sluice_data_destroy(work);
+    }
+}
+
 static void substitute(sluice_factors *factors, sluice_op op, sluice_part part, sluice_data *X)
 {
     sluice_trsm(factors->flow, SLUICE_LEFT, part,
