@@ -2,6 +2,7 @@
 #include "linalg/problem.h"
 
 #include <float.h>
+#include <sluice/task.h>
 
 enum { ORDER = 40 };
 
