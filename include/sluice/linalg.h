@@ -23,7 +23,7 @@ SLUICE_API sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sl
 
 /**
  * Submit the solution of A X = B, given the factor from sluice_cholesky(). X overwrites B, which
- * has A's type and `tile_rows`, and any number of columns. It does not wait.
+ * has A's type, and any tiles and number of columns. It does not wait.
  */
 SLUICE_API sluice_status sluice_cholesky_solve(sluice_flow *flow, sluice_part part,
                                                sluice_data *factor, sluice_data *B);

@@ -27,12 +27,6 @@ struct split {
     struct piece j;          /* the columns that the present step adds to */
 };
 
-/* The owners along a row of A repeat after so many tiles. */
-static int64_t period_of(const struct operand *A)
-{
-    return A->is_transposed ? A->data->period_i : A->data->period_j;
-}
-
 /* So many tiles in a row take the same way, since they are on different ranks. */
 static int64_t run_of(const struct operand *A)
 {
@@ -144,10 +138,13 @@ static void finish_row(const struct split *split, struct piece i)
 {
     const struct product *product = split->product;
     const struct operand *A = &product->A;
-    const struct piece one_period =
-        span_head(&A->cols, all_of(A->cols), period_of(A) * run_of(A) * split->ways);
+    const sluice_matrix_spec *spec = &A->matrix->spec;
+    /* On a grid the lanes soon repeat. */
+    const struct piece sample = spec->owner || spec->symmetric_ranks
+                                    ? all_of(A->cols)
+                                    : span_head(&A->cols, all_of(A->cols), run_of(A) * split->ways);
     memset(split->is_used, 0, (size_t)split->lanes);
-    for_each_piece (k, &(struct cuts){{&A->cols}}, one_period)
+    for_each_piece (k, &(struct cuts){{&A->cols}}, sample)
         split->is_used[lane_of(split, i, k)] = true;
 
     for_each_piece (j, &split->n, split->cols) {

@@ -215,6 +215,8 @@ struct dense_matrix dense_to_flow_randomly(sluice_flow *flow, struct dense A,
         spec.owner_context = flow;
     } else if (distribution == 1) {
         spec.grid_rows = grid_rows;
+    } else if (distribution == 2 && spec.part && ranks >= 3) {
+        spec.symmetric_ranks = ranks >= 6 ? 6 : 3;
     }
     return dense_to_flow(flow, A, spec, random_below(random, 3) == 0);
 }
