@@ -21,16 +21,29 @@ struct problem {
     sluice_factors *factors;
 };
 
+/* A A^H, without the BLAS, whose rounding may differ between ranks. */
+static inline struct dense gram(struct dense A)
+{
+    const struct dense G = dense_zeros(A.rows, A.rows);
+    for (int64_t j = 0; j < A.rows; j++) {
+        for (int64_t i = j; i < A.rows; i++) {
+            double complex sum = 0;
+            for (int64_t k = 0; k < A.cols; k++)
+                sum += *dense_at(A, i, k) * conj(*dense_at(A, j, k));
+            *dense_at(G, j, i) = conj(sum);
+            *dense_at(G, i, j) = i == j ? creal(sum) : sum;
+        }
+    }
+    return G;
+}
+
 /* Hermitian and positive definite, with a condition of up to 20 n, and exact in `type`. */
 static inline struct dense random_definite(sluice_type type, int64_t n, uint64_t *random)
 {
     const struct dense root = dense_random(type, n, n, random);
-    const struct dense square = dense_product(SLUICE_AS_IS, root, SLUICE_ADJOINT, root);
-    for (int64_t j = 0; j < n; j++) {
-        *dense_at(square, j, j) = creal(*dense_at(square, j, j)) + 0.125;
-        for (int64_t i = 0; i < j; i++)
-            *dense_at(square, i, j) = conj(*dense_at(square, j, i));
-    }
+    const struct dense square = gram(root);
+    for (int64_t k = 0; k < n; k++)
+        *dense_at(square, k, k) += 0.125;
     void *rounded = dense_to_array(type, square);
     const struct dense A = dense_from_array(type, rounded, n, n);
     free(rounded);

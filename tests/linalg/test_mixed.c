@@ -65,7 +65,7 @@ static void a_few_steps_give_the_accuracy_of_double(void **state)
 static struct dense with_condition(sluice_type type, double condition, uint64_t *random)
 {
     const struct dense v = dense_random(type, ORDER, 1, random);
-    const struct dense H = dense_product(SLUICE_AS_IS, v, SLUICE_ADJOINT, v);
+    const struct dense H = gram(v);
     double trace = 0;
     for (int k = 0; k < ORDER; k++)
         trace += creal(*dense_at(H, k, k));
@@ -73,7 +73,7 @@ static struct dense with_condition(sluice_type type, double condition, uint64_t 
         for (int i = 0; i < ORDER; i++)
             *dense_at(H, i, j) = ((i == j) - 2 * *dense_at(H, i, j) / trace) *
                                  pow(condition, -0.5 * j / (ORDER - 1));
-    const struct dense A = dense_product(SLUICE_AS_IS, H, SLUICE_ADJOINT, H);
+    const struct dense A = gram(H);
     dense_free(v);
     dense_free(H);
     return A;
