@@ -62,3 +62,4 @@ sluice_benchmark(spill SOURCES spill.c LIBRARIES bench_ours PkgConfig::JANSSON)
 
 add_subdirectory(gpu)
 add_subdirectory(paced)
+add_subdirectory(traffic)

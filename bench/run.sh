@@ -2,7 +2,7 @@
 # Runs the benchmarks and prints one table, with their notes below it.
 set -uo pipefail
 
-all=(cholesky ranks tasks memory spill paced_cholesky paced_stream gpu_cholesky gpu_beyond gpu_stream)
+all=(cholesky ranks tasks memory spill traffic paced_cholesky paced_stream gpu_cholesky gpu_beyond gpu_stream)
 unmeasured=77
 
 usage() {
