@@ -51,7 +51,7 @@ static void compare_with_bound(struct traffic run, bool judged)
 
 int main(int argc, char **argv)
 {
-    static const struct defaults defaults = {"the order of the matrix", 4096, 512, 1};
+    static const struct defaults defaults = {"the order of the matrix", 4096, 1536, 1};
     const struct options options = options_parse(argc, argv, &defaults);
 
     compare_with_grid((struct traffic){CHOLESKY, SYMMETRIC_RANKS, options.size, TILE, 0},
