@@ -2,15 +2,16 @@
 add_custom_target(benchmarks)
 
 # This library links neither Sluice nor a BLAS, so neither do the peers' own processes.
-add_library(bench_support STATIC support/child.c support/measure.c support/openblas.c
-                                 support/problem.c support/program.c support/table.c)
+add_library(bench_support STATIC support/child.c support/job.c support/measure.c support/openblas.c
+                                 support/probe.c support/problem.c support/program.c
+                                 support/table.c)
 target_include_directories(bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_support PUBLIC m ${CMAKE_DL_LIBS})
 target_compile_definitions(bench_support INTERFACE
                            BENCH_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                            BENCH_FILES="${CMAKE_CURRENT_BINARY_DIR}")
 
-add_library(bench_ours STATIC support/ours.c)
+add_library(bench_ours STATIC support/our_job.c support/ours.c)
 target_link_libraries(bench_ours PUBLIC bench_support sluice)
 
 # sluice_benchmark(NAME SOURCES ... [LIBRARIES ...]): the program bench_NAME.
@@ -21,7 +22,19 @@ function(sluice_benchmark name)
   add_dependencies(benchmarks bench_${name})
 endfunction()
 
-sluice_benchmark(cholesky SOURCES cholesky.c LIBRARIES bench_ours LAPACK::LAPACK)
+# The same, for sources that serve several routines.
+function(sluice_routine_benchmark name routine)
+  sluice_benchmark(${name} ${ARGN})
+  string(TOUPPER ${routine} routine)
+  target_compile_definitions(bench_${name} PRIVATE BENCH_NAME="${name}" BENCH_ROUTINE=${routine})
+endfunction()
+
+foreach(routine cholesky lu qr gemm)
+  sluice_routine_benchmark(${routine} ${routine} SOURCES cores.c
+                           LIBRARIES bench_ours LAPACK::LAPACK)
+endforeach()
+sluice_benchmark(least_squares SOURCES least_squares.c LIBRARIES bench_ours LAPACK::LAPACK)
+sluice_benchmark(mixed SOURCES mixed.c LIBRARIES bench_ours)
 
 set(have_ranks 0)
 if(openmpi IN_LIST SLUICE_MPI_FLAVOURS AND SLUICE_LAUNCHER_openmpi)
@@ -29,8 +42,14 @@ if(openmpi IN_LIST SLUICE_MPI_FLAVOURS AND SLUICE_LAUNCHER_openmpi)
   configure_file(two_ranks.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_two_ranks @ONLY)
   find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi)
   if(SCALAPACK_LIBRARY)
-    sluice_benchmark(ranks SOURCES ranks.c
-                     LIBRARIES bench_ours sluice_mpi_openmpi ${SCALAPACK_LIBRARY} mpi_openmpi)
+    add_library(bench_scalapack STATIC scalapack.c)
+    target_link_libraries(bench_scalapack PUBLIC bench_ours sluice_mpi_openmpi ${SCALAPACK_LIBRARY}
+                                                 mpi_openmpi)
+    sluice_routine_benchmark(ranks cholesky SOURCES ranks.c LIBRARIES bench_scalapack)
+    foreach(routine lu qr gemm)
+      sluice_routine_benchmark(ranks_${routine} ${routine} SOURCES ranks.c
+                               LIBRARIES bench_scalapack)
+    endforeach()
   endif()
 endif()
 
@@ -58,7 +77,11 @@ target_compile_definitions(bench_tasks PRIVATE BENCH_HAVE_STARPU=$<BOOL:${STARPU
 sluice_benchmark(peak SOURCES peak.c)
 sluice_benchmark(memory SOURCES memory.c)
 target_compile_definitions(bench_memory PRIVATE BENCH_HAVE_RANKS=${have_ranks})
-sluice_benchmark(spill SOURCES spill.c LIBRARIES bench_ours PkgConfig::JANSSON)
+sluice_routine_benchmark(spill cholesky SOURCES spill.c LIBRARIES bench_ours PkgConfig::JANSSON)
+foreach(routine lu gemm)
+  sluice_routine_benchmark(spill_${routine} ${routine} SOURCES spill.c
+                           LIBRARIES bench_ours PkgConfig::JANSSON)
+endforeach()
 
 add_subdirectory(gpu)
 add_subdirectory(paced)

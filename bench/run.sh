@@ -2,7 +2,9 @@
 # Runs the benchmarks and prints one table, with their notes below it.
 set -uo pipefail
 
-all=(cholesky ranks tasks memory spill traffic paced_cholesky paced_stream gpu_cholesky gpu_beyond gpu_stream)
+all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
+    spill spill_lu spill_gemm traffic
+    paced_cholesky paced_stream gpu_cholesky gpu_beyond gpu_stream)
 unmeasured=77
 
 usage() {
@@ -18,7 +20,7 @@ END
 run_benchmark() {
     local name=$1 program=$programs/bench_$1 launcher=() needs
     case $name in
-    ranks)
+    ranks*)
         launcher=("$programs/bench_two_ranks")
         needs="Open MPI and its ScaLAPACK"
         ;;

@@ -1,5 +1,6 @@
-/* Cholesky beyond the host budget: its rate, its resident memory, and what it loads. */
+/* BENCH_ROUTINE beyond the host budget: its rate, its resident memory, and what Cholesky loads. */
 #include "support/child.h"
+#include "support/job.h"
 #include "support/ours.h"
 #include "support/table.h"
 
@@ -11,7 +12,18 @@
 #include <string.h>
 
 /* The budgets are for the full order, and shrink with the matrix. */
-enum { FULL_ORDER = 16000, RATE_BUDGET = 256 << 20, TRAFFIC_BUDGET = 64 << 20 };
+enum { FULL_ORDER = 16000, TRAFFIC_BUDGET = 64 << 20 };
+enum { QUARTER_MATRIX = (int64_t)FULL_ORDER * FULL_ORDER * sizeof(double) / 4 };
+
+static const struct {
+    int64_t budget;
+    double target;
+    const char *error_key; /* in the command's report */
+} cases[] = {
+    [CHOLESKY] = {256 << 20, 0.9, "backward_error"},
+    [LU] = {QUARTER_MATRIX, 0.85, "backward_error"},
+    [GEMM] = {3 * (int64_t)QUARTER_MATRIX, 0.85, "backward_error"},
+};
 
 static const char sluice_program[] = BENCH_PROGRAMS "/sluice";
 
@@ -33,22 +45,23 @@ static int64_t budget_for(int64_t n, int64_t at_full_order)
 
 static struct result factor(int64_t n, int64_t budget)
 {
+    const char *name = routines[BENCH_ROUTINE].name;
     char order[32], bytes[32];
     snprintf(order, sizeof order, "%" PRId64, n);
     snprintf(bytes, sizeof bytes, "%" PRId64, budget);
     const char *const command[] = {
-        sluice_program, "bench",    "cholesky", "-n",      order,
-        "--repeat=1",   "--gpus=0", "--json",   "--quiet", budget ? "--host-memory" : NULL,
+        sluice_program, "bench",    name,     "-n",      order,
+        "--repeat=1",   "--gpus=0", "--json", "--quiet", budget ? "--host-memory" : NULL,
         bytes,          NULL};
     struct result result = {0};
     char *text = child_output(command, &result.peak_bytes);
     json_t *json = json_loads(text, 0, NULL);
-    double backward_error = NAN;
+    double error = NAN;
     if (json_unpack(json, "{s:F, s:i, s:F, s:{s:F}}", "gflops", &result.gflops, "tile",
-                    &result.tile, "backward_error", &backward_error, "bytes", "from_file",
+                    &result.tile, cases[BENCH_ROUTINE].error_key, &error, "bytes", "from_file",
                     &result.loaded_bytes) != 0 ||
-        backward_error > 1e-12)
-        die("sluice bench cholesky has no right answer: %s", text);
+        !(error <= 1e-12))
+        die("sluice bench %s has no right answer: %s", name, text);
     if ((result.loaded_bytes > 0) != (budget > 0))
         die("the run %s", budget ? "with a budget did not spill" : "without a budget spilled");
     json_decref(json);
@@ -67,22 +80,31 @@ static double run_rate(const void *context)
 
 static void compare_rate(const struct options *options)
 {
-    const int64_t n = options->size, budget = budget_for(n, RATE_BUDGET);
+    const char *name = routines[BENCH_ROUTINE].name;
+    const int64_t n = options->size, budget = budget_for(n, cases[BENCH_ROUTINE].budget);
+    const int64_t small = rehearsal_order(n);
     const double mebibytes = (double)budget / (1 << 20);
-    struct result spilled = {0}, resident = {0};
-    const struct run runs[] = {{n, budget, &spilled}, {n, 0, &resident}};
-    struct side ours = {.name = "Sluice, spilling", .run = run_rate, .context = &runs[0]};
-    struct side peer = {.name = "Sluice in memory", .run = run_rate, .context = &runs[1]};
+    struct result spilled = {0}, resident = {0}, ignored = {0};
+    struct side ours = {.name = "Sluice, spilling",
+                        .run = run_rate,
+                        .context = &(struct run){n, budget, &spilled},
+                        .rehearsal = &(struct run){
+                            small, budget_for(small, cases[BENCH_ROUTINE].budget), &ignored}};
+    struct side peer = {.name = "Sluice in memory",
+                        .run = run_rate,
+                        .context = &(struct run){n, 0, &resident},
+                        .rehearsal = &(struct run){small, 0, &ignored}};
     measure((struct side *[]){&ours, &peer}, 2, options->pairs);
-    table_row((struct goal){"GFlop/s", HIGHER, 0.9, options->judged}, &ours, &peer,
-              "cholesky n=%" PRId64 " in %.3g MiB", n, mebibytes);
+    table_row((struct goal){"GFlop/s", HIGHER, cases[BENCH_ROUTINE].target, options->judged}, &ours,
+              &peer, "%s n=%" PRId64 " in %.4g MiB", name, n, mebibytes);
 
     const struct side peak = {.figures = {spilled.peak_bytes / 1e6}, .count = 1};
     const struct side limit = {
         .name = "the budget + 100 MB", .figures = {(double)budget / 1e6 + 100}, .count = 1};
     table_row((struct goal){"MB", LOWER, 1, options->judged}, &peak, &limit,
-              "memory of cholesky n=%" PRId64 " in %.3g MiB", n, mebibytes);
-    table_note("spill: %d pairs; tile %d, in memory %d; the memory is the largest peak of any run",
+              "memory of %s n=%" PRId64 " in %.4g MiB", name, n, mebibytes);
+    table_note(BENCH_NAME
+               ": %d pairs; tile %d, in memory %d; the memory is the largest peak of any run",
                options->pairs, spilled.tile, resident.tile);
 }
 
@@ -99,7 +121,7 @@ static void compare_traffic(const struct options *options)
     table_row((struct goal){"million", LOWER, 1.7, options->judged}, &loaded, &bound,
               "elements loaded, n=%" PRId64 " in %.3g MiB", options->size,
               (double)budget / (1 << 20));
-    table_note("spill: the elements are those of one run, with tile %d, at %.1f GFlop/s",
+    table_note(BENCH_NAME ": the elements are those of one run, with tile %d, at %.1f GFlop/s",
                result.tile, result.gflops);
 }
 
@@ -118,12 +140,13 @@ static void describe_scratch(void)
     const char *topic = NULL, *text = NULL;
     for (int i = 0; (text = sluice_flow_fact(flow, i, &topic)); i++) {
         if (strcmp(topic, "scratch") == 0) {
-            table_note("spill: %s", text);
+            table_note(BENCH_NAME ": %s", text);
             is_direct |= strncmp(text, "direct", strlen("direct")) == 0;
         }
     }
     if (!is_direct)
-        table_note("spill: the scratch folder gives NO DIRECT I/O, so the rate may be that of the "
+        table_note(BENCH_NAME
+                   ": the scratch folder gives NO DIRECT I/O, so the rate may be that of the "
                    "page cache, and not of a disk; set SLUICE_SCRATCH to another folder");
     check(sluice_flow_destroy(flow));
 }
@@ -135,6 +158,7 @@ int main(int argc, char **argv)
     unsetenv("SLUICE_HOST_MEMORY");
     describe_scratch();
     compare_rate(&options);
-    compare_traffic(&options);
+    if (BENCH_ROUTINE == CHOLESKY)
+        compare_traffic(&options);
     return 0;
 }

@@ -12,6 +12,7 @@ struct side {
     const void *context;
     double figures[MAX_PAIRS];
     int count;
+    const void *rehearsal; /* if not NULL, the context of a shorter run of the same kind */
 };
 
 enum better { HIGHER, LOWER };
@@ -22,13 +23,19 @@ struct summary {
 
 struct summary summarize(const double figures[], int count);
 
+/* The order of the matrix in a rehearsal for a run at order n. */
+int64_t rehearsal_order(int64_t n);
+
 /*
- * Warm each side up, then run all in turn `rounds` times, reversing their order every round.
- * So each round holds one pair for any two sides.
+ * Warm each side up, by its rehearsal if it has one. Then run all in turn `rounds` times, reversing
+ * their order every round. So each round holds one pair for any two sides.
  */
 void measure(struct side *const sides[], int count, int rounds);
 
-/* Of the candidates whose names hold `filter`, the one with the best figure. */
+/*
+ * Of the candidates whose names hold `filter`, the one with the best figure. Either all have a
+ * rehearsal or none. If they do, only those that rehearse best get a full run.
+ */
 struct side *best_side(struct side candidates[], int count, enum better better, const char *filter);
 
 #endif

@@ -1,5 +1,7 @@
 #include "support/openblas.h"
 
+#include "support/table.h"
+
 #include <dlfcn.h>
 #include <stddef.h>
 
@@ -17,4 +19,13 @@ bool openblas_use_threads(int threads)
         return false;
     set(threads);
     return get() == threads;
+}
+
+bool openblas_runs_threads(const char *benchmark, int threads)
+{
+    const bool does = openblas_use_threads(threads);
+    if (!does)
+        table_note("%s: unmeasured, as the BLAS is no OpenBLAS that can run %d threads", benchmark,
+                   threads);
+    return does;
 }

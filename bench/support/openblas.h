@@ -10,4 +10,7 @@ const char *openblas_description(void);
 /* Returns whether the BLAS is OpenBLAS, and now uses that many threads. */
 bool openblas_use_threads(int threads);
 
+/* The same, and if not, a note says that this benchmark is unmeasured. */
+bool openblas_runs_threads(const char *benchmark, int threads);
+
 #endif

@@ -1,5 +1,5 @@
 /*
- * The matrix of all benchmarks: A(i, j) = r^|i - j| with r = exp(-1 / n).
+ * The matrix that Cholesky factors: A(i, j) = r^|i - j| with r = exp(-1 / n).
  *
  * Its factor, determinant and inverse have closed forms. No entry is small, so every update of a
  * factorization shows in the result, and none is slowed by subnormal numbers.

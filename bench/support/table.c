@@ -42,7 +42,10 @@ static void show_figure(struct line *line, enum column column, const struct side
                         const char *unit)
 {
     const double median = summarize(side->figures, side->count).median;
-    SET_CELL(*line, column, "%.*f %s", median < 10 ? 3 : 1, median, unit);
+    if (median > 0 && median < 1e-3)
+        SET_CELL(*line, column, "%.1e %s", median, unit);
+    else
+        SET_CELL(*line, column, "%.*f %s", median < 10 ? 3 : 1, median, unit);
 }
 
 void table_row(struct goal goal, const struct side *ours, const struct side *peer, const char *work,

@@ -4,6 +4,9 @@
 
 #include "support/measure.h"
 
+/* The target for "the same error": rounding alone moves the ratio of two errors this far. */
+enum { SAME_ERROR = 4 };
+
 /* What is asked of the ratio of our figure to the peer's. */
 struct goal {
     const char *unit;

@@ -1,0 +1,18 @@
+/* A job as ScaLAPACK does it, on all ranks of MPI_COMM_WORLD. */
+#ifndef BENCH_SCALAPACK_H
+#define BENCH_SCALAPACK_H
+
+#include "support/job.h"
+
+struct scalapack_run {
+    const struct job *job;
+    int block, grid_rows, grid_cols;
+    sluice_part part;
+};
+
+const char *scalapack_name(enum routine_id routine);
+
+/* Run once, check the result, and return this rank's rate in GFlop/s. */
+double scalapack_rate(const struct scalapack_run *run);
+
+#endif
