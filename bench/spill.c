@@ -12,17 +12,18 @@
 #include <string.h>
 
 /* The budgets are for the full order, and shrink with the matrix. */
-enum { FULL_ORDER = 16000, TRAFFIC_BUDGET = 64 << 20 };
+enum { FULL_ORDER = 16000 };
 enum { QUARTER_MATRIX = (int64_t)FULL_ORDER * FULL_ORDER * sizeof(double) / 4 };
 
 static const struct {
     int64_t budget;
     double target;
-    const char *error_key; /* in the command's report */
+    const char *error_key;  /* in the command's report */
+    int64_t traffic_budget; /* 0 if the loads are not measured */
 } cases[] = {
-    [CHOLESKY] = {256 << 20, 0.9, "backward_error"},
-    [LU] = {QUARTER_MATRIX, 0.85, "backward_error"},
-    [GEMM] = {3 * (int64_t)QUARTER_MATRIX, 0.85, "backward_error"},
+    [CHOLESKY] = {256 << 20, 0.9, "backward_error", 64 << 20},
+    [LU] = {QUARTER_MATRIX, 0.85, "backward_error", 0},
+    [GEMM] = {3 * (int64_t)QUARTER_MATRIX, 0.85, "backward_error", 0},
 };
 
 static const char sluice_program[] = BENCH_PROGRAMS "/sluice";
@@ -110,7 +111,7 @@ static void compare_rate(const struct options *options)
 
 static void compare_traffic(const struct options *options)
 {
-    const int64_t budget = budget_for(options->size, TRAFFIC_BUDGET);
+    const int64_t budget = budget_for(options->size, cases[BENCH_ROUTINE].traffic_budget);
     const struct result result = factor(options->size, budget);
     const double n = (double)options->size, S = (double)budget / sizeof(double);
     const struct side loaded = {.figures = {result.loaded_bytes / sizeof(double) / 1e6},
@@ -158,7 +159,7 @@ int main(int argc, char **argv)
     unsetenv("SLUICE_HOST_MEMORY");
     describe_scratch();
     compare_rate(&options);
-    if (BENCH_ROUTINE == CHOLESKY)
+    if (cases[BENCH_ROUTINE].traffic_budget)
         compare_traffic(&options);
     return 0;
 }
