@@ -18,12 +18,11 @@ enum { QUARTER_MATRIX = (int64_t)FULL_ORDER * FULL_ORDER * sizeof(double) / 4 };
 static const struct {
     int64_t budget;
     double target;
-    const char *error_key;  /* in the command's report */
     int64_t traffic_budget; /* 0 if the loads are not measured */
 } cases[] = {
-    [CHOLESKY] = {256 << 20, 0.9, "backward_error", 64 << 20},
-    [LU] = {QUARTER_MATRIX, 0.85, "backward_error", 0},
-    [GEMM] = {3 * (int64_t)QUARTER_MATRIX, 0.85, "backward_error", 0},
+    [CHOLESKY] = {256 << 20, 0.9, 64 << 20},
+    [LU] = {QUARTER_MATRIX, 0.85, 0},
+    [GEMM] = {3 * (int64_t)QUARTER_MATRIX, 0.85, 0},
 };
 
 static const char sluice_program[] = BENCH_PROGRAMS "/sluice";
@@ -59,7 +58,7 @@ static struct result factor(int64_t n, int64_t budget)
     json_t *json = json_loads(text, 0, NULL);
     double error = NAN;
     if (json_unpack(json, "{s:F, s:i, s:F, s:{s:F}}", "gflops", &result.gflops, "tile",
-                    &result.tile, cases[BENCH_ROUTINE].error_key, &error, "bytes", "from_file",
+                    &result.tile, "backward_error", &error, "bytes", "from_file",
                     &result.loaded_bytes) != 0 ||
         !(error <= 1e-12))
         die("sluice bench %s has no right answer: %s", name, text);
