@@ -2,6 +2,11 @@
 
 #include "base/number.h"
 
+const struct engine *panel_engine_of(sluice_task *task)
+{
+    return engine_of(task) == &cpu_engine ? &cpu_panel_engine : engine_of(task);
+}
+
 /* V's triangle and the rectangle below it, and the rows of C beside each. */
 struct parts {
     sluice_tile V1, V2, C1, C2, W;

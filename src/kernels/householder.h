@@ -7,6 +7,10 @@
 
 #include "kernels/engine.h"
 
+/* An engine for these functions and geqrt alone, which is faster on cores if V is tall. */
+const struct engine *panel_engine_of(sluice_task *task);
+extern const struct engine cpu_panel_engine;
+
 struct reflection {
     const struct engine *engine;
     sluice_task *task;

@@ -9,13 +9,15 @@
 
 /* Tiles are so many times as tall as wide. The levels above add about the inverse to the work. */
 enum { LEAST_ASPECT = 4, WANTED_ASPECT = 16 };
+/* Fewer groups of reflectors would cost more work for their T, and more would cost more passes. */
+enum { GROUPS_A_NODE = 8 };
 enum { LEAST_LEAVES = 4, LEAVES_IN_A_MEMORY = 12 };
 
 /* On cores a leaf should stay in the cache; on a GPU it should keep all of it busy. */
 static const struct rule {
     int64_t most_cols, leaf_bytes, most_rows;
-    int64_t block; /* reflectors to a T; a wider one costs more to form */
-} for_cores = {768, 2 * MIB, 8192, 32}, for_gpus = {2048, 256 * MIB, 1 << 18, 256};
+    int64_t group_multiple; /* of the reflectors that share a T */
+} for_cores = {768, 2 * MIB, 8192, 16}, for_gpus = {2048, 256 * MIB, 1 << 18, 256};
 
 static const struct rule *rule_for(const sluice_flow *flow)
 {
@@ -87,10 +89,10 @@ static struct group group_at(const sluice_tile tiles[], int64_t rows, int64_t fi
                           tile_part(tiles[1], 0, first, order, order)};
 }
 
-/* (V, T): LAPACK's geqrt, with as many reflectors to a block as T has rows. */
+/* (V, T): LAPACK's geqrt, with as many reflectors to a group as T has rows. */
 static sluice_status factor_node(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
-    const struct engine *engine = engine_of(task);
+    const struct engine *engine = panel_engine_of(task);
     const int64_t rows = ((const struct node_op *)value)->rows;
     const int64_t cols = tiles[0].cols;
     sluice_status status = SLUICE_OK;
@@ -112,14 +114,15 @@ static sluice_status factor_node(sluice_task *task, const sluice_tile tiles[], c
 static sluice_status apply_node(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
     const struct node_op *op = value;
-    const int64_t blocks = divide_up(min64(op->rows, tiles[0].cols), tiles[1].rows);
+    const int64_t groups = divide_up(min64(op->rows, tiles[0].cols), tiles[1].rows);
     sluice_status status = SLUICE_OK;
-    for (int64_t step = 0; step < blocks && !status; step++) {
-        const int64_t first = (op->trans == 'C' ? step : blocks - 1 - step) * tiles[1].rows;
+    for (int64_t step = 0; step < groups && !status; step++) {
+        const int64_t first = (op->trans == 'C' ? step : groups - 1 - step) * tiles[1].rows;
         const struct group group = group_at(tiles, op->rows, first);
         const sluice_tile C = tile_part(tiles[2], first, 0, op->rows - first, tiles[2].cols);
-        status = reflection_apply(&(struct reflection){engine_of(task), task, group.V, C, tiles[3]},
-                                  group.T, op->trans);
+        status = reflection_apply(
+            &(struct reflection){panel_engine_of(task), task, group.V, C, tiles[3]}, group.T,
+            op->trans);
     }
     return status;
 }
@@ -247,6 +250,7 @@ static bool build_levels(struct qr *qr)
     sluice_flow *flow = qr->base.flow;
     const int64_t order = leaves->spec.cols;
     const int64_t fitting = most_leaf_rows(flow, leaves->spec.type, order) / order;
+    const int64_t group = round_up(divide_up(order, GROUPS_A_NODE), rule_for(flow)->group_multiple);
     qr->fan_in = min64(fitting, WANTED_ASPECT);
     for (int level = 0;; level++) {
         struct reflectors *here = &qr->levels[level];
@@ -255,7 +259,7 @@ static bool build_levels(struct qr *qr)
             here->V = new_stack(qr, count_parents(qr, level - 1), qr->fan_in * order, leaves->cols);
         if (!here->V)
             return false;
-        here->T = new_stack(qr, here->V->rows, min64(rule_for(flow)->block, order), leaves->cols);
+        here->T = new_stack(qr, here->V->rows, min64(group, order), leaves->cols);
         if (!here->T)
             return false;
         sluice_reserve(flow, here->V, 1);

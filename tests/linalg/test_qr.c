@@ -413,6 +413,67 @@ static void a_column_may_be_larger_than_memory(void **state)
     run_on(machine, check_least_squares, &test);
 }
 
+static sluice_status fill_wave(void *context, const sluice_tile *tile)
+{
+    (void)context;
+    for (int64_t col = 0; col < tile->cols; col++)
+        for (int64_t row = 0; row < tile->rows; row++)
+            element_put(tile, row, col,
+                        sin((double)((tile->first_row + row) * (tile->first_col + col + 1))));
+    return SLUICE_OK;
+}
+
+struct traffic {
+    int64_t rows, cols;
+    int64_t network, from_file; /* elements, of all ranks */
+};
+
+static sluice_status count_traffic(sluice_flow *flow, void *context)
+{
+    struct traffic *traffic = context;
+    const int64_t tile = qr_tile_size(flow, SLUICE_F64, traffic->rows, traffic->cols);
+    const sluice_matrix_spec spec = {.type = SLUICE_F64,
+                                     .rows = traffic->rows,
+                                     .cols = traffic->cols,
+                                     .tile_rows = tile,
+                                     .tile_cols = tile,
+                                     .fill = fill_wave};
+    sluice_data *A = NULL;
+    sluice_factors *factors = NULL;
+    assert_ok(sluice_matrix_create(flow, &spec, &A));
+    assert_ok(qr_factor(flow, A, &factors));
+    assert_ptr_equal(factors->triangle, A);
+    assert_ok(sluice_wait(flow));
+    assert_ok(sluice_flow_count(flow, SLUICE_BYTES_NETWORK, &traffic->network));
+    assert_ok(sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &traffic->from_file));
+    traffic->network /= 8;
+    traffic->from_file /= 8;
+    factors->ops->destroy(factors);
+    return SLUICE_OK;
+}
+
+static void a_tree_sends_only_triangles_and_reloads_little(void **state)
+{
+    (void)state;
+    struct sim_machine machine = sim_machine_of(20, 1);
+    machine.host_bytes = 128 * KIB;
+    struct traffic traffic = {.rows = 200000, .cols = 8};
+    assert_ok(sim_run(&machine, NULL, count_traffic, &traffic, NULL));
+    assert_in_range(traffic.network, 19 * 8 * 8, 21 * 8 * 8);
+    assert_below(traffic.from_file, traffic.rows * traffic.cols / 8);
+}
+
+/* Each slab of columns loads the earlier panels once. */
+static void panels_stream_past_a_slab(void **state)
+{
+    (void)state;
+    struct sim_machine machine = sim_machine_of(1, 1);
+    struct traffic traffic = {.rows = 400, .cols = 400};
+    machine.host_bytes = 400 * 400 * 8 / 4;
+    assert_ok(sim_run(&machine, NULL, count_traffic, &traffic, NULL));
+    assert_in_range(traffic.from_file, 400 * 400 / 2, 3 * 400 * 400);
+}
+
 /* Sliced products in a tall panel and a wide one, many lanes, and a node with several blocks. */
 static void large_kernels_split_their_work(void **state)
 {
@@ -523,6 +584,8 @@ int main(void)
         cmocka_unit_test(shapes_may_be_empty),
         cmocka_unit_test(one_panel_of_two_tiles_on_two_ranks),
         cmocka_unit_test(a_column_may_be_larger_than_memory),
+        cmocka_unit_test(a_tree_sends_only_triangles_and_reloads_little),
+        cmocka_unit_test(panels_stream_past_a_slab),
         cmocka_unit_test(large_kernels_split_their_work),
         cmocka_unit_test(condition_1e10_is_as_accurate_as_in_lapack),
         cmocka_unit_test(bad_arguments_are_named_and_do_no_harm),

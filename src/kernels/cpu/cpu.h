@@ -10,6 +10,8 @@ engine_fn cpu_potrf, cpu_getrf, cpu_geqrt;
 
 /* cpu_gemm in slices of C's rows, or of its columns if it is wide, which idle cores may take. */
 engine_fn cpu_parallel_gemm;
+/* cpu_gemm, but faster at C += A^T B and C -= A B where A is tall and has a few columns. */
+engine_fn cpu_thin_gemm;
 
 sluice_status cpu_swap_rows(sluice_task *task, const struct row_pairs *pairs, const sluice_tile *X,
                             const sluice_tile *Y);

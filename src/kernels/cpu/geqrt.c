@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { LEAF = 8, SLICE_ROWS = 2048, SLICE_COLS = 192, PARTIAL_SUM_BYTES = 4 << 20 };
+enum { LEAF = 4, SLICE_ROWS = 2048, SLICE_COLS = 192, PARTIAL_SUM_BYTES = 4 << 20 };
 /* A product with fewer multiplications is over before another core could help. */
 enum { WORTH_SLICING = 1 << 21 };
 
@@ -27,24 +27,50 @@ static sluice_tile sum_of_band(const struct inner_product *p, int64_t band)
     return band ? tile_part(p->sums, 0, (band - 1) * p->C.cols, p->C.rows, p->C.cols) : p->C;
 }
 
+static int64_t count_bands(sluice_tile tall)
+{
+    return max64(tall.rows / SLICE_ROWS, 1);
+}
+
+static sluice_tile band_of(sluice_tile tall, int64_t band, int64_t bands)
+{
+    const int64_t top = tall.rows * band / bands;
+    return tile_part(tall, top, 0, tall.rows * (band + 1) / bands - top, tall.cols);
+}
+
+static sluice_tile slice_of(sluice_tile tile, int64_t slice)
+{
+    const int64_t left = slice * SLICE_COLS;
+    return tile_part(tile, 0, left, tile.rows, min64(SLICE_COLS, tile.cols - left));
+}
+
 static sluice_status multiply_slice(void *context, int64_t index)
 {
     const struct inner_product *p = context;
     const int64_t band = index % p->bands;
-    const int64_t top = p->A.rows * band / p->bands;
-    const int64_t rows = p->A.rows * (band + 1) / p->bands - top;
-    const int64_t left = index / p->bands * SLICE_COLS;
-    const int64_t cols = min64(SLICE_COLS, p->C.cols - left);
-    return cpu_gemm(NULL, &(struct tile_op){.trans_a = 'C', .alpha = 1, .beta = band == 0},
-                    (sluice_tile[]){tile_part(p->A, top, 0, rows, p->A.cols),
-                                    tile_part(p->B, top, left, rows, cols),
-                                    tile_part(sum_of_band(p, band), 0, left, p->C.rows, cols)});
+    const int64_t slice = index / p->bands;
+    return cpu_thin_gemm(NULL, &(struct tile_op){.trans_a = 'C', .alpha = 1, .beta = 1},
+                         (sluice_tile[]){band_of(p->A, band, p->bands),
+                                         slice_of(band_of(p->B, band, p->bands), slice),
+                                         slice_of(sum_of_band(p, band), slice)});
 }
 
-/* Room for `rows` x `cols` elements; the caller frees its data. */
+/* (A, B, C): C -= A B, in one band of rows and one slice of columns. */
+static sluice_status subtract_slice(void *context, int64_t index)
+{
+    const sluice_tile *tiles = context;
+    const int64_t bands = count_bands(tiles[0]);
+    const int64_t band = index % bands;
+    const int64_t slice = index / bands;
+    return cpu_thin_gemm(NULL, &(struct tile_op){.alpha = -1, .beta = 1},
+                         (sluice_tile[]){band_of(tiles[0], band, bands), slice_of(tiles[1], slice),
+                                         slice_of(band_of(tiles[2], band, bands), slice)});
+}
+
+/* So many zeros; the caller frees its data. */
 static sluice_tile new_workspace(sluice_type type, int64_t rows, int64_t cols)
 {
-    void *data = malloc((size_t)max64(rows * cols, 1) * sluice_type_size(type));
+    void *data = calloc((size_t)max64(rows * cols, 1), sluice_type_size(type));
     return (sluice_tile){.data = data, .rows = rows, .cols = cols, .ld = rows, .type = type};
 }
 
@@ -52,7 +78,7 @@ static sluice_status add_inner_product(sluice_task *task, const sluice_tile tile
 {
     struct inner_product p = {.A = tiles[0], .B = tiles[1], .C = tiles[2]};
     const int64_t bytes = p.C.rows * p.C.cols * (int64_t)sluice_type_size(p.C.type);
-    p.bands = clamp64(p.A.rows / SLICE_ROWS, 1, 1 + PARTIAL_SUM_BYTES / bytes);
+    p.bands = min64(count_bands(p.A), 1 + PARTIAL_SUM_BYTES / bytes);
     p.sums = new_workspace(p.C.type, p.C.rows, (p.bands - 1) * p.C.cols);
     if (!p.sums.data)
         return fail_memory("the partial sums of a panel");
@@ -71,12 +97,15 @@ static sluice_status panel_gemm(sluice_task *task, const struct tile_op *op,
                                 const sluice_tile tiles[])
 {
     if (tiles[0].rows * tiles[0].cols * tiles[2].cols < WORTH_SLICING)
-        return cpu_gemm(task, op, tiles);
-    return is_transposed(op->trans_a) ? add_inner_product(task, tiles)
-                                      : cpu_parallel_gemm(task, op, tiles);
+        return cpu_thin_gemm(task, op, tiles);
+    if (is_transposed(op->trans_a))
+        return add_inner_product(task, tiles);
+    return sluice_task_slices(task, count_bands(tiles[0]) * divide_up(tiles[2].cols, SLICE_COLS),
+                              subtract_slice, (void *)tiles);
 }
 
-static const struct engine panel_engine = {.gemm = panel_gemm, .trmm = cpu_trmm, .add = cpu_add};
+const struct engine cpu_panel_engine = {
+    .gemm = panel_gemm, .trmm = cpu_trmm, .add = cpu_add, .geqrt = cpu_geqrt};
 
 static void factor_leaf(const sluice_tile *leaf, const sluice_tile *triangle)
 {
@@ -118,7 +147,7 @@ static sluice_status factor(sluice_task *task, sluice_tile A, sluice_tile T)
     const int64_t head = round_up(A.cols / 2, LEAF);
     const int64_t tail = A.cols - head;
     const sluice_tile T1 = tile_part(T, 0, 0, head, head);
-    const struct reflection first = {.engine = &panel_engine,
+    const struct reflection first = {.engine = &cpu_panel_engine,
                                      .task = task,
                                      .V = tile_part(A, 0, 0, A.rows, head),
                                      .C = tile_part(A, 0, head, A.rows, tail),
@@ -136,7 +165,7 @@ static sluice_status factor(sluice_task *task, sluice_tile A, sluice_tile T)
 /* The columns of a wide A that get no reflector of their own. */
 static sluice_status reflect_rest(sluice_task *task, sluice_tile A, sluice_tile T)
 {
-    struct reflection rest = {.engine = &panel_engine,
+    struct reflection rest = {.engine = &cpu_panel_engine,
                               .task = task,
                               .V = A,
                               .W = new_workspace(A.type, A.rows, SLICE_COLS)};
