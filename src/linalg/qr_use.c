@@ -7,8 +7,8 @@
 
 static sluice_status check_factors(const char *caller, const sluice_factors *factors)
 {
-    if (!factors)
-        return sluice_fail(SLUICE_EINVAL, "%s: the factors are NULL", caller);
+    if (factors_check(caller, factors))
+        return SLUICE_EINVAL;
     if (factors->method != SLUICE_QR)
         return sluice_flow_fail(factors->flow, SLUICE_EINVAL,
                                 "%s: the factors are not those of SLUICE_QR", caller);

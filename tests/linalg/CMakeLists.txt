@@ -10,3 +10,5 @@ endforeach()
 
 sluice_unit_test(linalg_traffic test_traffic.c ${PROJECT_SOURCE_DIR}/bench/traffic/count.c)
 target_include_directories(test_linalg_traffic PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+
+target_sources(test_linalg_qr PRIVATE qr_check.c)
