@@ -5,7 +5,7 @@
 #include "options.h"
 #include "session.h"
 
-#include <sluice/data.h>
+#include <sluice/factors.h>
 
 enum { MOST_OPERANDS = 2 };
 
@@ -14,6 +14,8 @@ struct request {
     const char *output;
     int64_t order, tasks, repeat;
     sluice_type type;
+    sluice_method method; /* 0 leaves the choice to the command */
+    bool is_mixed;
 };
 
 struct command {
@@ -29,8 +31,8 @@ struct command {
 
 #define OPTION_BIT(option) (1U << (option))
 
-extern const struct command solve_command, bench_cholesky_command, bench_tasks_command,
-    info_command;
+extern const struct command solve_command, multiply_command, bench_cholesky_command,
+    bench_lu_command, bench_qr_command, bench_gemm_command, bench_tasks_command, info_command;
 
 /* All commands, and then NULL. */
 extern const struct command *const commands[];

@@ -3,6 +3,7 @@
 #define SLUICE_CLI_ELEMENT_H
 
 #include <complex.h>
+#include <float.h>
 #include <math.h>
 #include <sluice/data.h>
 #include <stdbool.h>
@@ -24,9 +25,32 @@ static inline sluice_type type_with(bool is_complex, bool is_single)
     return is_single ? SLUICE_F32 : SLUICE_F64;
 }
 
+/* The type that holds the values of both. */
+static inline sluice_type type_for_both(sluice_type a, sluice_type b)
+{
+    return type_with(type_is_complex(a) || type_is_complex(b),
+                     type_is_single(a) && type_is_single(b));
+}
+
+static inline double type_epsilon(sluice_type type)
+{
+    return type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+}
+
+/* The real operations in one of this type. */
+static inline double type_flops(sluice_type type)
+{
+    return type_is_complex(type) ? 4 : 1;
+}
+
 static inline const char *precision_name(sluice_type type)
 {
     return type_is_single(type) ? "single" : "double";
+}
+
+static inline const char *symmetry_name(sluice_type type)
+{
+    return type_is_complex(type) ? "Hermitian" : "symmetric";
 }
 
 static inline int64_t smaller(int64_t a, int64_t b)
@@ -34,10 +58,24 @@ static inline int64_t smaller(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static inline int64_t greater(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* CMPLX, which not every compiler is given. Unlike x + y * I, it keeps an infinite y out of x. */
 static inline double complex make_complex(double real, double imaginary)
 {
     return __builtin_complex(real, imaginary);
+}
+
+/* Both parts lie within 1/2 of zero, and have few enough bits to be exact in every type. */
+static inline double complex random_at(int64_t row, int64_t col)
+{
+    uint64_t bits = ((uint64_t)row << 32 | (uint64_t)col) * UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return make_complex((double)(bits >> 44) * 0x1p-20 - 0.5,
+                        (double)(bits >> 24 & 0xfffff) * 0x1p-20 - 0.5);
 }
 
 static inline bool is_finite(double complex value)

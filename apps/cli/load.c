@@ -69,45 +69,68 @@ static sluice_status read_tile(sluice_task *task, const sluice_tile tiles[], con
     return read_finite(load->source, &tiles[0]);
 }
 
+static sluice_status read_entry(const struct source *source, int64_t row, int64_t col,
+                                struct entry *out)
+{
+    *out = (struct entry){.row = row, .col = col};
+    const sluice_tile element = {.data = &out->value,
+                                 .rows = 1,
+                                 .cols = 1,
+                                 .ld = 1,
+                                 .first_row = row,
+                                 .first_col = col,
+                                 .type = SLUICE_C128};
+    return read_finite(source, &element);
+}
+
 /* Write sqrt |a_ii| for the tile's rows. In a positive definite matrix two of them bound a_ij. */
 static sluice_status read_scales(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
     (void)task;
     const struct load *load = value;
     double *scales = tiles[0].data;
-    double complex diagonal = 0;
-    sluice_tile element = {.data = &diagonal, .rows = 1, .cols = 1, .ld = 1, .type = SLUICE_C128};
     sluice_status status = SLUICE_OK;
     for (int64_t row = 0; !status && row < tiles[0].rows; row++) {
-        element.first_row = element.first_col = tiles[0].first_row + row;
-        status = read_finite(load->source, &element);
-        scales[row] = sqrt(cabs(diagonal));
+        struct entry diagonal;
+        const int64_t i = tiles[0].first_row + row;
+        status = read_entry(load->source, i, i, &diagonal);
+        scales[row] = sqrt(cabs(diagonal.value));
     }
     return status;
+}
+
+/* Whether the two are conjugates to within rounding. `scale` is sqrt |a_ii a_jj|. */
+static inline bool are_mirrored(const struct source *source, double complex lower,
+                                double complex upper, double scale)
+{
+    const double tolerance = type_is_single(source->type) ? 1e-4 : 1e-8; /* about sqrt(epsilon) */
+    const double complex difference = lower - conj(upper);
+    const double gap = fabs(creal(difference)) + fabs(cimag(difference));
+    /* The second bound is for matrices that are symmetric, but not positive definite. */
+    return gap <= tolerance * scale || gap <= tolerance * cabs(lower);
 }
 
 static sluice_status fail_asymmetric(const struct source *source, struct entry lower,
                                      struct entry upper)
 {
     if (lower.row == lower.col)
-        return sluice_fail(SLUICE_EINPUT,
+        return sluice_fail(STATUS_ASYMMETRIC,
                            "%s is not Hermitian, as Cholesky requires: " PLACE
                            " is %s, but the diagonal must be real (counting from 1)",
                            source->name, lower.row + 1, lower.col + 1,
                            value_text(source, lower.value).text);
-    return sluice_fail(SLUICE_EINPUT,
+    return sluice_fail(STATUS_ASYMMETRIC,
                        "%s is not %s, as Cholesky requires: " PLACE " is %s, but " PLACE
                        " is %s (counting from 1); if that is only noise, save (A + A^H) / 2",
-                       source->name, type_is_complex(source->type) ? "Hermitian" : "symmetric",
-                       lower.row + 1, lower.col + 1, value_text(source, lower.value).text,
-                       upper.row + 1, upper.col + 1, value_text(source, upper.value).text);
+                       source->name, symmetry_name(source->type), lower.row + 1, lower.col + 1,
+                       value_text(source, lower.value).text, upper.row + 1, upper.col + 1,
+                       value_text(source, upper.value).text);
 }
 
 /* Compare a block of the upper triangle with `tiles`: a lower tile and its two scales. */
 static sluice_status compare_block(const struct source *source, const sluice_tile tiles[],
                                    const sluice_tile *mirror)
 {
-    const double tolerance = type_is_single(source->type) ? 1e-4 : 1e-8; /* about sqrt(epsilon) */
     const sluice_tile *tile = &tiles[0];
     const double *row_scales = tiles[1].data;
     const double *col_scales = tiles[2].data;
@@ -115,13 +138,8 @@ static sluice_status compare_block(const struct source *source, const sluice_til
         const int64_t col = mirror->first_row + j - tile->first_col;
         for (int64_t i = mirror->first_row == mirror->first_col ? j : 0; i < mirror->cols; i++) {
             const int64_t row = mirror->first_col + i - tile->first_row;
-            const double complex lower = element_get(tile, row, col);
-            const double complex upper = element_get(mirror, j, i);
-            const double complex difference = lower - conj(upper);
-            const double gap = fabs(creal(difference)) + fabs(cimag(difference));
-            /* The second bound is for matrices that are symmetric, but not positive definite. */
-            if (gap <= tolerance * row_scales[row] * col_scales[col] ||
-                gap <= tolerance * cabs(lower))
+            if (are_mirrored(source, element_get(tile, row, col), element_get(mirror, j, i),
+                             row_scales[row] * col_scales[col]))
                 continue;
             const sluice_status status = check_finite(source, entry_at(mirror, j, i));
             return status
@@ -201,4 +219,50 @@ void load_hermitian(sluice_flow *flow, const struct source *source, sluice_data 
                           SLUICE_READ(scales, i, 0), SLUICE_READ(scales, j, 0), SLUICE_VALUE(load),
                           SLUICE_COST(elements_in(spec, i, j)));
     sluice_data_destroy(scales);
+}
+
+enum { SAMPLES = 24, NEIGHBOURS = 8 };
+
+/* The first few rows, for a banded matrix, and then rows spread evenly up to the last. */
+static int64_t sampled_row(int64_t rows, int64_t sample)
+{
+    if (rows <= SAMPLES || sample < NEIGHBOURS)
+        return sample;
+    return NEIGHBOURS - 1 +
+           (rows - NEIGHBOURS) * (sample - NEIGHBOURS + 1) / (SAMPLES - NEIGHBOURS);
+}
+
+/* Clear `*may_be_definite` if the rows and columns of two diagonal entries rule that out. */
+static sluice_status glance_at_pair(const struct source *source, struct entry first,
+                                    struct entry second, bool *may_be_definite)
+{
+    const double scale = sqrt(cabs(first.value)) * sqrt(cabs(second.value));
+    struct entry lower;
+    struct entry upper;
+    sluice_status status = read_entry(source, second.row, first.row, &lower);
+    if (!status)
+        status = read_entry(source, first.row, second.row, &upper);
+    if (status)
+        return status;
+    if (!are_mirrored(source, lower.value, upper.value, scale))
+        return fail_asymmetric(source, lower, upper);
+    if (first.row == second.row ? creal(first.value) <= 0 : cabs(lower.value) > scale)
+        *may_be_definite = false;
+    return SLUICE_OK;
+}
+
+sluice_status glance_at(const struct source *source)
+{
+    struct entry diagonal[SAMPLES];
+    bool may_be_definite = true;
+    sluice_status status = SLUICE_OK;
+    for (int64_t i = 0; !status && i < smaller(source->rows, SAMPLES); i++) {
+        const int64_t row = sampled_row(source->rows, i);
+        status = read_entry(source, row, row, &diagonal[i]);
+        for (int64_t j = 0; !status && j <= i; j++)
+            status = glance_at_pair(source, diagonal[j], diagonal[i], &may_be_definite);
+    }
+    if (status || may_be_definite)
+        return status;
+    return sluice_fail(SLUICE_ENOTPD, "%s is not positive definite", source->name);
 }

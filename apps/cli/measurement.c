@@ -57,6 +57,12 @@ sluice_status measurement_stop(sluice_flow *flow, struct measurement *measuremen
     return status ? status : count_all_since(flow, measurement);
 }
 
+void measurement_keep_best(struct measurement *best, const struct measurement *run, int64_t number)
+{
+    if (number == 0 || run->seconds < best->seconds)
+        *best = *run;
+}
+
 double measurement_busy(const struct measurement *measurement, enum worker worker)
 {
     const double seconds = 1e-9 * (double)measurement->busy_nanoseconds[worker];

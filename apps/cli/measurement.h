@@ -37,6 +37,9 @@ struct measurement {
 sluice_status measurement_start(sluice_flow *flow, struct measurement *measurement);
 sluice_status measurement_stop(sluice_flow *flow, struct measurement *measurement);
 
+/* Keep `run` as `*best` if it is the first, number 0, or faster. */
+void measurement_keep_best(struct measurement *best, const struct measurement *run, int64_t number);
+
 /* The part of the time, from 0 to 1, for which a worker of this kind was busy on average. */
 double measurement_busy(const struct measurement *measurement, enum worker worker);
 

@@ -8,10 +8,11 @@
 #include <strings.h>
 
 const struct option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"-o", "--output", "X",
-                       "write X as .npy, .mtx, .csv, .tsv or .txt; - prints it"},
-    [OPTION_METHOD] = {NULL, "--method", "NAME", "auto (the default) or cholesky"},
-    [OPTION_PRECISION] = {NULL, "--precision", "NAME", "full (the default): that of the files"},
+    [OPTION_OUTPUT] = {"-o", "--output", "FILE",
+                       "the result: .npy, .mtx, .csv, .tsv or .txt; - prints it"},
+    [OPTION_METHOD] = {NULL, "--method", "NAME", "auto (the default), cholesky, lu or qr"},
+    [OPTION_PRECISION] = {NULL, "--precision", "NAME",
+                          "full (the default), or mixed: factor in single, and refine"},
     [OPTION_ORDER] = {"-n", NULL, "N", "the number of rows and columns"},
     [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},

@@ -4,51 +4,137 @@
 #include "print.h"
 #include "usage.h"
 
-#include <float.h>
-#include <inttypes.h>
+static const struct {
+    const char *key, *name;
+    const char *suspect; /* of a large backward error */
+} methods[] = {
+    [0] = {"gemm", "GEMM", "the product may underflow"},
+    [SLUICE_CHOLESKY] = {"cholesky", "Cholesky",
+                         "A may be only nearly symmetric, or the solution may underflow"},
+    [SLUICE_LU] = {"lu", "LU",
+                   "the factors may have grown, which '--method qr' avoids, or the solution may "
+                   "underflow"},
+    [SLUICE_QR] = {"qr", "QR", "the solution may underflow"},
+    [SLUICE_LQ] = {"qr", "QR for the least norm", "the solution may underflow"},
+};
+
+/* There the residual need not be small, so it shows no error. */
+static bool is_least_squares(const struct report *report)
+{
+    return report->method && report->rows > report->cols;
+}
+
+static bool has_logdet(const struct report *report)
+{
+    return report->method && report->rows == report->cols;
+}
 
 static json_t *as_json(const struct report *report)
 {
     static const char *const letters[] = {
         [SLUICE_F32] = "s", [SLUICE_F64] = "d", [SLUICE_C64] = "c", [SLUICE_C128] = "z"};
-    return json_pack("{s:s, s:s, s:I, s:I, s:I, s:o, s:o}", "method", "cholesky", "type",
-                     letters[report->type], "n", (json_int_t)report->order, "nrhs",
-                     (json_int_t)report->right_hand_sides, "tile", (json_int_t)report->tile,
-                     "backward_error", number_or_null(report->backward_error), "logdet",
-                     number_or_null(report->logdet));
+    const bool is_solve = report->method != 0;
+    const struct {
+        const char *key;
+        bool applies;
+        json_t *value;
+    } entries[] = {
+        {"method", true, json_string(methods[report->method].key)},
+        {"precision", true, json_string(report->is_mixed ? "mixed" : "full")},
+        {"refinements", is_solve, json_integer(report->refinements)},
+        {"type", true, json_string(letters[report->type])},
+        {"m", true, json_integer(report->rows)},
+        {"n", true, json_integer(is_solve ? report->cols : report->b_cols)},
+        {"k", !is_solve, json_integer(report->cols)},
+        {"nrhs", is_solve, json_integer(report->b_cols)},
+        {"tile", true, json_integer(report->tile)},
+        {"backward_error", !is_least_squares(report),
+         number_or_null(report->residual.backward_error)},
+        {"residual_norm", is_by_qr(report), number_or_null(report->residual.norm)},
+        {"logdet", has_logdet(report), number_or_null(report->logdet)},
+        {"condition", is_solve, number_or_null(report->condition.estimate)},
+    };
+    json_t *object = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+        if (entries[i].applies)
+            failed |= json_object_set(object, entries[i].key, entries[i].value);
+        json_decref(entries[i].value);
+    }
+    if (failed)
+        json_decref(object);
+    return failed ? NULL : object;
 }
 
-static void print_text(const struct session *session, const struct report *report,
-                       const struct usage *usage, FILE *stream)
+static void print_problem(const struct report *report, FILE *stream)
 {
-    fprintf(stream, "%-16s%" PRId64 " x %" PRId64 ", %s%s, %" PRId64 " right-hand side%s\n",
-            "system", report->order, report->order, precision_name(report->type),
-            type_is_complex(report->type) ? " complex" : "", report->right_hand_sides,
-            plural(report->right_hand_sides));
-    fprintf(stream, "%-16sCholesky, in tiles of %" PRId64 "\n", "method", report->tile);
-    print_workers(session, stream);
-    usage_print(usage, stream);
-    fprintf(stream, "%-16s%.*g\n", "logdet", type_is_single(report->type) ? 7 : 15, report->logdet);
-    fprintf(stream, "%-16s%.2e\n", "backward error", report->backward_error);
+    fprintf(stream, "%-16s" SHAPE, report->method ? "system" : "product", report->rows,
+            report->cols);
+    if (!report->method)
+        fprintf(stream, " times " SHAPE, report->cols, report->b_cols);
+    fprintf(stream, ", %s%s", precision_name(report->type),
+            type_is_complex(report->type) ? " complex" : "");
+    if (report->method)
+        fprintf(stream, ", %" PRId64 " right-hand side%s", report->b_cols, plural(report->b_cols));
+    fprintf(stream, "\n%-16s%s%s, in tiles of %" PRId64 "\n", "method",
+            methods[report->method].name, is_least_squares(report) ? " for least squares" : "",
+            report->tile);
+    if (report->is_mixed)
+        fprintf(stream, "%-16smixed, with %d refinement%s\n", "precision", report->refinements,
+                plural(report->refinements));
 }
 
-static void warn_if_inaccurate(struct session *session, const struct report *report)
+static void print_accuracy(const struct report *report, FILE *stream)
 {
-    const double epsilon = type_is_single(report->type) ? FLT_EPSILON : DBL_EPSILON;
-    const double limit = 30 * epsilon * sqrt((double)report->order);
-    if (isnan(report->backward_error))
-        session_warn(session, "the solution could not be checked, because the norms overflow");
-    else if (report->backward_error > limit)
+    const int digits = type_is_single(report->type) ? 7 : 15;
+    if (report->is_mixed)
+        fprintf(stream, "%-16sabout %.5g, from the single-precision factors\n", "logdet",
+                report->logdet);
+    else if (has_logdet(report))
+        fprintf(stream, "%-16s%.*g\n", "logdet", digits, report->logdet);
+    if (!isnan(report->condition.estimate))
+        fprintf(stream, "%-16sabout %.1e%s\n", "condition", report->condition.estimate,
+                report->condition.effect == CONDITION_FROM_SCALING
+                    ? ", but X is not sensitive to A's last digits"
+                    : "");
+    if (is_by_qr(report))
+        fprintf(stream, "%-16s%.*g\n", "residual norm", digits, report->residual.norm);
+    if (!is_least_squares(report))
+        fprintf(stream, "%-16s%.2e\n", "backward error", report->residual.backward_error);
+}
+
+static double error_limit(const struct report *report)
+{
+    return 30 * type_epsilon(report->type) * sqrt((double)greater(report->rows, report->cols));
+}
+
+bool report_is_inaccurate(const struct report *report)
+{
+    return !is_least_squares(report) && report->residual.backward_error > error_limit(report);
+}
+
+static void warn_of_doubts(struct session *session, const struct report *report)
+{
+    const struct residual *residual = &report->residual;
+    if (report->condition.effect == CONDITION_RUINOUS)
         session_warn(session,
-                     "the backward error is %.1e, but %s precision should stay below %.1e: A may "
-                     "be only nearly symmetric, or the solution may underflow",
-                     report->backward_error, precision_name(report->type), limit);
+                     "A is ill-conditioned: its condition number is about %.1e, so it is singular "
+                     "in %s precision and X cannot be trusted in any digit",
+                     report->condition.estimate, precision_name(report->type));
+    if (!isfinite(is_least_squares(report) ? residual->norm : residual->backward_error))
+        session_warn(session, "the result could not be checked, because the norms overflow");
+    else if (report_is_inaccurate(report))
+        session_warn(session,
+                     "the backward error is %.1e, but %s precision should stay below %.1e: %s",
+                     residual->backward_error, precision_name(report->type), error_limit(report),
+                     methods[report->method].suspect);
 }
 
 sluice_status report_print(struct session *session, const struct report *report, FILE *stream)
 {
     struct usage usage = {.measurement = report->measurement,
                           .flops = report->flops,
+                          .network_bound = report->network_bound,
                           .ranks = sluice_flow_ranks(session->flow)};
     sluice_status status = session_tell_of_spilling(session);
     if (!status)
@@ -56,10 +142,14 @@ sluice_status report_print(struct session *session, const struct report *report,
     if (status || !session->speaks)
         return status;
 
-    warn_if_inaccurate(session, report);
-    if (stream && session->json)
+    warn_of_doubts(session, report);
+    if (!stream)
+        return SLUICE_OK;
+    if (session->json)
         return print_object(session, usage_add_to(as_json(report), &usage), stream);
-    if (stream)
-        print_text(session, report, &usage, stream);
+    print_problem(report, stream);
+    print_workers(session, stream);
+    usage_print(&usage, stream);
+    print_accuracy(report, stream);
     return SLUICE_OK;
 }

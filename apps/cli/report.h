@@ -1,19 +1,45 @@
-/* The results of a Cholesky solve, for people or as JSON. */
+/* The results of a solve or a product, for people or as JSON. */
 #ifndef SLUICE_CLI_REPORT_H
 #define SLUICE_CLI_REPORT_H
 
 #include "measurement.h"
+#include "residual.h"
 #include "session.h"
 
-#include <sluice/data.h>
+#include <sluice/factors.h>
 #include <stdio.h>
 
-struct report {
-    sluice_type type;
-    int64_t order, right_hand_sides, tile;
-    struct measurement measurement;
-    double flops, logdet, backward_error;
+struct condition {
+    double estimate; /* NaN if there is none */
+    enum {
+        CONDITION_HARMLESS,
+        CONDITION_FROM_SCALING, /* large, but X does not suffer from it */
+        CONDITION_RUINOUS
+    } effect;
 };
+
+struct report {
+    sluice_method method; /* 0 for a product */
+    sluice_type type;
+    int64_t rows, cols; /* of A */
+    int64_t b_cols, tile;
+    struct measurement measurement;
+    double flops;
+    int64_t network_bound; /* 0 if none is known */
+    bool is_mixed;         /* the factors were in single precision to the end */
+    int refinements;
+    double logdet;
+    struct condition condition;
+    struct residual residual;
+};
+
+static inline bool is_by_qr(const struct report *report)
+{
+    return report->method == SLUICE_QR || report->method == SLUICE_LQ;
+}
+
+/* Whether the backward error is larger than rounding explains. */
+bool report_is_inaccurate(const struct report *report);
 
 /* Collective. A NULL `stream` prints only warnings. */
 sluice_status report_print(struct session *session, const struct report *report, FILE *stream);

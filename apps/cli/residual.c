@@ -18,13 +18,14 @@ typedef void gemm_function(const char *op_a, const char *op_b, const int *m, con
                            size_t op_a_length, size_t op_b_length);
 extern gemm_function dgemm_, zgemm_;
 
-enum norm { NORM_A, NORM_B, NORM_X, NORM_RESIDUAL, NORM_COUNT };
+/* Infinity norms, but for NORM_LENGTH, which is the Frobenius norm of the residual. */
+enum norm { NORM_A, NORM_B, NORM_X, NORM_RESIDUAL, NORM_LENGTH, NORM_COUNT };
 
 struct check {
     sluice_flow *flow;
     const struct source *a;
     sluice_data *x, *residual;
-    sluice_data *row_sums[NORM_COUNT]; /* of moduli; the largest is the norm */
+    sluice_data *row_sums[NORM_COUNT]; /* the rows' own norms */
     int64_t strip_rows, strips_a_band;
 };
 
@@ -60,6 +61,19 @@ static sluice_status sum_rows(sluice_task *task, const sluice_tile tiles[], cons
     (void)task;
     (void)value;
     add_moduli(tiles[0].data, &tiles[1]);
+    return SLUICE_OK;
+}
+
+/* Join the columns of a tile to the Euclidean lengths of its rows. */
+static sluice_status lengthen(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task;
+    (void)value;
+    double *lengths = tiles[0].data;
+    for (int64_t col = 0; col < tiles[1].cols; col++)
+        for (int64_t row = 0; row < tiles[1].rows; row++)
+            lengths[row] =
+                modulus(make_complex(lengths[row], modulus(element_get(&tiles[1], row, col))));
     return SLUICE_OK;
 }
 
@@ -136,6 +150,7 @@ static sluice_status subtract(sluice_task *task, const sluice_tile tiles[], cons
 static const sluice_kernel sum_kernel = {.name = "row sums", .cpu = sum_rows};
 static const sluice_kernel solution_kernel = {.name = "row sums", .cpu = sum_solution};
 static const sluice_kernel larger_kernel = {.name = "larger", .cpu = keep_larger};
+static const sluice_kernel length_kernel = {.name = "row lengths", .cpu = lengthen};
 static const sluice_kernel residual_kernel = {.name = "residual", .cpu = subtract};
 
 static sluice_type residual_type(const sluice_matrix_spec *x)
@@ -143,11 +158,11 @@ static sluice_type residual_type(const sluice_matrix_spec *x)
     return type_with(type_is_complex(x->type), false);
 }
 
-/* A strip is no larger than a tile of X, so a budget that holds the solve's tasks holds ours. */
+/* A strip is no larger than a tile of B, so a budget that holds the solve's tasks holds ours. */
 static sluice_status plan_strips(struct check *check)
 {
     const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
-    const int64_t rows = smaller(x->tile_rows, x->rows) / (type_is_single(x->type) ? 2 : 1);
+    const int64_t rows = smaller(x->tile_rows, check->a->rows) / (type_is_single(x->type) ? 2 : 1);
     check->strip_rows = rows ? smaller(rows, BLOCK) : 1;
 
     const int64_t strip_bytes = check->strip_rows * smaller(x->tile_cols, x->cols) *
@@ -169,7 +184,7 @@ static sluice_status create_temporaries(struct check *check, const struct source
 
     sluice_matrix_spec spec = in_turn;
     spec.type = residual_type(x);
-    spec.rows = x->rows;
+    spec.rows = b->rows;
     spec.cols = x->cols;
     spec.tile_rows = check->strip_rows;
     spec.tile_cols = x->tile_cols;
@@ -181,9 +196,10 @@ static sluice_status create_temporaries(struct check *check, const struct source
         spec = in_turn;
         spec.type = SLUICE_F64;
         spec.cols = 1;
-        spec.tile_rows = norm == NORM_X ? smaller(x->tile_rows, x->rows) : check->strip_rows;
+        const int64_t rows = norm == NORM_X ? greater(x->rows, 1) : b->rows;
+        spec.tile_rows = norm == NORM_X ? smaller(x->tile_rows, rows) : check->strip_rows;
         /* Padded with zeros, so that any two tiles can be compared. */
-        spec.rows = (x->rows + spec.tile_rows - 1) / spec.tile_rows * spec.tile_rows;
+        spec.rows = (rows + spec.tile_rows - 1) / spec.tile_rows * spec.tile_rows;
         status = sluice_matrix_create(check->flow, &spec, &check->row_sums[norm]);
     }
     return status;
@@ -191,8 +207,9 @@ static sluice_status create_temporaries(struct check *check, const struct source
 
 static void submit_row_sums(const struct check *check, enum norm norm, sluice_range strips)
 {
+    const sluice_kernel *kernel = norm == NORM_LENGTH ? &length_kernel : &sum_kernel;
     for (int64_t i = strips.first_i; i < strips.end_i; i++)
-        sluice_submit(check->flow, &sum_kernel, SLUICE_UPDATE(check->row_sums[norm], i, 0),
+        sluice_submit(check->flow, kernel, SLUICE_UPDATE(check->row_sums[norm], i, 0),
                       SLUICE_READ(check->residual, i, strips.first_j));
 }
 
@@ -218,6 +235,7 @@ static void submit_band(const struct check *check, sluice_range strips)
         sluice_retire(flow, sluice_tiles(check->x, k, k + 1, j, j + 1));
     }
     submit_row_sums(check, NORM_RESIDUAL, strips);
+    submit_row_sums(check, NORM_LENGTH, strips);
     sluice_discard(flow, strips);
 }
 
@@ -230,26 +248,29 @@ static void submit_column(const struct check *check, int64_t j)
     }
 }
 
-static sluice_status read_norm(sluice_flow *flow, sluice_data *row_sums, double *norm)
+static sluice_status read_norm(const struct check *check, enum norm which, double *norm)
 {
+    sluice_flow *flow = check->flow;
+    sluice_data *row_sums = check->row_sums[which];
+    const bool is_length = which == NORM_LENGTH;
     const size_t count = (size_t)sluice_matrix_describe(row_sums)->tile_rows;
     double *sums = calloc(count, sizeof *sums);
     if (!sums)
         sluice_flow_fail(flow, SLUICE_ENOMEM, "no memory for the norms of the residual");
-    sluice_reduce(flow, &larger_kernel, sluice_all(row_sums));
+    sluice_reduce(flow, is_length ? &length_kernel : &larger_kernel, sluice_all(row_sums));
     sluice_status status = sluice_wait(flow);
     if (!status)
         status = sluice_read(flow, row_sums, 0, 0, sums, count * sizeof *sums);
     *norm = 0;
     for (size_t row = 0; sums && row < count; row++)
-        *norm = larger(*norm, sums[row]);
+        *norm = is_length ? hypot(*norm, sums[row]) : larger(*norm, sums[row]);
     free(sums);
     return status;
 }
 
 static double error_from(const double norms[])
 {
-    for (enum norm norm = 0; norm < NORM_COUNT; norm++)
+    for (enum norm norm = 0; norm <= NORM_RESIDUAL; norm++)
         if (!isfinite(norms[norm]))
             return NAN;
     if (norms[NORM_RESIDUAL] == 0)
@@ -258,22 +279,10 @@ static double error_from(const double norms[])
     return (double)(norms[NORM_RESIDUAL] / scale);
 }
 
-/* Rounding can turn the zero pivot of a singular matrix into a tiny positive one. */
-static void warn_if_singular(struct session *session, sluice_type type, const double norms[])
+sluice_status residual_of(struct session *session, const struct source *a, const struct source *b,
+                          sluice_data *x, struct residual *out)
 {
-    const double epsilon = type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
-    const double least_condition = norms[NORM_A] * (norms[NORM_X] / norms[NORM_B]);
-    if (isfinite(least_condition) && least_condition > 0.1 / epsilon)
-        session_warn(session,
-                     "A's condition number is at least %.1e: unless that comes from the scales of "
-                     "its rows, A is singular in %s precision and X cannot be trusted",
-                     least_condition, precision_name(type));
-}
-
-sluice_status backward_error(struct session *session, const struct source *a,
-                             const struct source *b, sluice_data *x, double *error)
-{
-    *error = 0;
+    *out = (struct residual){0};
     if (b->rows == 0 || b->cols == 0)
         return sluice_wait(session->flow);
 
@@ -287,10 +296,8 @@ sluice_status backward_error(struct session *session, const struct source *a,
     for (int64_t j = 0; !status && j < columns; j++)
         submit_column(&check, j);
     for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++)
-        status = read_norm(check.flow, check.row_sums[norm], &norms[norm]);
-    *error = error_from(norms);
-    if (!status)
-        warn_if_singular(session, sluice_matrix_describe(x)->type, norms);
+        status = read_norm(&check, norm, &norms[norm]);
+    *out = (struct residual){error_from(norms), norms[NORM_LENGTH]};
 
     session_check(session, status);
     sluice_data_destroy(check.residual);

@@ -16,6 +16,7 @@ static int exit_status(sluice_status status)
     case SLUICE_OK:
         return EXIT_SUCCESS;
     case SLUICE_ENOTPD:
+    case SLUICE_ESINGULAR:
     case STATUS_OVERFLOW:
         return EXIT_MATHEMATICS;
     case SLUICE_EINVAL:
@@ -86,6 +87,15 @@ sluice_status session_check(struct session *session, sluice_status status)
         _exit(EXIT_RESOURCE); /* the launcher then ends the job; exit handlers might wait for it */
     session->has_failed = true;
     return status;
+}
+
+sluice_status session_wait(struct session *session, sluice_status status)
+{
+    if (status == SLUICE_ENETWORK)
+        return status;
+    if (status)
+        sluice_flow_fail(session->flow, status, "%s", sluice_error_message());
+    return sluice_wait(session->flow);
 }
 
 static void tell_of_spilling_once(struct session *session, const char *text)

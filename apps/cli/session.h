@@ -38,6 +38,9 @@ int session_refuse(struct session *session, sluice_status status);
  */
 sluice_status session_check(struct session *session, sluice_status status);
 
+/* Wait for the flow, and give every rank its first failure, or else any rank's `status`. */
+sluice_status session_wait(struct session *session, sluice_status status);
+
 /* Show the progress of the next tasks, whose costs on all ranks add up to `cost`. */
 void session_phase(struct session *session, const char *label, double cost);
 

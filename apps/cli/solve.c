@@ -1,53 +1,25 @@
 /* sluice solve */
 #include "command.h"
+#include "condition.h"
+#include "element.h"
 #include "load.h"
-#include "system.h"
-
-#include <sluice/linalg.h>
-#include <string.h>
-#include <sys/stat.h>
-
-static bool is_standard_stream(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
-
-static bool is_standard_output(const char *path)
-{
-    return is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0;
-}
+#include "output.h"
 
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
 {
-    static const char *const methods[] = {"auto", "cholesky", NULL};
-    static const char *const precisions[] = {"full", NULL};
-    int choice = 0; /* all come to the same */
-    request->output = arguments->values[OPTION_OUTPUT];
+    static const char *const names[] = {"auto", "cholesky", "lu", "qr", NULL};
+    static const sluice_method methods[] = {0, SLUICE_CHOLESKY, SLUICE_LU, SLUICE_QR};
+    static const char *const precisions[] = {"full", "mixed", NULL};
     if (!request->operands[0])
         return sluice_fail(SLUICE_EINVAL, "solve needs a matrix, as in 'sluice solve A.npy b.npy'");
-    if (is_standard_stream(request->operands[0]) && is_standard_stream(request->operands[1]))
-        return sluice_fail(SLUICE_EINVAL, "only one of A and B can come from standard input");
-    const sluice_status status = option_choice(arguments, OPTION_METHOD, methods, &choice);
-    return status ? status : option_choice(arguments, OPTION_PRECISION, precisions, &choice);
-}
-
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* A long run must not end at a path that cannot be written, nor wait for A to find that out. */
-static sluice_status check_output(const struct session *session, const char *path,
-                                  const char *a_path)
-{
-    if (is_same_file(path, a_path)) /* ranks may differ; the check below tells them all */
-        sluice_flow_fail(session->flow, SLUICE_EINVAL, "the solution would overwrite A, %s", path);
-    if (session->json && is_standard_output(path))
-        return sluice_fail(SLUICE_EINVAL, "--json and '-o -' cannot share standard output");
-    return sluice_matrix_save(session->flow, NULL, path, SLUICE_SAVE_CHECK);
+    int method = 0;
+    int precision = 0;
+    sluice_status status = option_choice(arguments, OPTION_METHOD, names, &method);
+    if (!status)
+        status = option_choice(arguments, OPTION_PRECISION, precisions, &precision);
+    request->method = methods[method];
+    request->is_mixed = precision == 1;
+    return status ? status : output_prepare(arguments, request);
 }
 
 static sluice_status open_sources(sluice_flow *flow, const struct request *request,
@@ -62,74 +34,176 @@ static sluice_status open_sources(sluice_flow *flow, const struct request *reque
     return SLUICE_OK;
 }
 
-static sluice_status load_and_solve(struct session *session, struct system *system)
+static sluice_status check_shapes(const struct source *a, const struct source *b,
+                                  sluice_method method)
 {
-    sluice_flow *flow = session->flow;
-    struct report *report = &system->report;
-    const double n = (double)report->order;
-    session_phase(session, "Reading",
-                  n * ((n + (double)report->tile) / 2 + (double)report->right_hand_sides));
-    load_matrix(flow, &system->b, system->solution);
-    load_hermitian(flow, &system->a, system->factor);
-    sluice_status status = measurement_start(flow, &report->measurement);
-    if (status)
-        return status;
-
-    report->flops = system_flops(system, report->right_hand_sides);
-    session_phase(session, "Solving", report->flops);
-    sluice_cholesky(flow, SLUICE_LOWER, system->factor);
-    sluice_cholesky_solve(flow, SLUICE_LOWER, system->factor, system->solution);
-    status = measurement_stop(flow, &report->measurement);
-    if (status == SLUICE_ENOTPD)
-        return sluice_fail(status, "%s: %s", system->a.name, sluice_error_message());
-    return status;
+    if (a->rows != a->cols && (method == SLUICE_CHOLESKY || method == SLUICE_LU))
+        return sluice_fail(SLUICE_EINPUT,
+                           "A must be square, but %s is " SHAPE "; '--method qr' takes any shape",
+                           a->name, a->rows, a->cols);
+    if (b->rows != a->rows)
+        return sluice_fail(SLUICE_EINPUT,
+                           "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE
+                           "%s",
+                           a->name, a->rows, a->cols, b->name, b->rows, b->cols,
+                           b->cols == a->rows ? "; a right-hand side is a column" : "");
+    return SLUICE_OK;
 }
 
-static sluice_status save_and_report(struct session *session, struct system *system,
-                                     const char *path)
+static sluice_status load_system(struct session *session, struct system *system,
+                                 sluice_method method)
 {
-    session_phase(session, "Writing", 0);
-    if (!path) {
-        sluice_status status = report_print(session, &system->report, stdout);
-        if (!status)
-            status = flush_results();
-        if (!status && !session->json)
-            session_advise(session, "the solution was not saved; add '-o x.npy' to keep it");
+    const sluice_status status = system_create(session, system, method);
+    if (status)
         return status;
-    }
-    const unsigned flags = system->b.is_vector ? SLUICE_SAVE_VECTOR : 0;
-    const sluice_status status = sluice_matrix_save(session->flow, system->solution, path, flags);
-    FILE *stream = stdout;
-    if (is_standard_output(path))
-        stream = session->quiet ? NULL : stderr;
-    return status ? status : report_print(session, &system->report, stream);
+    session_phase(session, "Reading",
+                  system_elements(system) + (double)system->b.rows * (double)system->b.cols);
+    load_matrix(session->flow, &system->b, system->right);
+    if (method == SLUICE_CHOLESKY)
+        load_hermitian(session->flow, &system->a, system->matrix);
+    else
+        load_matrix(session->flow, &system->a, system->matrix);
+    return sluice_wait(session->flow);
+}
+
+static bool can_mix(const struct report *report)
+{
+    return !is_by_qr(report) && !type_is_single(report->type);
+}
+
+static sluice_status time_solution(struct session *session, struct system *system, unsigned flags)
+{
+    struct report *report = &system->report;
+    sluice_status status = measurement_start(session->flow, &report->measurement);
+    if (status)
+        return status;
+    report->flops = system_flops(system, report->b_cols);
+    session_phase(session, "Solving", report->flops);
+    status = sluice_factor(session->flow, report->method, system->matrix, flags, &system->factors);
+    if (!status)
+        status = sluice_solve(system->factors, SLUICE_AS_IS, system->right, system->solution);
+    status = status ? session_wait(session, status)
+                    : measurement_stop(session->flow, &report->measurement);
+    if (status == SLUICE_ENOTPD || status == SLUICE_ESINGULAR)
+        return sluice_fail(status, "%s: %s", system->a.name, sluice_error_message());
+    if (status)
+        return status;
+    const int refinements = sluice_factors_refinements(system->factors);
+    report->is_mixed = refinements >= 0;
+    report->refinements = report->is_mixed ? refinements : 0;
+    return SLUICE_OK;
+}
+
+static sluice_status solve_loaded(struct session *session, struct system *system, bool wants_mixed)
+{
+    const sluice_part part = sluice_matrix_describe(system->matrix)->part;
+    const unsigned flags = wants_mixed && can_mix(&system->report) ? SLUICE_MIXED : 0;
+    double norm = 0;
+    sluice_status status = SLUICE_OK;
+    if (!is_by_qr(&system->report)) /* whose estimate of the condition needs no norm */
+        status =
+            sluice_norm(session->flow, SLUICE_NORM_ONE, part, sluice_whole(system->matrix), &norm);
+    if (!status)
+        status = time_solution(session, system, flags);
+    if (!status)
+        status = system_take_logdet(system);
+    if (!status)
+        status = condition_judge(session, system, norm);
+    return status ? status : system_check(session, system);
+}
+
+static sluice_status solve_by(struct session *session, struct system *system, sluice_method method,
+                              bool wants_mixed)
+{
+    const sluice_status status = load_system(session, system, method);
+    return status ? status : solve_loaded(session, system, wants_mixed);
+}
+
+/* Cholesky needs half the memory and half the work, so LU is for what it cannot do. */
+static sluice_status solve_square(struct session *session, struct system *system, bool wants_mixed)
+{
+    sluice_status status =
+        session_wait(session, session->speaks ? glance_at(&system->a) : SLUICE_OK);
+    if (!status)
+        status = solve_by(session, system, SLUICE_CHOLESKY, wants_mixed);
+    const bool is_unsuited = status ? status == STATUS_ASYMMETRIC || status == SLUICE_ENOTPD
+                                    : report_is_inaccurate(&system->report);
+    if (!is_unsuited || session->has_failed)
+        return status;
+
+    const char *degree = status ? "not" : "only nearly";
+    const char *property =
+        status == SLUICE_ENOTPD ? "positive definite" : symmetry_name(system->a.type);
+    system_clear(system);
+    status = load_system(session, system, SLUICE_LU);
+    if (status)
+        return status;
+    session_advise(session, "%s is %s %s, so LU is used", system->a.name, degree, property);
+    return solve_loaded(session, system, wants_mixed);
+}
+
+static sluice_status solve(struct session *session, struct system *system,
+                           const struct request *request)
+{
+    const struct source *a = &system->a;
+    sluice_method method = request->method;
+    if (a->rows != a->cols)
+        method = a->rows > a->cols ? SLUICE_QR : SLUICE_LQ;
+    return method ? solve_by(session, system, method, request->is_mixed)
+                  : solve_square(session, system, request->is_mixed);
+}
+
+static void explain_full_precision(struct session *session, const struct report *report)
+{
+    if (can_mix(report))
+        session_advise(session,
+                       "mixed precision did not converge, so it fell back to double precision");
+    else
+        session_advise(session, "mixed precision does not apply to %s, so all was done in %s",
+                       is_by_qr(report) ? "QR" : "single-precision input",
+                       precision_name(report->type));
+}
+
+static sluice_status report_without_saving(struct session *session, const struct report *report)
+{
+    sluice_status status = report_print(session, report, stdout);
+    if (!status)
+        status = flush_results();
+    if (!status && !session->json)
+        session_advise(session, "the solution was not saved; add '-o x.npy' to keep it");
+    return status;
 }
 
 static sluice_status run(struct session *session, const struct request *request)
 {
     struct system system = {0};
-    sluice_status status =
-        request->output ? check_output(session, request->output, request->operands[0]) : SLUICE_OK;
+    const struct report *report = &system.report;
+    sluice_status status = request->output ? output_check(session, request, 1) : SLUICE_OK;
     if (!status)
         status = open_sources(session->flow, request, &system);
     if (!status)
-        status = system_create(session, &system);
+        status = check_shapes(&system.a, &system.b, request->method);
     if (!status)
-        status = load_and_solve(session, &system);
+        status = solve(session, &system, request);
+    if (!status && request->is_mixed && !report->is_mixed)
+        explain_full_precision(session, report);
     if (!status)
-        status = system_check(session, &system);
-    if (!status)
-        status = save_and_report(session, &system, request->output);
+        status = request->output ? output_write(session, request->output, system.solution,
+                                                system.b.is_vector, report)
+                                 : report_without_saving(session, report);
     return system_destroy(session, &system, status);
 }
 
 const struct command solve_command = {
     .name = "solve",
     .synopsis = "solve A [B] [-o X]",
-    .summary = "solve A X = B for a positive definite A",
-    .details = "Solve A X = B for a symmetric or Hermitian positive definite A, and print the\n"
-               "backward error and ln det A. Each column of B is a right-hand side; without B,\n"
-               "it is one column of ones.\n\n"
+    .summary = "solve A X = B, or find its least-squares solution",
+    .details = "Solve A X = B, and say how far X can be trusted. Each column of B is a\n"
+               "right-hand side; without B, it is one column of ones.\n\n"
+               "The method is Cholesky if A is symmetric or Hermitian and positive definite, LU\n"
+               "for any other square A, and else QR: it gives the least-squares solution if A is\n"
+               "tall, and the solution of least norm if it is wide. Mixed precision is faster\n"
+               "for large square systems in double precision, and as accurate.\n\n"
                "A and B are NumPy .npy, Matrix Market or delimited text files, gzipped or not.\n"
                "Either may be a pipe, or - for standard input. If anything fails, a file X that\n"
                "was there stays as it was.\n\n"
@@ -137,6 +211,7 @@ const struct command solve_command = {
                "in the scratch folder. The summary says what limited the run.\n\n"
                "Examples:\n"
                "  sluice solve A.npy b.npy -o x.npy\n"
+               "  sluice solve A.npy b.npy -o x.npy --method lu --precision mixed\n"
                "  sluice solve huge.npy -o x.npy --host-memory 8G --scratch /local/ssd\n"
                "  mpirun -n 4 sluice solve stiffness.mtx.gz loads.csv -o x.csv\n",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) | OPTION_BIT(OPTION_PRECISION),

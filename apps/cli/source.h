@@ -2,7 +2,10 @@
 #ifndef SLUICE_CLI_SOURCE_H
 #define SLUICE_CLI_SOURCE_H
 
+#include <inttypes.h>
 #include <sluice/io.h>
+
+#define SHAPE "%" PRId64 " x %" PRId64
 
 struct source {
     const char *name; /* for messages */

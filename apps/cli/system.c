@@ -1,115 +1,108 @@
 #include "system.h"
 
 #include "element.h"
-#include "residual.h"
+#include "room.h"
 
-#include <inttypes.h>
-#include <sluice/linalg.h>
-
-#define SHAPE "%" PRId64 " x %" PRId64
-
-enum { TILES_A_TASK = 3 };
-
-static sluice_status check_shapes(const struct source *a, const struct source *b)
+static sluice_status create_matrices(sluice_flow *flow, struct system *system)
 {
-    if (a->rows != a->cols)
-        return sluice_fail(SLUICE_EINPUT, "A must be square, but %s is " SHAPE, a->name, a->rows,
-                           a->cols);
-    if (b->rows != a->rows)
-        return sluice_fail(SLUICE_EINPUT,
-                           "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE
-                           "%s",
-                           a->name, a->rows, a->cols, b->name, b->rows, b->cols,
-                           b->cols == a->rows ? "; a right-hand side is a column" : "");
-    return SLUICE_OK;
-}
-
-/*
- * No task needs more than three of the largest tile, on cores or on a GPU. Asking about just that
- * tile first makes an error name a budget that is enough for all phases.
- */
-static void check_task_room(sluice_flow *flow, const struct system *system, bool on_cores)
-{
-    const sluice_matrix_spec *b = sluice_matrix_describe(system->solution);
-    const int64_t rows = smaller(b->tile_rows, b->rows);
-    const int64_t b_cols = smaller(b->tile_cols, b->cols);
-    const int64_t cols = b_cols > rows ? b_cols : rows;
-    const sluice_matrix_spec spec = {.type = b->type,
-                                     .rows = rows,
-                                     .cols = cols,
-                                     .tile_rows = rows,
-                                     .tile_cols = cols,
-                                     .prefer_cores = on_cores};
-    sluice_data *largest = NULL;
-    if (!sluice_matrix_create(flow, &spec, &largest))
-        sluice_reserve(flow, largest, TILES_A_TASK);
-    sluice_data_destroy(largest);
-}
-
-/* A lack of room must show before any loading: a small sparse file can describe a huge matrix. */
-static sluice_status reserve_room(struct session *session, const struct system *system)
-{
-    sluice_flow *flow = session->flow;
-    check_task_room(flow, system, true);
-    check_task_room(flow, system, false);
-    sluice_status status = sluice_wait(flow);
-    if (status)
-        return status;
-    sluice_reserve(flow, system->factor, TILES_A_TASK);
-    sluice_reserve(flow, system->solution, TILES_A_TASK);
-    status = sluice_wait(flow);
-    return status ? status : session_tell_of_spilling(session);
-}
-
-sluice_status system_create(struct session *session, struct system *system)
-{
-    sluice_flow *flow = session->flow;
-    const struct source *a = &system->a;
-    const struct source *b = &system->b;
-    const sluice_type type = type_with(type_is_complex(a->type) || type_is_complex(b->type),
-                                       type_is_single(a->type) && type_is_single(b->type));
-    const sluice_matrix_spec a_spec = {
-        .type = type, .part = SLUICE_LOWER, .rows = a->rows, .cols = a->cols};
-    sluice_status status = check_shapes(a, b);
+    const struct report *report = &system->report;
+    const sluice_matrix_spec a = {.type = report->type,
+                                  .part = report->method == SLUICE_CHOLESKY ? SLUICE_LOWER
+                                                                            : SLUICE_FULL,
+                                  .rows = report->rows,
+                                  .cols = report->cols,
+                                  .tile_rows = report->tile,
+                                  .tile_cols = report->tile};
+    sluice_matrix_spec b = {
+        .type = a.type, .rows = a.rows, .cols = report->b_cols, .tile_rows = a.tile_rows};
+    sluice_status status = sluice_matrix_create(flow, &a, &system->matrix);
     if (!status)
-        status = sluice_matrix_create(flow, &a_spec, &system->factor);
+        status = sluice_matrix_create(flow, &b, &system->right);
+    if (status || a.rows == a.cols) {
+        system->solution = system->right;
+        return status;
+    }
+    b.rows = a.cols;
+    b.tile_cols = sluice_matrix_describe(system->right)->tile_cols;
+    return sluice_matrix_create(flow, &b, &system->solution);
+}
+
+sluice_status system_create(struct session *session, struct system *system, sluice_method method)
+{
+    const struct source *a = &system->a;
+    const sluice_type type = type_for_both(a->type, system->b.type);
+    system->report =
+        (struct report){.method = method,
+                        .type = type,
+                        .rows = a->rows,
+                        .cols = a->cols,
+                        .b_cols = system->b.cols,
+                        .tile = sluice_factor_tile(session->flow, method, type, a->rows, a->cols),
+                        .condition = {.estimate = NAN}};
+    const sluice_status status = create_matrices(session->flow, system);
     if (status)
         return status;
+    sluice_data *const matrices[] = {system->matrix, system->right, system->solution};
+    return reserve_room(session, matrices, system->solution == system->right ? 2 : 3);
+}
 
-    const int64_t tile = sluice_matrix_describe(system->factor)->tile_rows;
-    const sluice_matrix_spec b_spec = {
-        .type = type, .rows = b->rows, .cols = b->cols, .tile_rows = tile};
-    system->report =
-        (struct report){.type = type, .order = a->rows, .right_hand_sides = b->cols, .tile = tile};
-    status = sluice_matrix_create(flow, &b_spec, &system->solution);
-    return status ? status : reserve_room(session, system);
+double system_elements(const struct system *system)
+{
+    const struct report *report = &system->report;
+    const double cols = report->method == SLUICE_CHOLESKY
+                            ? (double)(report->cols + report->tile) / 2
+                            : (double)report->cols;
+    return (double)report->rows * cols;
 }
 
 double system_flops(const struct system *system, int64_t right_hand_sides)
 {
-    const double n = (double)system->report.order;
-    const double flops = n * n * (n / 3 + 2 * (double)right_hand_sides);
-    return type_is_complex(system->report.type) ? 4 * flops : flops;
+    const struct report *report = &system->report;
+    const double m = (double)greater(report->rows, report->cols);
+    const double n = (double)smaller(report->rows, report->cols);
+    const double columns = (double)right_hand_sides;
+    double flops = 2 * n * n * (m - n / 3) + n * (4 * m - n) * columns;
+    if (report->method == SLUICE_CHOLESKY)
+        flops = n * n * (n / 3 + 2 * columns);
+    else if (report->method == SLUICE_LU)
+        flops = n * n * (2 * n / 3 + 2 * columns);
+    return type_flops(report->type) * flops;
+}
+
+sluice_status system_take_logdet(struct system *system)
+{
+    if (system->a.rows != system->a.cols)
+        return SLUICE_OK;
+    return sluice_factors_logdet(system->factors, &system->report.logdet);
+}
+
+static void keep_only_the_solution(struct system *system)
+{
+    sluice_factors_destroy(system->factors);
+    sluice_data_destroy(system->matrix);
+    if (system->right != system->solution)
+        sluice_data_destroy(system->right);
+    system->factors = NULL;
+    system->matrix = system->right = NULL;
 }
 
 sluice_status system_check(struct session *session, struct system *system)
 {
-    struct report *report = &system->report;
-    const sluice_status status =
-        sluice_cholesky_logdet(session->flow, system->factor, &report->logdet);
-    if (status)
-        return status;
-    sluice_data_destroy(system->factor);
-    system->factor = NULL;
-    return backward_error(session, &system->a, &system->b, system->solution,
-                          &report->backward_error);
+    keep_only_the_solution(system);
+    return residual_of(session, &system->a, &system->b, system->solution, &system->report.residual);
+}
+
+void system_clear(struct system *system)
+{
+    keep_only_the_solution(system);
+    sluice_data_destroy(system->solution);
+    system->solution = NULL;
 }
 
 sluice_status system_destroy(struct session *session, struct system *system, sluice_status status)
 {
     session_check(session, status);
-    sluice_data_destroy(system->factor);
-    sluice_data_destroy(system->solution);
+    system_clear(system);
     sluice_file_close(system->a.file);
     sluice_file_close(system->b.file);
     return status;

@@ -64,6 +64,14 @@ static json_t *counts_as_json(const char *const keys[], const int64_t counts[], 
     return object;
 }
 
+static json_t *bytes_as_json(const struct usage *usage)
+{
+    json_t *object = counts_as_json(link_keys, usage->measurement.bytes, LINK_COUNT);
+    if (usage->network_bound)
+        json_object_set_new(object, "network_bound", json_integer(usage->network_bound));
+    return object;
+}
+
 static json_t *busy_as_json(const struct measurement *measurement)
 {
     json_t *object = json_object();
@@ -82,7 +90,7 @@ json_t *usage_add_to(json_t *object, const struct usage *usage)
     } entries[] = {
         {"seconds", number_or_null(measurement->seconds)},
         {"gflops", number_or_null(gflops(usage))},
-        {"bytes", counts_as_json(link_keys, measurement->bytes, LINK_COUNT)},
+        {"bytes", bytes_as_json(usage)},
         {"peak_bytes", counts_as_json(tier_keys, usage->peaks, TIER_COUNT)},
         {"offload_intensity", number_or_null(offload_intensity(usage))},
         {"file_intensity", number_or_null(file_intensity(usage))},
@@ -135,7 +143,10 @@ static void print_traffic(const struct usage *usage, FILE *stream)
                 offload_intensity(usage));
     if (moved[LINK_BETWEEN_GPUS])
         fprintf(stream, "%-16s%s\n", "between GPUs", size_text(moved[LINK_BETWEEN_GPUS]).text);
-    if (moved[LINK_NETWORK])
+    if (usage->network_bound)
+        fprintf(stream, "%-16s%s; the bound for the factorization on a 2D grid is %s\n", "network",
+                size_text(moved[LINK_NETWORK]).text, size_text(usage->network_bound).text);
+    else if (moved[LINK_NETWORK])
         fprintf(stream, "%-16s%s\n", "network", size_text(moved[LINK_NETWORK]).text);
     if (moved[LINK_FROM_FILE] || moved[LINK_TO_FILE])
         fprintf(stream, "%-16s%s read, %s written, %.1f flops a byte\n", "scratch file",

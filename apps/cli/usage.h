@@ -9,7 +9,8 @@
 
 struct usage {
     struct measurement measurement;
-    double flops; /* that the computation needs */
+    double flops;          /* that the computation needs */
+    int64_t network_bound; /* on the bytes that it sends; 0 if none is known */
     int ranks;
     int64_t peaks[TIER_COUNT];
 };
