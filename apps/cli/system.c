@@ -27,6 +27,16 @@ static sluice_status create_matrices(sluice_flow *flow, struct system *system)
     return sluice_matrix_create(flow, &b, &system->solution);
 }
 
+/* On a 2D grid, each tile of a Cholesky factor goes to one row and one column of ranks at most. */
+static int64_t network_bound(const sluice_matrix_spec *triangle)
+{
+    const int64_t tile = greater(smaller(triangle->tile_rows, triangle->rows), 1);
+    const int64_t side = (triangle->rows + tile - 1) / tile * tile;
+    const double elements = (double)side * (double)(side + tile) / 2;
+    const int readers = triangle->grid_rows + triangle->grid_cols - 2;
+    return (int64_t)fmin(elements * readers * (double)sluice_type_size(triangle->type), 0x1p62);
+}
+
 sluice_status system_create(struct session *session, struct system *system, sluice_method method)
 {
     const struct source *a = &system->a;
@@ -42,6 +52,8 @@ sluice_status system_create(struct session *session, struct system *system, slui
     const sluice_status status = create_matrices(session->flow, system);
     if (status)
         return status;
+    if (method == SLUICE_CHOLESKY)
+        system->report.network_bound = network_bound(sluice_matrix_describe(system->matrix));
     sluice_data *const matrices[] = {system->matrix, system->right, system->solution};
     return reserve_room(session, matrices, system->solution == system->right ? 2 : 3);
 }

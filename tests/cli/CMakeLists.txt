@@ -1,5 +1,5 @@
 # Each program runs the real command through a shell. Its arguments are the launcher, if any.
-foreach(name solve bits matrices refusals command memory budgets scratch)
+foreach(name solve methods trust multiply bits matrices refusals command memory budgets scratch)
   sluice_test_program(test_cli_${name} test_${name}.c run.c dense.c)
   target_link_libraries(test_cli_${name} PRIVATE PkgConfig::JANSSON)
   target_compile_definitions(test_cli_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>")
@@ -22,7 +22,7 @@ function(cli_test name where)
                   ENVIRONMENT ${CLI_ENVIRONMENT})
 endfunction()
 
-set(everywhere solve bits matrices refusals command budgets)
+set(everywhere solve bits refusals command budgets)
 if(NOT SLUICE_SANITIZE) # a sanitizer takes memory, and must be loaded before any shim
   cli_test(memory alone)
   list(APPEND everywhere scratch)
@@ -34,14 +34,23 @@ foreach(name IN LISTS everywhere)
   endforeach()
 endforeach()
 
+# These start many runs, and nothing in them depends on the kind of MPI.
+foreach(name methods trust multiply matrices)
+  cli_test(${name} alone)
+  if(SLUICE_MPI_FLAVOURS)
+    list(GET SLUICE_MPI_FLAVOURS -1 flavour)
+    cli_test(${name} ${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}})
+  endif()
+endforeach()
+
 if(SLUICE_HAVE_CUDA)
-  foreach(name solve matrices refusals budgets)
+  foreach(name solve methods trust multiply matrices refusals budgets)
     cli_test(${name} double ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=1)
   endforeach()
   cli_test(solve three_doubles ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=3)
   if(SLUICE_MPI_FLAVOURS)
     list(GET SLUICE_MPI_FLAVOURS -1 flavour)
-    foreach(name solve matrices budgets)
+    foreach(name solve methods budgets)
       cli_test(${name} double_${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}}
                ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=4)
     endforeach()

@@ -8,6 +8,12 @@ extern void zposv_(const char *part, const int *n, const int *columns, void *a, 
                    void *b, const int *ldb, int *info, size_t part_length);
 extern double zlange_(const char *norm, const int *m, const int *n, const void *a, const int *lda,
                       double *work, size_t norm_length);
+extern void zgels_(const char *op, const int *m, const int *n, const int *columns, void *a,
+                   const int *lda, void *b, const int *ldb, void *work, const int *room, int *info,
+                   size_t op_length);
+extern void zgetrf_(const int *m, const int *n, void *a, const int *lda, int pivots[], int *info);
+extern void zgetri_(const int *n, void *a, const int *lda, const int pivots[], void *work,
+                    const int *room, int *info);
 extern void zlarnv_(const int *distribution, int seed[4], const int *count, void *values);
 
 enum { HEADER_BYTES = 128, PREFIX_BYTES = 10 };
@@ -151,6 +157,68 @@ static double norm_of(const char *norm, struct dense matrix)
     return value;
 }
 
+double dense_norm(struct dense matrix)
+{
+    return norm_of("F", matrix);
+}
+
+/* A copy that is cut, or padded with zeros, to `rows`. */
+static struct dense with_rows(struct dense matrix, int rows)
+{
+    const struct dense copy = dense_zeros(matrix.type, rows, matrix.cols);
+    for (int col = 0; col < matrix.cols; col++)
+        for (int row = 0; row < rows && row < matrix.rows; row++)
+            *at(copy, row, col) = *at(matrix, row, col);
+    return copy;
+}
+
+struct dense dense_fit(struct dense a, struct dense b)
+{
+    const int shorter = a.rows < a.cols ? a.rows : a.cols;
+    const struct dense factors = with_rows(a, a.rows + 1); /* LAPACK takes no empty column */
+    const struct dense both = with_rows(b, a.rows + a.cols - shorter + 1);
+    const struct dense work = dense_zeros('z', 64 * (shorter + b.cols + 1), 1);
+    int info = 0;
+    zgels_("N", &a.rows, &a.cols, &b.cols, factors.values, &factors.rows, both.values, &both.rows,
+           work.values, &work.rows, &info, 1);
+    assert_int_equal(info, 0);
+    const struct dense x = with_rows(both, a.cols);
+    free(factors.values);
+    free(both.values);
+    free(work.values);
+    return x;
+}
+
+struct square_facts dense_facts(struct dense a)
+{
+    const int n = a.rows;
+    const struct dense inverse = with_rows(a, n);
+    const struct dense work = dense_zeros('z', n, 1);
+    int *pivots = calloc((size_t)n, sizeof *pivots);
+    struct square_facts facts = {0};
+    int info = 0;
+    zgetrf_(&n, &n, inverse.values, &n, pivots, &info);
+    assert_int_equal(info, 0);
+    for (int i = 0; i < n; i++)
+        facts.logdet += log(cabs(*at(inverse, i, i)));
+    zgetri_(&n, inverse.values, &n, pivots, work.values, &n, &info);
+    facts.condition = norm_of("1", a) * norm_of("1", inverse);
+    free(inverse.values);
+    free(work.values);
+    free(pivots);
+    return facts;
+}
+
+struct dense dense_product(struct dense a, struct dense b)
+{
+    const struct dense c = dense_zeros('z', a.rows, b.cols);
+    for (int col = 0; col < b.cols; col++)
+        for (int k = 0; k < a.cols; k++)
+            for (int row = 0; row < a.rows; row++)
+                *at(c, row, col) += *at(a, row, k) * *at(b, k, col);
+    return c;
+}
+
 double dense_distance(struct dense a, struct dense b)
 {
     assert_int_equal(a.rows, b.rows);
@@ -163,14 +231,9 @@ double dense_distance(struct dense a, struct dense b)
 
 double dense_backward_error(struct dense a, struct dense b, struct dense x)
 {
-    const struct dense residual = dense_zeros('z', b.rows, b.cols);
-    for (int col = 0; col < b.cols; col++) {
-        for (int row = 0; row < b.rows; row++) {
-            *at(residual, row, col) = *at(b, row, col);
-            for (int k = 0; k < a.cols; k++)
-                *at(residual, row, col) -= *at(a, row, k) * *at(x, k, col);
-        }
-    }
+    const struct dense residual = dense_product(a, x);
+    for (int i = 0; i < b.rows * b.cols; i++)
+        residual.values[i] -= b.values[i];
     const double error =
         norm_of("I", residual) / (norm_of("I", a) * norm_of("I", x) + norm_of("I", b));
     free(residual.values);

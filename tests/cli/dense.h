@@ -31,6 +31,21 @@ struct dense dense_load(const char *path);
 /* Overwrite A with its factor and B with X, by zposv, and return ln det A. */
 double dense_solve(struct dense a, struct dense b);
 
+/* The least-squares or least-norm solution, by zgels. */
+struct dense dense_fit(struct dense a, struct dense b);
+
+/* ln |det A| by zgetrf, and the condition number in the 1-norm from the inverse by zgetri. */
+struct square_facts {
+    double logdet, condition;
+};
+struct square_facts dense_facts(struct dense a);
+
+/* A B, by the definition. */
+struct dense dense_product(struct dense a, struct dense b);
+
+/* In the Frobenius norm. */
+double dense_norm(struct dense matrix);
+
 /* |a - b| / |b| in the Frobenius norm; 0 for empty matrices. */
 double dense_distance(struct dense a, struct dense b);
 

@@ -185,6 +185,13 @@ double number_at(const struct outcome *outcome, const char *key)
     return json_number_value(value);
 }
 
+const char *text_at(const struct outcome *outcome, const char *key)
+{
+    const char *text = json_string_value(json_object_get(outcome->json, key));
+    require(text, "no text %s in '%s' (%s)", key, outcome->out, outcome->err);
+    return text;
+}
+
 int occurrences(const char *text, const char *part)
 {
     int count = 0;

@@ -36,6 +36,9 @@ const struct outcome *run_fed(int ranks, const char *input, const char *command)
 /* The number at a key such as "bytes.network". */
 double number_at(const struct outcome *outcome, const char *key);
 
+/* The string at a key. */
+const char *text_at(const struct outcome *outcome, const char *key);
+
 int occurrences(const char *text, const char *part);
 
 /* Ends in a zero byte, which `*size` does not count. Free it. */

@@ -36,9 +36,12 @@ static void bad_usage_is_explained_once(void **state)
         {"sluice solve A -o", "-o needs a value"},
         {"sluice solve A --tile --json", "--tile needs a value"},
         {"sluice solve A --json=1", "--json takes no value"},
-        {"sluice solve A --method lu", "'lu' is not available: choose auto or cholesky"},
-        {"sluice solve A --method=qr", "'qr' is not available"},
-        {"sluice solve A --precision mixed", "'mixed' is not available"},
+        {"sluice solve A --method=svd", "'svd' is not available: choose auto, cholesky, lu or qr"},
+        {"sluice solve A --precision half", "'half' is not available: choose full or mixed"},
+        {"sluice multiply A -o C.npy", "needs two matrices and an output"},
+        {"sluice multiply A B", "needs two matrices and an output"},
+        {"sluice multiply - - -o C.npy", "only one of A and B"},
+        {"sluice multiply A B -o C.npy --method lu", "--method does not apply"},
         {"sluice solve - -", "only one of A and B"},
         {"sluice solve A -o - --json", "cannot share standard output"},
         {"sluice solve A -o /dev/stdout --json", "cannot share standard output"},
@@ -46,7 +49,8 @@ static void bad_usage_is_explained_once(void **state)
         {"sluice solve A -n 5", "-n does not apply"},
         {"sluice solve -- --json", "--json"},
         {"sluice bench", "needs a second word"},
-        {"sluice bench lu -n 5", "'bench lu' is not available"},
+        {"sluice bench svd -n 5", "'bench svd' is not available"},
+        {"sluice bench gemm", "bench gemm needs a size"},
         {"sluice bench cholesky", "needs a size"},
         {"sluice bench cholesky -n -5", "-n must be a whole number"},
         {"sluice bench cholesky -n 5 --type q", "choose s, d, c or z"},
@@ -106,6 +110,10 @@ static void bench_cholesky_reports_one_run(void **state)
     /* Gershgorin's discs hold the eigenvalues; their mean is n, and they lie close to it. */
     assert_below(fabs(number_at(outcome, "logdet") - 512 * log(512)), 1.0);
     assert_below(network, 2 * triangle); /* on a 2 x 2 grid, a tile goes to at most two ranks */
+    if (ranks_or_one(4) > 1) {
+        assert_true(number_at(outcome, "bytes.network_bound") == 2 * triangle);
+        assert_below(triangle, network);
+    }
     assert_below(triangle / 5, number_at(outcome, "peak_bytes.host"));
     if (ranks_or_one(4) > 1)
         assert_below(number_at(outcome, "peak_bytes.host"), 0.9 * triangle);

@@ -130,7 +130,7 @@ static void asymmetry_from_rounding_is_accepted_at_any_scale(void **state)
         for (int col = 0; col < a.cols; col++)
             for (int row = 0; row < a.rows; row++)
                 *at(a, row, col) *= pow(10, row % 7 + col % 7) * (row < col ? 1 + noise : 1);
-        const struct outcome *outcome = solve(2, a, b, "");
+        const struct outcome *outcome = solve(2, a, b, "--method cholesky");
         assert_succeeded(outcome);
         assert_below(number_at(outcome, "backward_error"), 10 * noise);
         free(a.values);
@@ -146,7 +146,8 @@ static void the_backward_error_is_that_of_the_original_matrix(void **state)
     const struct dense b = dense_random('z', 150, 140);
     *at(a, 2, 149) += 0x1p-10;
     for (int i = 0; i < 2; i++) {
-        const struct outcome *outcome = solve(3, a, b, i ? "--tile 50 --quiet" : "--tile 145");
+        const struct outcome *outcome =
+            solve(3, a, b, i ? "--method cholesky --tile 50 -q" : "--method cholesky --tile 145");
         assert_succeeded(outcome);
         const struct dense x = dense_load("x.npy");
         const double expected = dense_backward_error(a, b, x);
