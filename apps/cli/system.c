@@ -3,6 +3,14 @@
 #include "element.h"
 #include "room.h"
 
+/* A thin A has very tall tiles. B's must then be narrow, to be no larger than usual. */
+static int64_t width_for_b(sluice_flow *flow, const struct report *report)
+{
+    const int64_t longer = greater(report->rows, report->b_cols);
+    const int64_t usual = sluice_factor_tile(flow, SLUICE_CHOLESKY, report->type, longer, longer);
+    return report->tile > usual ? greater(usual * usual / report->tile, 1) : usual;
+}
+
 static sluice_status create_matrices(sluice_flow *flow, struct system *system)
 {
     const struct report *report = &system->report;
@@ -15,6 +23,8 @@ static sluice_status create_matrices(sluice_flow *flow, struct system *system)
                                   .tile_cols = report->tile};
     sluice_matrix_spec b = {
         .type = a.type, .rows = a.rows, .cols = report->b_cols, .tile_rows = a.tile_rows};
+    if (a.rows != a.cols)
+        b.tile_cols = width_for_b(flow, report);
     sluice_status status = sluice_matrix_create(flow, &a, &system->matrix);
     if (!status)
         status = sluice_matrix_create(flow, &b, &system->right);
@@ -23,7 +33,6 @@ static sluice_status create_matrices(sluice_flow *flow, struct system *system)
         return status;
     }
     b.rows = a.cols;
-    b.tile_cols = sluice_matrix_describe(system->right)->tile_cols;
     return sluice_matrix_create(flow, &b, &system->solution);
 }
 
