@@ -1,6 +1,7 @@
 #include "gpu/rig.h"
 
 #include "device/cuda/image.h"
+#include "device/gpus.h"
 #include "gpu/user_kernels.h"
 
 #include <dlfcn.h>
@@ -78,6 +79,15 @@ static _Noreturn void give_up(void)
             printf("No GPU is usable: %s\n", text);
     sluice_flow_destroy(rig.flow);
     exit(required && strcmp(required, "1") == 0 ? EXIT_FAILURE : SKIP);
+}
+
+int rig_visible_gpus(void)
+{
+    struct facts facts = {0};
+    struct gpu_survey survey;
+    gpus_survey(&facts, &survey);
+    facts_free(&facts);
+    return survey.count ? survey.count : 1;
 }
 
 void rig_open(const char *const settings[])

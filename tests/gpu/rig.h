@@ -31,6 +31,9 @@ extern struct rig {
     struct rig_gpu gpus[MAX_GPUS]; /* those of this rank's flow */
 } rig;
 
+/* Those that the process sees, or 1 if there are none. It needs no flow. */
+int rig_visible_gpus(void);
+
 /* Join a flow, ready its GPUs and begin steady state. With no GPU it exits, to skip or fail. */
 void rig_open(const char *const settings[]);
 /* Returns the exit status, given the number of failed tests. */

@@ -2,7 +2,6 @@
 #include "gpu/checks.h"
 
 #include "base/number.h"
-#include "device/gpus.h"
 
 #include <stdio.h>
 
@@ -67,11 +66,7 @@ int main(void)
         cmocka_unit_test(potrf_with_no_room_for_cusolver),
         cmocka_unit_test(potrf_with_room_for_a_part_of_a_tile),
     };
-    struct facts facts = {0};
-    struct gpu_survey survey;
-    gpus_survey(&facts, &survey);
-    facts_free(&facts);
-    visible_gpus = (int)max64(survey.count, 1);
+    visible_gpus = rig_visible_gpus();
 
     char budget[32];
     snprintf(budget, sizeof budget, "gpu-memory=%dK", BUDGET_KIB * visible_gpus);
