@@ -14,13 +14,13 @@ static char gpu_name[128];
 
 /* In the order in which Sluice tries them, so that both sides get the same one. */
 static const struct {
-    const char *path;
+    const char *blas, *solver;
     int least_driver;
-} solvers[] = {
-    {"libcusolver.so.12", 13000},
-    {"libcusolver.so.11", 12000},
-    {"/usr/local/cuda/lib64/libcusolver.so.12", 13000},
-    {"/usr/local/cuda/lib64/libcusolver.so.11", 12000},
+} releases[] = {
+    {"libcublas.so.13", "libcusolver.so.12", 13000},
+    {"libcublas.so.12", "libcusolver.so.11", 12000},
+    {"/usr/local/cuda/lib64/libcublas.so.13", "/usr/local/cuda/lib64/libcusolver.so.12", 13000},
+    {"/usr/local/cuda/lib64/libcublas.so.12", "/usr/local/cuda/lib64/libcusolver.so.11", 12000},
 };
 
 static void *find(void *library, const char *symbol)
@@ -33,6 +33,7 @@ static void *find(void *library, const char *symbol)
 
 #define TEXT_OF(symbol) #symbol
 #define FILL_SLOT(call) nvidia.call = find(library, TEXT_OF(call));
+#define FILL_OPTIONAL_SLOT(call) nvidia.call = dlsym(library, TEXT_OF(call));
 
 static const char *load_driver(void)
 {
@@ -43,18 +44,28 @@ static const char *load_driver(void)
     return nvidia.cuInit(0) == CUDA_SUCCESS ? NULL : "the driver finds no GPU";
 }
 
-static const char *load_solver(void)
+static bool load_release(const char *blas_path, const char *solver_path)
+{
+    void *blas = dlopen(blas_path, RTLD_NOW);
+    void *library = blas ? dlopen(solver_path, RTLD_NOW) : NULL;
+    if (!library)
+        return false;
+    SOLVER_CALLS(FILL_SLOT)
+    library = blas;
+    BLAS_CALLS(FILL_SLOT)
+    XT_CALLS(FILL_OPTIONAL_SLOT)
+    return true;
+}
+
+static const char *load_libraries(void)
 {
     int driver = 0;
     NVIDIA(cuDriverGetVersion, &driver);
-    void *library = NULL;
-    for (int i = 0; !library && i < COUNT_OF(solvers); i++)
-        if (driver >= solvers[i].least_driver)
-            library = dlopen(solvers[i].path, RTLD_NOW);
-    if (!library)
-        return "no cuSOLVER that suits the driver is on the library path";
-    SOLVER_CALLS(FILL_SLOT)
-    return NULL;
+    for (int i = 0; i < COUNT_OF(releases); i++)
+        if (driver >= releases[i].least_driver &&
+            load_release(releases[i].blas, releases[i].solver))
+            return NULL;
+    return "no cuBLAS and cuSOLVER that suit the driver are on the library path";
 }
 
 const char *nvidia_open(void)
@@ -68,7 +79,7 @@ const char *nvidia_open(void)
     NVIDIA(cuDeviceGetName, gpu_name, sizeof gpu_name, device);
     NVIDIA(cuDevicePrimaryCtxRetain, &context, device);
     NVIDIA(cuCtxSetCurrent, context);
-    return load_solver();
+    return load_libraries();
 }
 
 bool note_gpu(const char *benchmark)
@@ -96,6 +107,19 @@ double *pinned_create(int64_t count)
     void *array = NULL;
     NVIDIA(cuMemHostAlloc, &array, (size_t)count * sizeof(double), CU_MEMHOSTALLOC_PORTABLE);
     return array;
+}
+
+/* The default budget is what is free, within a container's limit. */
+bool host_can_hold(const char *what, double bytes)
+{
+    int64_t free_bytes = 0;
+    sluice_flow *flow = cpu_flow_create();
+    check(sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &free_bytes));
+    check(sluice_flow_destroy(flow));
+    if (bytes > (double)free_bytes)
+        table_note("%s is unmeasured, as it takes %.1f GB and the host has %.1f GB", what,
+                   1e-9 * bytes, 1e-9 * (double)free_bytes);
+    return bytes <= (double)free_bytes;
 }
 
 int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n)

@@ -1,7 +1,9 @@
-/* The driver and cuSOLVER, loaded at run time so that the program starts without them. */
+/* The driver, cuBLAS and cuSOLVER, loaded at run time so that the program starts without them. */
 #ifndef BENCH_GPU_NVIDIA_H
 #define BENCH_GPU_NVIDIA_H
 
+#include <cublasXt.h>
+#include <cublas_v2.h>
 #include <cuda.h>
 #include <cusolverDn.h>
 #include <sluice/flow.h>
@@ -34,13 +36,33 @@
     X(cusolverDnCreateParams)                                                                      \
     X(cusolverDnDestroyParams)                                                                     \
     X(cusolverDnXpotrf_bufferSize)                                                                 \
-    X(cusolverDnXpotrf)
+    X(cusolverDnXpotrf)                                                                            \
+    X(cusolverDnXgetrf_bufferSize)                                                                 \
+    X(cusolverDnXgetrf)                                                                            \
+    X(cusolverDnXgeqrf_bufferSize)                                                                 \
+    X(cusolverDnXgeqrf)
+
+#define BLAS_CALLS(X)                                                                              \
+    X(cublasCreate)                                                                                \
+    X(cublasDestroy)                                                                               \
+    X(cublasSetStream)                                                                             \
+    X(cublasDgemm)
+
+/* These stay NULL if cuBLAS lacks them. */
+#define XT_CALLS(X)                                                                                \
+    X(cublasXtCreate)                                                                              \
+    X(cublasXtDestroy)                                                                             \
+    X(cublasXtDeviceSelect)                                                                        \
+    X(cublasXtSetBlockDim)                                                                         \
+    X(cublasXtDgemm)
 
 #define NVIDIA_SLOT(call) __typeof__(call) *(call);
 
 extern struct nvidia {
     DRIVER_CALLS(NVIDIA_SLOT)
     SOLVER_CALLS(NVIDIA_SLOT)
+    BLAS_CALLS(NVIDIA_SLOT)
+    XT_CALLS(NVIDIA_SLOT)
 } nvidia;
 
 /* Fill the slots, and make the first GPU current for good. Returns NULL, or why there is none. */
@@ -54,6 +76,9 @@ sluice_flow *gpu_flow_create(int64_t budget);
 
 /* Release it with cuMemFreeHost. */
 double *pinned_create(int64_t count);
+
+/* Whether `bytes` fit in the host's free memory. If not, a note says that `what` is unmeasured. */
+bool host_can_hold(const char *what, double bytes);
 
 /* A budget that is to a matrix of order `n` as `gibibytes` is to one of order `full_n`. */
 int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n);

@@ -1,0 +1,32 @@
+/* The peer for LU, QR and GEMM: cuSOLVER or cuBLAS, with the whole job in the first GPU's memory.
+ */
+#ifndef BENCH_GPU_RESIDENT_H
+#define BENCH_GPU_RESIDENT_H
+
+#include "gpu/nvidia.h"
+#include "support/job.h"
+#include "support/measure.h"
+
+/* Its handles and memory are ready before the clock starts. */
+struct resident {
+    struct job job; /* whose arrays are pinned */
+    CUstream stream;
+    cublasHandle_t blas;
+    cusolverDnHandle_t solver;
+    cusolverDnParams_t parameters;
+    CUdeviceptr matrices[MAX_OPERANDS], vector, info, device_work;
+    void *host_work;
+    size_t device_work_bytes, host_work_bytes;
+
+    struct side with_copies; /* to be measured */
+    struct side alone;       /* the same runs, without the time of the copies */
+};
+
+/* Open the GPU and the peer, or end the program as unmeasured. Do so before making a flow. */
+void resident_open(enum routine_id routine, struct options *options, struct resident *out);
+void resident_close(struct resident *peer);
+
+/* Measure `sides`, of which the peer's `with_copies` is one, and fill in its `alone`. */
+void resident_measure(struct resident *peer, struct side *const sides[], int count, int pairs);
+
+#endif
