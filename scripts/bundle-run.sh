@@ -93,6 +93,9 @@ print_report() {
     if grep -qi '^ *gpu.*double' "$logs/info.log"; then
         echo 'NO REAL GPU: this ran on the CUDA test double, so it shows nothing about hardware.'
     fi
+    if [[ ${rows[*]} == *TIME* ]]; then
+        echo "To give a part that ran out of time all 10 minutes, name it: $0 PART"
+    fi
     echo "The logs are in $logs."
     echo "$((${#rows[@]} - 1 - failures)) passed, $failures failed"
 }

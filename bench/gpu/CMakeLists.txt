@@ -3,12 +3,15 @@ if(NOT SLUICE_HAVE_CUDA)
   return()
 endif()
 
-add_library(bench_nvidia STATIC nvidia.c xpotrf.c)
+add_library(bench_nvidia STATIC nvidia.c resident.c xpotrf.c)
 target_include_directories(bench_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(bench_nvidia PUBLIC bench_ours)
 
 sluice_benchmark(gpu_cholesky SOURCES cholesky.c LIBRARIES bench_nvidia)
 sluice_benchmark(gpu_beyond SOURCES beyond.c LIBRARIES bench_nvidia)
+sluice_routine_benchmark(gpu_lu lu SOURCES factor.c LIBRARIES bench_nvidia)
+sluice_routine_benchmark(gpu_qr qr SOURCES factor.c LIBRARIES bench_nvidia)
+sluice_benchmark(gpu_gemm SOURCES gemm.c LIBRARIES bench_nvidia)
 
 if(SLUICE_HAVE_CUDART)
   add_library(bench_streaming STATIC streaming.c)

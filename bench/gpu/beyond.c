@@ -17,16 +17,7 @@ struct bench {
     struct options options;
     struct goal goal;
     struct side peer;
-    int64_t host_bytes; /* that are free */
 };
-
-static bool host_can_hold(const struct bench *bench, const char *what, double bytes)
-{
-    if (bytes > (double)bench->host_bytes)
-        table_note("gpu beyond: %s is unmeasured, as it takes %.1f GB and the host has %.1f GB",
-                   what, 1e-9 * bytes, 1e-9 * (double)bench->host_bytes);
-    return bytes <= (double)bench->host_bytes;
-}
 
 /* Only the pages that are written take memory, so a triangle takes half. */
 static double *sparse_array_create(int64_t count)
@@ -116,7 +107,7 @@ static void compare_oversized(const struct bench *bench)
     size_t total = 0;
     NVIDIA(cuMemGetInfo, &unused, &total);
     const double bytes = OVERSIZE * (budget ? (double)budget : (double)total);
-    if (!host_can_hold(bench, "a matrix larger than the GPU's memory", bytes))
+    if (!host_can_hold("gpu beyond: a matrix larger than the GPU's memory", bytes))
         return;
     table_note("gpu beyond: %.2f GB is oversized: the whole pinned array, of which Sluice needs "
                "one triangle, and the triangle alone of the pageable one",
@@ -135,21 +126,10 @@ static void compare_oversized(const struct bench *bench)
     check(sluice_flow_destroy(factoring.flow));
 }
 
-/* The default budget is what is free, within a container's limit. */
-static int64_t free_host_bytes(void)
-{
-    int64_t bytes = 0;
-    sluice_flow *flow = cpu_flow_create();
-    check(sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &bytes));
-    check(sluice_flow_destroy(flow));
-    return bytes;
-}
-
 int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the order of the matrix", FULL_SIZE, 600, 3};
-    struct bench bench = {.options = options_parse(argc, argv, &defaults),
-                          .host_bytes = free_host_bytes()};
+    struct bench bench = {.options = options_parse(argc, argv, &defaults)};
     const char *missing = nvidia_open();
     if (missing) {
         table_note("gpu beyond: unmeasured: %s", missing);
@@ -157,7 +137,8 @@ int main(int argc, char **argv)
     }
     const bool is_real = note_gpu("gpu beyond");
     bench.goal = (struct goal){"GFlop/s", HIGHER, 0.9, bench.options.judged && is_real};
-    if (!host_can_hold(&bench, "every row", pow((double)bench.options.size, 2) * sizeof(double)))
+    if (!host_can_hold("gpu beyond: every row",
+                       pow((double)bench.options.size, 2) * sizeof(double)))
         return EXIT_UNMEASURED;
     compare_within_budget(&bench);
     compare_oversized(&bench);

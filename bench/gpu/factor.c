@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 
     const struct our_job job = {.flow = gpu_flow_create(0), .job = &peer.job};
     struct side ours = {.name = "Sluice", .run = run_in_place, .context = &job};
-    resident_measure(&peer, (struct side *[]){&peer.with_copies, &ours}, 2, options.pairs);
+    measure((struct side *[]){&peer.with_copies, &ours}, 2, options.pairs);
     table_row((struct goal){"GFlop/s", HIGHER, 1, options.judged}, &ours, &peer.with_copies,
               "gpu %s n=%" PRId64 ", pinned", name, options.size);
     table_row((struct goal){.unit = "GFlop/s"}, &ours, &peer.alone, "gpu %s n=%" PRId64 ", pinned",

@@ -75,8 +75,7 @@ int main(int argc, char **argv)
     const int64_t budget = scaled_budget(BUDGET_GIB, options.size, FULL_SIZE);
     const struct our_job job = {.flow = gpu_flow_create(budget), .job = &peer.job};
     struct side ours = {.name = "Sluice", .run = run_in_place, .context = &job};
-    resident_measure(&peer, (struct side *[]){&peer.with_copies, &ours, &xt_side}, 2 + has_xt,
-                     options.pairs);
+    measure((struct side *[]){&peer.with_copies, &ours, &xt_side}, 2 + has_xt, options.pairs);
     for (int row = 0; row < 1 + has_xt; row++)
         table_row((struct goal){"GFlop/s", HIGHER, row ? 1 : 0.9, options.judged}, &ours,
                   row ? &xt_side : &peer.alone, "gpu gemm n=%" PRId64 ", GPU %" PRId64 "M",

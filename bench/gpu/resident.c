@@ -86,16 +86,11 @@ static double run_with_copies(const void *context)
     const double end = when_finished(peer);
 
     job_check(job, SLUICE_FULL, names[job->routine]);
-    /* A warm-up is not counted, so the next run takes its place. */
-    peer->alone.figures[peer->with_copies.count] =
+    /* The first run is a warm-up, so the second takes its place. */
+    peer->alone.figures[peer->runs ? peer->runs - 1 : 0] =
         routine_rate(job->routine, n, computed - uploaded);
+    peer->alone.count = peer->runs++;
     return routine_rate(job->routine, n, end - start);
-}
-
-void resident_measure(struct resident *peer, struct side *const sides[], int count, int pairs)
-{
-    measure(sides, count, pairs);
-    peer->alone.count = peer->with_copies.count;
 }
 
 static void open_gpu(enum routine_id routine, struct options *options)

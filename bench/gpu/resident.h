@@ -20,13 +20,11 @@ struct resident {
 
     struct side with_copies; /* to be measured */
     struct side alone;       /* the same runs, without the time of the copies */
+    int runs;
 };
 
 /* Open the GPU and the peer, or end the program as unmeasured. Do so before making a flow. */
 void resident_open(enum routine_id routine, struct options *options, struct resident *out);
 void resident_close(struct resident *peer);
-
-/* Measure `sides`, of which the peer's `with_copies` is one, and fill in its `alone`. */
-void resident_measure(struct resident *peer, struct side *const sides[], int count, int pairs);
 
 #endif

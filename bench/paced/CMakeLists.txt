@@ -16,7 +16,9 @@ target_link_libraries(bench_model PUBLIC bench_nvidia double_cuda1 double_cublas
                                          double_cusolver${solver_major})
 target_link_options(bench_model INTERFACE LINKER:--disable-new-dtags,--no-as-needed)
 
-sluice_benchmark(paced_cholesky SOURCES cholesky.c LIBRARIES bench_model)
+foreach(routine cholesky lu qr gemm)
+  sluice_routine_benchmark(paced_${routine} ${routine} SOURCES routine.c LIBRARIES bench_model)
+endforeach()
 if(SLUICE_HAVE_CUDART)
   sluice_benchmark(paced_stream SOURCES stream.c
                    LIBRARIES bench_streaming cool bench_model double_cudart${major})

@@ -360,7 +360,7 @@ static void the_budgets_held_and_the_gpus_worked(void **state)
     assert_true(rig_count(SLUICE_BYTES_TO_GPU) > 0);
     assert_true(rig_count(SLUICE_PEAK_HOST_BYTES) <= rig_count(SLUICE_HOST_BUDGET_BYTES));
     if (TIGHT && sluice_flow_ranks(rig.flow) == 1 && rig.gpu_count == 1)
-        assert_true(rig_count(SLUICE_BYTES_TO_DISK) > 0);
+        assert_true(rig_count(SLUICE_BYTES_TO_FILE) > 0);
 }
 
 int main(void)
