@@ -10,8 +10,8 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { TIGHT_GPU_KIB = 96 /* for each that the process sees */, TIGHT_HOST_KIB = 256 };
-enum { ORDER = TIGHT ? 150 : 70, TILE = TIGHT ? 12 : 20, RESIDUAL_MOST = 30 };
+enum { TIGHT_GPU_KIB = 80 /* for each that the process sees */, TIGHT_HOST_KIB = 256 };
+enum { ORDER = TIGHT ? 110 : 70, TILE = TIGHT ? 12 : 20, RESIDUAL_MOST = 30 };
 
 /* Every type in every home. The last home stands for Sluice's own tiles. */
 enum { OWN = ON_GPU + 1, ROUNDS = TIGHT ? 5 : 16 };

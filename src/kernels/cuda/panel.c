@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-enum { WIDTH_MULTIPLE = 4, ROWS_A_THREAD = 32 };
+enum { WIDTH_MULTIPLE = 4, ROWS_A_THREAD = 64 };
 
 sluice_tile panel_block(const struct panel *panel, int64_t first)
 {
