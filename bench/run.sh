@@ -4,7 +4,8 @@ set -uo pipefail
 
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic
-    paced_cholesky paced_stream gpu_cholesky gpu_beyond gpu_stream)
+    paced_cholesky paced_lu paced_qr paced_gemm paced_stream
+    gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream)
 unmeasured=77
 
 usage() {
