@@ -8,7 +8,7 @@
 
 int main(int argc, char **argv)
 {
-    static const struct defaults defaults = {"the order of the matrix", 30000, 400, 3};
+    static const struct defaults defaults = {"the order of the matrix", 30000, 600, 3};
     struct options options = options_parse(argc, argv, &defaults);
     const char *name = routines[BENCH_ROUTINE].name;
     struct resident peer;
