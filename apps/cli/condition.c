@@ -1,15 +1,20 @@
 /*
  * A condition number is large too where rows or columns merely differ in scale, which seldom hurts.
- * So a large one gets a second opinion: how far X moves in one step of refinement towards an A
- * whose elements are all disturbed in their last bits. That shows both the error that X has and the
- * error that the rounding of the input allows, and neither grows with the scales.
+ * So a large one is excused if the scales can explain most of it, and if X hardly moves in one step
+ * of refinement towards an A whose elements are all disturbed in their last bits. That step shows
+ * both the error that X has and the error that the rounding of the input allows.
  */
 #include "condition.h"
 
 #include "element.h"
+#include "scales.h"
 
-static const double disturbance = 32;       /* the width of its range, in epsilons */
-static const double harmless_change = 0.01; /* of the largest element of X */
+static const double disturbance = 32; /* the width of its range, in epsilons */
+
+struct trial {
+    sluice_data *disturbed, *residual, *step; /* shaped like A, B and X */
+    struct scales scales;
+};
 
 static sluice_status read_disturbed(void *context, const sluice_tile *tile)
 {
@@ -40,72 +45,86 @@ static sluice_status create_like(sluice_flow *flow, const sluice_data *model, sl
     return sluice_matrix_create(flow, &spec, out);
 }
 
-/* residual -= a x, with only one column of a's tiles in memory at a time. */
-static void subtract_product(sluice_flow *flow, sluice_data *residual, sluice_data *a,
-                             sluice_data *x)
+static sluice_status create_trial(sluice_flow *flow, struct system *system, struct trial *trial)
 {
-    const sluice_matrix_spec *spec = sluice_matrix_describe(a);
-    const sluice_range all = sluice_all(a);
+    const struct source *b = &system->b;
+    sluice_status status =
+        create_like(flow, system->matrix, read_disturbed, &system->a, &trial->disturbed);
+    if (!status)
+        status = create_like(flow, system->right, b->read, b->context, &trial->residual);
+    if (!status)
+        status = create_like(flow, system->solution, NULL, NULL, &trial->step);
+    return status ? status : scales_create(flow, trial->disturbed, &trial->scales);
+}
+
+/* Only one column of the disturbed tiles need be in memory at a time. */
+static sluice_status submit_trial(sluice_flow *flow, const struct system *system,
+                                  const struct trial *trial)
+{
+    const struct report *report = &system->report;
+    const sluice_range all = sluice_all(trial->disturbed);
     for (int64_t j = 0; j < all.end_j; j++) {
-        const int64_t first = j * spec->tile_cols;
-        const int64_t width = smaller(spec->tile_cols, spec->cols - first);
-        sluice_gemm(flow, sluice_real(-1), sluice_block_at(a, 0, first, spec->rows, width),
-                    sluice_block_at(x, first, 0, width, sluice_matrix_describe(x)->cols),
-                    sluice_real(1), sluice_whole(residual));
-        sluice_discard(flow, sluice_tiles(a, 0, all.end_i, j, j + 1));
+        const sluice_range column = sluice_tiles(all.data, 0, all.end_i, j, j + 1);
+        const int64_t first = j * report->tile;
+        const int64_t width = smaller(report->tile, report->cols - first);
+        scales_see(flow, &trial->scales, column);
+        sluice_gemm(flow, sluice_real(-1), sluice_block_at(all.data, 0, first, report->rows, width),
+                    sluice_block_at(system->solution, first, 0, width, report->b_cols),
+                    sluice_real(1), sluice_whole(trial->residual));
+        sluice_discard(flow, column);
     }
+    return sluice_solve(system->factors, SLUICE_AS_IS, trial->residual, trial->step);
 }
 
-static sluice_status largest_element(sluice_flow *flow, sluice_data *matrix, double *out)
+static sluice_status judge_trial(sluice_flow *flow, struct system *system,
+                                 const struct trial *trial)
 {
-    return sluice_norm(flow, SLUICE_NORM_MAX, SLUICE_FULL, sluice_whole(matrix), out);
-}
-
-static sluice_status try_disturbing(struct session *session, struct system *system,
-                                    bool *is_harmless)
-{
-    sluice_flow *flow = session->flow;
-    sluice_data *disturbed = NULL;
-    sluice_data *residual = NULL;
-    sluice_data *step = NULL;
+    struct report *report = &system->report;
     double change = 0;
     double size = 0;
+    double spread = 0;
     sluice_status status =
-        create_like(flow, system->matrix, read_disturbed, &system->a, &disturbed);
+        sluice_norm(flow, SLUICE_NORM_MAX, SLUICE_FULL, sluice_whole(trial->step), &change);
     if (!status)
-        status = create_like(flow, system->right, system->b.read, system->b.context, &residual);
+        status =
+            sluice_norm(flow, SLUICE_NORM_MAX, SLUICE_FULL, sluice_whole(system->solution), &size);
     if (!status)
-        status = create_like(flow, system->solution, NULL, NULL, &step);
-    if (!status) {
-        subtract_product(flow, residual, disturbed, system->solution);
-        status = sluice_solve(system->factors, SLUICE_AS_IS, residual, step);
-    }
-    if (!status)
-        status = largest_element(flow, step, &change);
-    if (!status)
-        status = largest_element(flow, system->solution, &size);
-    *is_harmless = change < harmless_change * size;
+        status = scales_spread(flow, &trial->scales, &spread);
 
+    /* The step misses the part of a least-squares error that grows as the condition's square. */
+    const double epsilon = type_epsilon(report->type);
+    const double harmless_change = report->rows > report->cols ? disturbance * sqrt(epsilon) : 0.01;
+    const bool is_excused = change <= harmless_change * size &&
+                            report->condition.estimate <= spread * pow(epsilon, -0.75);
+    report->condition.effect = is_excused ? CONDITION_FROM_SCALING : CONDITION_RUINOUS;
+    return status;
+}
+
+static sluice_status try_to_excuse(struct session *session, struct system *system)
+{
+    struct trial trial = {0};
+    sluice_status status = create_trial(session->flow, system, &trial);
+    if (!status)
+        status = submit_trial(session->flow, system, &trial);
+    if (!status)
+        status = judge_trial(session->flow, system, &trial);
     status = session_check(session, session_wait(session, status));
-    sluice_data_destroy(disturbed);
-    sluice_data_destroy(residual);
-    sluice_data_destroy(step);
+    sluice_data_destroy(trial.disturbed);
+    sluice_data_destroy(trial.residual);
+    sluice_data_destroy(trial.step);
+    scales_destroy(&trial.scales);
     return status;
 }
 
 sluice_status condition_judge(struct session *session, struct system *system, double norm)
 {
-    struct condition *condition = &system->report.condition;
+    double *estimate = &system->report.condition.estimate;
     if (system->a.rows == 0 || system->a.cols == 0 || !isfinite(norm))
         return SLUICE_OK;
     session_phase(session, "Estimating", 0);
-    sluice_status status = sluice_factors_condition(system->factors, norm, &condition->estimate);
-    status = session_wait(session, status);
-    if (status || condition->estimate < 0.1 / type_epsilon(system->report.type))
+    const sluice_status status =
+        session_wait(session, sluice_factors_condition(system->factors, norm, estimate));
+    if (status || *estimate < 0.1 / type_epsilon(system->report.type))
         return status;
-
-    bool is_harmless = false;
-    status = try_disturbing(session, system, &is_harmless);
-    condition->effect = is_harmless ? CONDITION_FROM_SCALING : CONDITION_RUINOUS;
-    return status;
+    return try_to_excuse(session, system);
 }

@@ -95,7 +95,7 @@ static void print_accuracy(const struct report *report, FILE *stream)
     if (!isnan(report->condition.estimate))
         fprintf(stream, "%-16sabout %.1e%s\n", "condition", report->condition.estimate,
                 report->condition.effect == CONDITION_FROM_SCALING
-                    ? ", but X is not sensitive to A's last digits"
+                    ? ", mostly from the scales of rows and columns"
                     : "");
     if (is_by_qr(report))
         fprintf(stream, "%-16s%.*g\n", "residual norm", digits, report->residual.norm);

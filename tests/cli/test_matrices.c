@@ -64,6 +64,9 @@ static void other_regular_matrices_solve(void **state)
     static const char *const names[] = {"west0479", "orsirr_1", "young1c"};
     for (int i = 0; i < 3; i++)
         assert_solved_by_each(names[i], listed("LOGDET.csv", names[i], 2), methods, "");
+    /* It is symmetric and indefinite. LAPACK's dsyev gives eigenvalues whose product is +-44. */
+    assert_solved_by_each("bcspwr03", log(44), methods, "--tile 32");
+    assert_refused(solve("bcspwr03", "cholesky", ""), 1, "not positive definite");
     assert_refused(solve("west0479", "cholesky", ""), 2, "not symmetric");
 }
 
@@ -97,17 +100,14 @@ static void ash219_gives_halves(void **state)
     free(x.values);
 }
 
-/* Rounding decides whether LU meets an exact zero. */
-static void singular_matrices_are_not_passed_off_as_solved(void **state)
+/* A skew-symmetric matrix of odd order is singular. Rounding decides if LU meets an exact zero. */
+static void a_singular_matrix_is_not_passed_off_as_solved(void **state)
 {
     (void)state;
-    static const char *const names[] = {"rza", "bcspwr03"};
-    for (int i = 0; i < 2; i++) {
-        const struct outcome *outcome = solve(names[i], "auto", "");
-        assert_in_range(outcome->status, 0, 1);
-        assert_contains(outcome->err, outcome->status ? "column" : "X cannot be trusted");
-        assert_refused(solve(names[i], "qr", ""), 1, "column");
-    }
+    const struct outcome *outcome = solve("rza", "auto", "");
+    assert_in_range(outcome->status, 0, 1);
+    assert_contains(outcome->err, outcome->status ? "column 3" : "X cannot be trusted");
+    assert_refused(solve("rza", "qr", ""), 1, "column 3");
 }
 
 int main(int argc, char *argv[])
@@ -123,7 +123,7 @@ int main(int argc, char *argv[])
         cmocka_unit_test(other_regular_matrices_solve),
         cmocka_unit_test(least_squares_problems_solve),
         cmocka_unit_test(ash219_gives_halves),
-        cmocka_unit_test(singular_matrices_are_not_passed_off_as_solved),
+        cmocka_unit_test(a_singular_matrix_is_not_passed_off_as_solved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,6 +85,17 @@ static void a_nearly_singular_consistent_system_gets_the_warning(void **state)
     }
 }
 
+/* All pivots are 1, no row is small, and this X even comes out right. */
+static void the_warning_needs_no_small_pivot(void **state)
+{
+    (void)state;
+    const struct dense a = dense_random('d', 60, 60);
+    for (int col = 0; col < a.cols; col++)
+        for (int row = 0; row < a.rows; row++)
+            *at(a, row, col) = (row == col) - (row < col);
+    assert_distrusted(solve(a, ""));
+}
+
 /* Kahan's matrix has no small diagonal element, so QR finds no dependent column. */
 static void least_squares_gets_the_warning(void **state)
 {
@@ -130,6 +141,18 @@ static void scaling_that_does_harm_gets_the_warning(void **state)
     assert_distrusted(run(2, "sluice solve A.csv b.csv"));
 }
 
+static void a_fit_of_powers_is_no_cause_for_alarm(void **state)
+{
+    (void)state;
+    const struct dense a = dense_random('d', 200, 4);
+    for (int col = 0; col < a.cols; col++)
+        for (int row = 0; row < a.rows; row++)
+            *at(a, row, col) = pow(1e5 * row, col);
+    const struct outcome *outcome = solve(a, "");
+    assert_below(1e20, number_at(outcome, "condition"));
+    assert_string_equal(outcome->err, "");
+}
+
 static void mixed_precision_falls_back_and_says_so(void **state)
 {
     (void)state;
@@ -165,9 +188,11 @@ int main(int argc, char *argv[])
         cmocka_unit_test(a_dependent_column_or_row_is_named),
         cmocka_unit_test(hilbert_matrices_get_the_warning_once_no_digit_is_left),
         cmocka_unit_test(a_nearly_singular_consistent_system_gets_the_warning),
+        cmocka_unit_test(the_warning_needs_no_small_pivot),
         cmocka_unit_test(least_squares_gets_the_warning),
         cmocka_unit_test(bad_scaling_alone_is_no_cause_for_alarm),
         cmocka_unit_test(scaling_that_does_harm_gets_the_warning),
+        cmocka_unit_test(a_fit_of_powers_is_no_cause_for_alarm),
         cmocka_unit_test(mixed_precision_falls_back_and_says_so),
         cmocka_unit_test(nan_and_infinity_cause_no_second_try),
     };
