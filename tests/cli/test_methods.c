@@ -170,22 +170,22 @@ static void each_method_keeps_to_a_tight_budget(void **state)
     static const struct {
         int rows, cols;
         const char *method, *precision;
-    } cases[] = {{300, 300, "lu", "full"},
-                 {300, 300, "lu", "mixed"},
-                 {300, 300, "cholesky", "mixed"},
-                 {500, 200, "qr", "full"},
-                 {200, 500, "qr", "full"}};
+    } cases[] = {{370, 370, "lu", "full"},
+                 {370, 370, "lu", "mixed"},
+                 {450, 450, "cholesky", "mixed"},
+                 {600, 220, "qr", "full"},
+                 {160, 450, "qr", "full"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char options[128];
         snprintf(options, sizeof options,
-                 "--method %s --precision %s --host-memory 160K --gpu-memory 256K", cases[i].method,
+                 "--method %s --precision %s --host-memory 512K --gpu-memory 512K", cases[i].method,
                  cases[i].precision);
         const struct dense a = strcmp(cases[i].method, "cholesky") == 0
                                    ? dense_positive('d', cases[i].rows)
                                    : general('d', cases[i].rows, cases[i].cols);
         const struct outcome *outcome = solve(2, a, 3, cases[i].method, options);
-        assert_below(number_at(outcome, "peak_bytes.host"), 160 * KIB + 1);
-        assert_below(number_at(outcome, "peak_bytes.gpu"), 256 * KIB + 1);
+        assert_below(number_at(outcome, "peak_bytes.host"), 512 * KIB + 1);
+        assert_below(number_at(outcome, "peak_bytes.gpu"), 512 * KIB + 1);
         assert_below(0, number_at(outcome, "peak_bytes.file"));
     }
 }

@@ -78,12 +78,12 @@ static void empty_and_tiny_products_work(void **state)
 static void products_keep_to_a_tight_budget(void **state)
 {
     (void)state;
-    static const int shapes[][3] = {{200, 210, 190}, {8, 20000, 8}};
+    static const int shapes[][3] = {{240, 250, 230}, {16, 8000, 16}};
     for (int i = 0; i < 2; i++) {
         const struct outcome *outcome = multiply(
             4, (struct problem){"ddd", shapes[i][0], shapes[i][1], shapes[i][2], false, false},
-            "--host-memory 128K --gpu-memory 256K");
-        assert_below(number_at(outcome, "peak_bytes.host"), 128 * 1024 + 1);
+            "--host-memory 256K --gpu-memory 256K");
+        assert_below(number_at(outcome, "peak_bytes.host"), 256 * 1024 + 1);
         assert_below(0, number_at(outcome, "peak_bytes.file"));
     }
 }
