@@ -31,7 +31,7 @@ enum {
      * For Cholesky and LU of a square F64 or C128 matrix: factor a copy in single precision, or in
      * TF32 on a GPU, and refine each solution to double accuracy. A must stay as it is. If that
      * does not converge, a copy is factored in double precision instead. The call blocks,
-     * and a failure that it or a solve meets is returned by the next wait as well.
+     * and a failure that it or a solve meets is kept for the next wait.
      */
     SLUICE_MIXED = 1
 };

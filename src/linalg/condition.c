@@ -217,6 +217,13 @@ static sluice_status estimate_mixed(sluice_factors *factors, double norm, struct
         status = estimate(factors, norm, true, best);
     if (!status && sluice_factors_refinements(factors) < 0)
         status = estimate(factors->inner, norm, false, best);
+
+    /* The fallback may have found A singular, which is an answer here. */
+    int64_t column = 0;
+    if (status == SLUICE_ESINGULAR && !sluice_factors_singular(factors, &column) && column) {
+        best->norm = INFINITY;
+        return SLUICE_OK;
+    }
     return status;
 }
 
@@ -255,9 +262,7 @@ sluice_status sluice_factors_condition(sluice_factors *factors, double norm, dou
     status = sluice_factors_refinements(factors) < 0
                  ? estimate(factors_proper(factors), norm, false, &best)
                  : estimate_mixed(factors, norm, &best);
-    /* A fallback may have found A singular. */
-    const bool is_singular = status == SLUICE_ESINGULAR && factors->inner;
-    if (!status || is_singular)
-        *condition = is_singular ? INFINITY : best.norm;
-    return is_singular ? SLUICE_OK : status;
+    if (!status)
+        *condition = best.norm;
+    return status;
 }

@@ -12,3 +12,16 @@ sluice_unit_test(linalg_traffic test_traffic.c ${PROJECT_SOURCE_DIR}/bench/traff
 target_include_directories(test_linalg_traffic PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 
 target_sources(test_linalg_qr PRIVATE qr_check.c)
+
+foreach(name factors mixed)
+  set(command $<TARGET_FILE:test_linalg_${name}> real)
+  if(SLUICE_HAVE_CUDA)
+    sluice_add_test(linalg_${name}_on_double COMMAND ${command}
+                    ENVIRONMENT ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_GPUS=2
+                                CUDA_DOUBLE_MEMORY_MIB=32)
+  endif()
+  foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+    sluice_add_test(linalg_${name}_${flavour} COMMAND ${SLUICE_MPIRUN_${flavour}} 2 ${command}
+                    ENVIRONMENT SLUICE_GPUS=0 OPENBLAS_NUM_THREADS=1)
+  endforeach()
+endforeach()

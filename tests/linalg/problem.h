@@ -173,14 +173,25 @@ static inline double inverse_ratio(const struct problem *p, sluice_part part, ui
     return ratio;
 }
 
-/* Run `program` with each seed below `count`, each on a machine of its own. */
+static sluice_flow *real_flow;
+
+/* With an argument, the tests use this job's ranks and GPUs, and no simulated machines. */
+static inline void real_flow_open(int argc)
+{
+    if (argc > 1)
+        assert_ok(sluice_flow_join(NULL, &real_flow));
+    assert_true(!getenv("SLUICE_TEST_REQUIRE_GPU") || (real_flow && sluice_flow_gpus(real_flow)));
+}
+
+/* Run `program` with each seed below `count`; on the real flow, with every fifth. */
 static inline void for_seeds(uint64_t count, sim_program *program)
 {
-    for (uint64_t seed = 0; seed < count; seed++) {
+    for (uint64_t seed = 0; seed < count; seed += real_flow ? 5 : 1) {
         uint64_t random = ~seed;
         const struct sim_machine machine = dense_random_machine(&random, 24 * KIB);
-        require(!sim_run(&machine, NULL, program, &seed, NULL), "seed %d: %s", (int)seed,
-                sluice_error_message());
+        const sluice_status status =
+            real_flow ? program(real_flow, &seed) : sim_run(&machine, NULL, program, &seed, NULL);
+        require(!status, "seed %d: %s", (int)seed, sluice_error_message());
     }
 }
 

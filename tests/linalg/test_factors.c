@@ -270,8 +270,9 @@ static void bad_arguments_are_named(void **state)
     for_seeds(2, bad_arguments);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_matches_lapack),
         cmocka_unit_test(a_rectangle_has_the_condition_of_its_triangle),
@@ -280,5 +281,7 @@ int main(void)
         cmocka_unit_test(an_empty_matrix_is_regular),
         cmocka_unit_test(bad_arguments_are_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    real_flow_open(argc);
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    return sluice_flow_destroy(real_flow) || failed;
 }

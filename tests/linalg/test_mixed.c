@@ -27,6 +27,7 @@ static sluice_status converging_case(sluice_flow *flow, void *context)
     struct problem p = problem_open(flow, type_of(seed), method_of(seed), A, SLUICE_MIXED, &random);
     struct problem full = problem_open(flow, p.type, p.method, dense_copy(0, A), 0, &random);
 
+    const int most_steps = sluice_flow_gpus(flow) ? 15 : 5; /* TF32 has 11 bits */
     for (sluice_op op = SLUICE_AS_IS; op <= SLUICE_ADJOINT; op++) {
         /* The columns are zero, or of any size. */
         const struct dense B = dense_random(p.type, n, 1 + random_below(&random, 12), &random);
@@ -35,7 +36,7 @@ static sluice_status converging_case(sluice_flow *flow, void *context)
             B.values[at] *= sizes[at / n % COUNT_OF(sizes)];
         const double in_double = solve_for(&full, op, B, &random);
         assert_below(solve_for(&p, op, B, &random), 2 * fmax(in_double, DBL_EPSILON));
-        assert_in_range(sluice_factors_refinements(p.factors), 1, 5);
+        assert_in_range(sluice_factors_refinements(p.factors), 1, most_steps);
         dense_free(B);
     }
     assert_below(inverse_ratio(&p, p.part, &random), 10);
@@ -48,7 +49,8 @@ static sluice_status converging_case(sluice_flow *flow, void *context)
         assert_ok(sluice_factors_logdet(factors, &logdets[k]));
     }
     assert_below(fabs(log(conditions[0] / conditions[1])), log(2));
-    assert_below(fabs(logdets[0] - logdets[1]), 10 * FLT_EPSILON * conditions[1]);
+    assert_below(fabs(logdets[0] - logdets[1]),
+                 (sluice_flow_gpus(flow) ? 0x1p-10 : 10 * FLT_EPSILON) * conditions[1]);
     assert_true(sluice_factors_refinements(p.factors) >= 0);
     problem_close(&p);
     problem_close(&full);
@@ -142,6 +144,23 @@ static void a_condition_beyond_single_precision_is_seen(void **state)
     for_seeds(8, hidden_condition_case);
 }
 
+/* Its second pivot is zero in double precision, and a rounding error in single. */
+static sluice_status singular_in_double_case(sluice_flow *flow, void *context)
+{
+    uint64_t random = *(uint64_t *)context;
+    const struct dense A = dense_zeros(2, 2);
+    const double x = 1 + 0x5p-26;
+    const double y = 0.5 + 0x5p-27;
+    memcpy(A.values, (double complex[]){1, y, x, x * y}, 4 * sizeof *A.values);
+    struct problem p = problem_open(flow, SLUICE_F64, SLUICE_LU, A, SLUICE_MIXED, &random);
+    assert_int_equal(sluice_factors_refinements(p.factors), 0);
+    double condition = 0;
+    assert_ok(sluice_factors_condition(p.factors, dense_norm(A), &condition));
+    assert_true(condition == INFINITY);
+    problem_close(&p);
+    return SLUICE_OK;
+}
+
 static sluice_status hopeless_case(sluice_flow *flow, void *context)
 {
     const uint64_t seed = *(uint64_t *)context;
@@ -167,6 +186,7 @@ static void what_double_cannot_do_fails(void **state)
 {
     (void)state;
     for_seeds(8, hopeless_case);
+    for_seeds(2, singular_in_double_case);
 }
 
 static sluice_status break_down(sluice_task *task, const sluice_tile tiles[], const void *value)
@@ -209,8 +229,9 @@ static void no_other_failure_is_swallowed(void **state)
     for_seeds(8, earlier_failure_case);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_few_steps_give_the_accuracy_of_double),
         cmocka_unit_test(what_single_cannot_do_falls_back),
@@ -218,5 +239,7 @@ int main(void)
         cmocka_unit_test(what_double_cannot_do_fails),
         cmocka_unit_test(no_other_failure_is_swallowed),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    real_flow_open(argc);
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    return sluice_flow_destroy(real_flow) || failed;
 }
