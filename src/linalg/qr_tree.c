@@ -301,11 +301,11 @@ static void apply_to_tile(const struct pass *pass, int64_t node, int64_t j)
                                pass->product == Q_ADJOINT_TIMES ? 'C' : 'N'};
     const double products = 2 * (double)op.rows * (double)leaves->spec.cols *
                             (double)tiling_extent(matrix_of(C)->cols, j);
-    sluice_submit(C->flow, &tile_apply_node, SLUICE_READ(level->V, node, 0),
+    sluice_submit(pass->qr->base.flow, &tile_apply_node, SLUICE_READ(level->V, node, 0),
                   SLUICE_READ(level->T, node, 0), SLUICE_UPDATE(C, node, j),
                   SLUICE_WRITE(pass->W, node, j), SLUICE_AT(level->V, node, 0), SLUICE_VALUE(op),
                   SLUICE_COST(qr_flops(leaves, products)));
-    sluice_discard(C->flow, sluice_tiles(pass->W, node, node + 1, j, j + 1));
+    sluice_discard(pass->qr->base.flow, sluice_tiles(pass->W, node, node + 1, j, j + 1));
 }
 
 /* Q^H acts on the way to the root, and Q on the way back. */

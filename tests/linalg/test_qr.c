@@ -180,7 +180,7 @@ static void a_tree_sends_only_triangles_and_reloads_little(void **state)
     struct traffic traffic = {.rows = 200000, .cols = 8};
     assert_ok(sim_run(&machine, NULL, count_traffic, &traffic, NULL));
     assert_in_range(traffic.network, 19 * 8 * 8, 21 * 8 * 8);
-    assert_below(traffic.from_file, traffic.rows * traffic.cols / 8);
+    assert_below(8 * traffic.from_file, traffic.rows * traffic.cols);
 }
 
 /* Each slab of columns loads the earlier panels once. */

@@ -17,7 +17,7 @@ enum { BAND = 512 };
 /* With constant bounds the loops over a patch unroll, and its arrays become registers. */
 #define UNROLLED __attribute__((always_inline)) VECTORIZED static inline
 #define for_unrolled(index, count)                                                                 \
-    _Pragma("GCC unroll 4") for (int index = 0; (index) < (count); (index)++)
+    _Pragma("GCC unroll 4") for (int(index) = 0; (index) < (count); (index)++)
 
 /* The first elements of a patch's columns. */
 struct patch {
