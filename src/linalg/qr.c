@@ -160,10 +160,24 @@ sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
     return factor(SLUICE_LQ, A, adjoint, out);
 }
 
+/*
+ * Forming and applying the triangles T adds work in proportion to a panel's share of the columns.
+ * So cores, whose products are fast on small tiles too, get narrower panels than for LU.
+ */
+static int64_t widest_panel_on_cores(const struct flow_scale *scale, sluice_type type, int64_t rows,
+                                     int64_t cols)
+{
+    enum { FAST_ENOUGH = 192 };
+    return min64(tile_size_for(scale, type, max64(rows, cols) / 2),
+                 max64(tile_size_for(scale, type, min64(rows, cols)), FAST_ENOUGH));
+}
+
 int64_t qr_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
 {
+    const struct flow_scale *scale = flow_scale(flow);
     const int64_t leaf_rows = qr_tree_leaf_rows(flow, type, rows, cols);
-    if (leaf_rows && flow_scale(flow)->tile == SETTING_AUTO)
+    if (leaf_rows && scale->tile == SETTING_AUTO)
         return leaf_rows;
-    return panel_tile_size(flow, type, rows, cols);
+    const int64_t usual = panel_tile_size(flow, type, rows, cols);
+    return scale->gpus ? usual : min64(usual, widest_panel_on_cores(scale, type, rows, cols));
 }
