@@ -57,13 +57,17 @@ static inline sluice_scalar sluice_real(double value)
 }
 
 /**
- * C = alpha A B + beta C. The largest of the three stays where it is, and the others travel.
+ * C = alpha A B + beta C. C stays where it is and the others travel, unless A or B is at least
+ * twice as large: then the largest stays, and the last bits depend on the number of ranks.
  * With beta = 0, C is not read; with alpha = 0, A and B are not. So it is in the calls below.
  */
 SLUICE_API sluice_status sluice_gemm(sluice_flow *flow, sluice_scalar alpha, sluice_block A,
                                      sluice_block B, sluice_scalar beta, sluice_block C);
 
-/** C = alpha A A^H + beta C, in the triangle `part` of C alone. A is not a complex transpose. */
+/**
+ * C = alpha A A^H + beta C, in the triangle `part` of C alone, whose diagonal must be real.
+ * A is not a complex transpose.
+ */
 SLUICE_API sluice_status sluice_herk(sluice_flow *flow, sluice_part part, double alpha,
                                      sluice_block A, double beta, sluice_block C);
 

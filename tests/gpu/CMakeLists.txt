@@ -25,7 +25,7 @@ function(test_on_ranks name ranks gpus)
   endforeach()
 endfunction()
 
-foreach(program budgets cholesky device linalg linalg_tight tasks tiers)
+foreach(program blas budgets cholesky device linalg linalg_tight tasks tiers)
   string(REPLACE _tight "" source test_${program}.c)
   sluice_test_program(test_gpu_${program} ${source})
   target_link_libraries(test_gpu_${program} PRIVATE gpu_rig test_support)
@@ -36,6 +36,8 @@ foreach(program budgets cholesky device linalg linalg_tight tasks tiers)
 endforeach()
 target_compile_definitions(test_gpu_linalg PRIVATE TIGHT=0)
 target_compile_definitions(test_gpu_linalg_tight PRIVATE TIGHT=1)
+
+target_sources(test_gpu_blas PRIVATE ../linalg/blas_trials.c)
 
 sluice_test_program(test_gpu_engine test_engine.c)
 target_link_libraries(test_gpu_engine PRIVATE gpu_rig test_support)
@@ -49,6 +51,7 @@ test_on_double(tasks odd_driver CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-cubin,o
 
 sluice_add_test(gpu_tiers_looser COMMAND test_gpu_tiers 2 LABELS runtime ENVIRONMENT ${on_double})
 
+test_on_ranks(gpu_blas 2 1 $<TARGET_FILE:test_gpu_blas>)
 test_on_ranks(gpu_tiers 3 1 $<TARGET_FILE:test_gpu_tiers>)
 test_on_ranks(gpu_tiers 2 3 $<TARGET_FILE:test_gpu_tiers>)
 test_on_ranks(gpu_cholesky 2 3 $<TARGET_FILE:test_gpu_cholesky>)

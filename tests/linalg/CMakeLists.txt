@@ -2,6 +2,7 @@ foreach(name blas blas_arguments blas_traffic cholesky distribution locality qr 
   sluice_unit_test(linalg_${name} test_${name}.c)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()
+target_sources(test_linalg_blas PRIVATE blas_trials.c)
 
 foreach(name norm factors mixed)
   sluice_unit_test(linalg_${name} test_${name}.c)

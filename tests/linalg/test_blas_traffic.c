@@ -127,7 +127,7 @@ static void the_largest_operand_stays(void **state)
                                job_of(GEMM, 400, 400, 4, 40), job_of(HERK, 20, 20, 8000, 40),
                                job_of(HEMM, 400, 1, 400, 80), job_of(TRSM, 400, 1, 400, 80)};
     for (int k = 0; k < COUNT_OF(jobs); k++)
-        assert_below(run_on(machine, jobs[k]).sent, 400 * 400 / 10);
+        assert_below(run_on(machine, jobs[k]).sent, 0.1 * 400 * 400);
 }
 
 static void a_small_memory_loads_near_the_least_possible(void **state)
