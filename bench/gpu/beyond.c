@@ -8,10 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FULL_SIZE = 60000, BUDGET_GIB = 4, TYPICAL_GPU_GIB = 80 };
-
-/* An oversized matrix is this many times the GPU's memory. */
-#define OVERSIZE 1.05
+enum { FULL_SIZE = 60000, BUDGET_GIB = 4 };
 
 struct bench {
     struct options options;
@@ -98,15 +95,10 @@ static void compare_once(const struct bench *bench, struct factoring factoring, 
     problem_destroy(&problem);
 }
 
-/* At any but the full size, a budget plays the GPU's memory. */
 static void compare_oversized(const struct bench *bench)
 {
-    const int64_t size = bench->options.size;
-    const int64_t budget = size == FULL_SIZE ? 0 : scaled_budget(TYPICAL_GPU_GIB, size, FULL_SIZE);
-    size_t unused = 0;
-    size_t total = 0;
-    NVIDIA(cuMemGetInfo, &unused, &total);
-    const double bytes = OVERSIZE * (budget ? (double)budget : (double)total);
+    int64_t budget = 0;
+    const double bytes = oversized_bytes(bench->options.size, FULL_SIZE, &budget);
     if (!host_can_hold("gpu beyond: a matrix larger than the GPU's memory", bytes))
         return;
     table_note("gpu beyond: %.2f GB is oversized: the whole pinned array, of which Sluice needs "

@@ -1,4 +1,5 @@
-/* GEMM of pinned matrices that far exceed the GPU's budget, against resident cuBLAS and cublasXt.
+/* GEMM of pinned matrices that exceed a GPU's budget or memory, against resident cuBLAS and
+ * cublasXt.
  */
 #include "gpu/resident.h"
 #include "support/our_job.h"
@@ -6,6 +7,7 @@
 #include "support/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { FULL_SIZE = 24000, BUDGET_GIB = 4 };
@@ -58,33 +60,64 @@ static void open_xt(struct xt *xt, struct side *side)
     snprintf(side->name, sizeof side->name, "cublasXt, block %d", best);
 }
 
+static void print_rows(const struct side *ours, const struct side peers[], int count, bool judged,
+                       const char *kind, int64_t n)
+{
+    for (int i = 0; i < count; i++)
+        table_row((struct goal){"GFlop/s", HIGHER, i ? 1 : 0.9, judged}, ours, &peers[i],
+                  "gpu gemm %s n=%" PRId64 ", pinned", kind, n);
+}
+
+/* One run of each, as they are long. `peers` are the resident one, whose median counts, and Xt. */
+static void compare_oversized(const struct options *options, struct xt *xt, struct side peers[2])
+{
+    int64_t budget = 0;
+    const double bytes = oversized_bytes(options->size, FULL_SIZE, &budget);
+    if (!host_can_hold("gpu gemm: a product larger than the GPU's memory", bytes))
+        return;
+    const int64_t n = (int64_t)sqrt(bytes / MAX_OPERANDS / sizeof(double));
+    struct job job = job_create(GEMM, n, 0);
+    job_pin_arrays(&job);
+    peers[0].figures[0] = summarize(peers[0].figures, peers[0].count).median;
+    peers[0].count = peers[1].count = 1;
+
+    const struct our_job our_job = {.flow = gpu_flow_create(budget), .job = &job};
+    const struct side ours = {.figures = {run_in_place(&our_job)}, .count = 1};
+    check(sluice_flow_destroy(our_job.flow));
+    if (xt->handle)
+        peers[1].figures[0] = run_xt(&(struct xt){&job, xt->handle});
+    print_rows(&ours, peers, xt->handle ? 2 : 1, options->judged, "oversize", n);
+    pinned_job_destroy(&job);
+}
+
 int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the order of the matrices", FULL_SIZE, 400, 3};
     struct options options = options_parse(argc, argv, &defaults);
-    struct resident peer;
-    resident_open(GEMM, &options, &peer);
-    const bool has_xt = nvidia.cublasXtDgemm;
-    struct xt xt = {.job = &peer.job};
-    struct side xt_side = {0};
-    if (has_xt)
-        open_xt(&xt, &xt_side);
+    struct resident resident;
+    resident_open(GEMM, &options, &resident);
+    struct xt xt = {.job = &resident.job};
+    struct side peers[2] = {0};
+    if (nvidia.cublasXtDgemm)
+        open_xt(&xt, &peers[1]);
     else
         table_note("gpu gemm: cublasXt is unmeasured, as this cuBLAS lacks it");
+    const int peer_count = xt.handle ? 2 : 1;
 
     const int64_t budget = scaled_budget(BUDGET_GIB, options.size, FULL_SIZE);
-    const struct our_job job = {.flow = gpu_flow_create(budget), .job = &peer.job};
+    const struct our_job job = {.flow = gpu_flow_create(budget), .job = &resident.job};
     struct side ours = {.name = "Sluice", .run = run_in_place, .context = &job};
-    measure((struct side *[]){&peer.with_copies, &ours, &xt_side}, 2 + has_xt, options.pairs);
-    for (int row = 0; row < 1 + has_xt; row++)
-        table_row((struct goal){"GFlop/s", HIGHER, row ? 1 : 0.9, options.judged}, &ours,
-                  row ? &xt_side : &peer.alone, "gpu gemm n=%" PRId64 ", GPU %" PRId64 "M",
-                  options.size, budget >> 20);
-    table_note("gpu gemm: Sluice has tile %" PRId64, our_job_tile(&job, true));
-
+    measure((struct side *[]){&resident.with_copies, &ours, &peers[1]}, 1 + peer_count,
+            options.pairs);
+    peers[0] = resident.alone;
+    print_rows(&ours, peers, peer_count, options.judged, "budget", options.size);
+    table_note("gpu gemm: in %" PRId64 " MiB, Sluice has tile %" PRId64, budget >> 20,
+               our_job_tile(&job, true));
     check(sluice_flow_destroy(job.flow));
-    if (has_xt)
+    resident_close(&resident);
+
+    compare_oversized(&options, &xt, peers);
+    if (xt.handle)
         NVIDIA(cublasXtDestroy, xt.handle);
-    resident_close(&peer);
     return 0;
 }

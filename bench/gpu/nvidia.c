@@ -127,6 +127,16 @@ int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n)
     return (int64_t)ceil(1024.0 * gibibytes * pow((double)n / (double)full_n, 2)) << 20;
 }
 
+double oversized_bytes(int64_t n, int64_t full_n, int64_t *budget)
+{
+    enum { TYPICAL_GPU_GIB = 80 };
+    size_t unused = 0;
+    size_t total = 0;
+    NVIDIA(cuMemGetInfo, &unused, &total);
+    *budget = n == full_n ? 0 : scaled_budget(TYPICAL_GPU_GIB, n, full_n);
+    return 1.05 * (*budget ? (double)*budget : (double)total);
+}
+
 void nvidia_check(int result, const char *call)
 {
     if (result)

@@ -83,6 +83,12 @@ bool host_can_hold(const char *what, double bytes);
 /* A budget that is to a matrix of order `n` as `gibibytes` is to one of order `full_n`. */
 int64_t scaled_budget(int gibibytes, int64_t n, int64_t full_n);
 
+/*
+ * A little more than the GPU's memory, with a `budget` of 0. Unless `n` is `full_n`, a scaled
+ * budget plays that memory.
+ */
+double oversized_bytes(int64_t n, int64_t full_n, int64_t *budget);
+
 /* Make a call, and end the program if it fails. */
 #define NVIDIA(call, ...) nvidia_check((int)nvidia.call(__VA_ARGS__), #call)
 void nvidia_check(int result, const char *call);

@@ -12,6 +12,21 @@ static size_t matrix_bytes(const struct job *job)
     return (size_t)(job->problem.n * job->problem.n) * sizeof(double);
 }
 
+void job_pin_arrays(struct job *job)
+{
+    for (int i = 0; i < routines[job->routine].operands; i++)
+        job->arrays[i] = pinned_create(job->problem.n * job->problem.n);
+}
+
+void pinned_job_destroy(struct job *job)
+{
+    for (int i = 0; i < routines[job->routine].operands; i++) {
+        NVIDIA(cuMemFreeHost, job->arrays[i]);
+        job->arrays[i] = NULL;
+    }
+    job_destroy(job);
+}
+
 static CUdeviceptr device_create(size_t bytes)
 {
     CUdeviceptr memory = 0;
@@ -115,10 +130,9 @@ void resident_open(enum routine_id routine, struct options *options, struct resi
     snprintf(out->with_copies.name, sizeof out->with_copies.name, "%s, with copies",
              names[routine]);
     snprintf(out->alone.name, sizeof out->alone.name, "%s, resident", names[routine]);
-    for (int i = 0; i < routines[routine].operands; i++) {
+    for (int i = 0; i < routines[routine].operands; i++)
         out->matrices[i] = device_create(matrix_bytes(&out->job));
-        out->job.arrays[i] = pinned_create(n * n);
-    }
+    job_pin_arrays(&out->job);
     out->vector = device_create((size_t)n * sizeof(double));
     out->info = device_create(sizeof(int));
     NVIDIA(cuStreamCreate, &out->stream, CU_STREAM_NON_BLOCKING);
@@ -139,11 +153,8 @@ void resident_close(struct resident *peer)
     NVIDIA(cuMemFree, peer->device_work);
     NVIDIA(cuMemFree, peer->info);
     NVIDIA(cuMemFree, peer->vector);
-    for (int i = 0; i < routines[peer->job.routine].operands; i++) {
+    for (int i = 0; i < routines[peer->job.routine].operands; i++)
         NVIDIA(cuMemFree, peer->matrices[i]);
-        NVIDIA(cuMemFreeHost, peer->job.arrays[i]);
-        peer->job.arrays[i] = NULL;
-    }
     free(peer->host_work);
-    job_destroy(&peer->job);
+    pinned_job_destroy(&peer->job);
 }

@@ -23,6 +23,10 @@ struct resident {
     int runs;
 };
 
+/* Give a job that has no arrays pinned ones, and destroy such a job. */
+void job_pin_arrays(struct job *job);
+void pinned_job_destroy(struct job *job);
+
 /* Open the GPU and the peer, or end the program as unmeasured. Do so before making a flow. */
 void resident_open(enum routine_id routine, struct options *options, struct resident *out);
 void resident_close(struct resident *peer);

@@ -8,16 +8,16 @@
 #include <inttypes.h>
 #include <sluice/factors.h>
 
-enum { TIGHT_GIB = 4, AMPLE_GIB = 72 };
+enum { TIGHT_GIB = 4, LARGE_GIB = 72 };
 
 static const struct {
-    int64_t size;
+    int64_t size, large_size; /* in the tight budget, and in the large one */
     int pairs;
-    double tight_target;
-} plans[] = {[CHOLESKY] = {65536, 5, 0.85},
-             [LU] = {40000, 3, 0},
-             [QR] = {40000, 3, 0},
-             [GEMM] = {24000, 3, 0.9}};
+    double tight_target, large_target;
+} plans[] = {[CHOLESKY] = {65536, 65536, 5, 0.85, 0},
+             [LU] = {40000, 40000, 3, 0, 0},
+             [QR] = {40000, 40000, 3, 0, 0},
+             [GEMM] = {24000, 60000, 3, 0.9, 0.9}};
 
 struct record {
     int64_t tile;
@@ -92,15 +92,19 @@ static double percent_busy(const struct record *record, enum engine engine)
     return 100 * 1e-9 * (double)busy / record->seconds;
 }
 
-static void compare(struct run run, const struct options *options, int64_t budget, double target)
+static void compare(int64_t n, const struct options *options, int64_t budget, double target)
 {
-    const char *name = routines[run.routine].name;
+    const char *name = routines[BENCH_ROUTINE].name;
     struct record record = {0};
-    run.latest = &record;
+    struct run run = {.routine = BENCH_ROUTINE, .n = n, .latest = &record};
+    for (int i = 0; i < routines[run.routine].operands; i++)
+        run.arrays[i] = pinned_create(n * n);
     run.flow = gpu_flow_create(budget);
     struct side ours = {.name = "Sluice", .run = run_on_model, .context = &run};
     measure((struct side *[]){&ours}, 1, options->pairs);
     check(sluice_flow_destroy(run.flow));
+    for (int i = 0; i < routines[run.routine].operands; i++)
+        NVIDIA(cuMemFreeHost, run.arrays[i]);
 
     struct side peak = {.name = "the modelled gemm rate of large tiles"};
     while (peak.count < ours.count)
@@ -122,18 +126,14 @@ int main(int argc, char **argv)
                                       plans[BENCH_ROUTINE].pairs};
     const struct options options = options_parse(argc, argv, &defaults);
     model_open(0);
-    struct run run = {.routine = BENCH_ROUTINE, .n = options.size};
-    for (int i = 0; i < routines[run.routine].operands; i++)
-        run.arrays[i] = pinned_create(run.n * run.n);
 
     /* The tight run comes last, so that it is the one that a trace keeps. */
-    compare(run, &options, (int64_t)AMPLE_GIB << 30, 0);
-    compare(run, &options, scaled_budget(TIGHT_GIB, run.n, full_size),
-            plans[run.routine].tight_target);
+    compare(options.size * plans[BENCH_ROUTINE].large_size / full_size, &options,
+            (int64_t)LARGE_GIB << 30, plans[BENCH_ROUTINE].large_target);
+    compare(options.size, &options, scaled_budget(TIGHT_GIB, options.size, full_size),
+            plans[BENCH_ROUTINE].tight_target);
     table_note("modelled figures come from the paced CUDA double, at %d GFlop/s and %d GB/s each "
                "way, and not from a GPU",
                MODEL_GFLOPS, MODEL_LINK_GBS);
-    for (int i = 0; i < routines[run.routine].operands; i++)
-        NVIDIA(cuMemFreeHost, run.arrays[i]);
     return 0;
 }
