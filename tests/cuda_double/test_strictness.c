@@ -189,6 +189,13 @@ static void multiply_cold_in_steady_state(void)
     multiply(handle, 4);
 }
 
+static void leave_tf32_on(void)
+{
+    cublasHandle_t handle = blas_on(gpu->a);
+    cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+    multiply(handle, 4);
+}
+
 static const struct misuse {
     void (*commit)(void);
     const char *complaint; /* NULL for a segmentation fault */
@@ -214,6 +221,7 @@ static const struct misuse {
     {multiply_with_a_short_ld, "leading dimension"},
     {multiply_in_another_context, "handle of another context"},
     {multiply_cold_in_steady_state, "first use of a library routine"},
+    {leave_tf32_on, "TF32 was left on"},
 };
 
 static void expect_death(const struct misuse *misuse)
