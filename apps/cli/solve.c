@@ -131,14 +131,14 @@ static sluice_status solve_square(struct session *session, struct system *system
     if (!is_unsuited || session->has_failed)
         return status;
 
-    const char *degree = status ? "not" : "only nearly";
+    const char *degree = status ? "is not" : "may be only nearly";
     const char *property =
         status == SLUICE_ENOTPD ? "positive definite" : symmetry_name(system->a.type);
     system_clear(system);
     status = load_system(session, system, SLUICE_LU);
     if (status)
         return status;
-    session_advise(session, "%s is %s %s, so LU is used", system->a.name, degree, property);
+    session_advise(session, "%s %s %s, so LU is used", system->a.name, degree, property);
     return solve_loaded(session, system, wants_mixed);
 }
 

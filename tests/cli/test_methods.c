@@ -108,7 +108,7 @@ static void what_cholesky_cannot_do_goes_to_lu(void **state)
     assert_string_equal(solve(3, a, 2, "lu", "--tile 32 --quiet")->err, "");
     a = dense_positive('d', 200);
     *at(a, 33, 101) += 1e-6;
-    assert_one_line(solve(2, a, 2, "lu", ""), "is only nearly symmetric, so LU is used");
+    assert_one_line(solve(2, a, 2, "lu", ""), "may be only nearly symmetric, so LU is used");
 }
 
 static void a_first_look_spares_the_try_of_cholesky(void **state)

@@ -30,7 +30,7 @@ static int save_system(void **state)
     dense_save("A.npy", a);
     dense_save("B.npy", expected);
     dense_solve(a, expected);
-    *at(a, 101, 100) = NAN; /* which the first look at a few elements misses */
+    *at(a, 101, 100) = NAN;          /* which the first look at a few elements misses */
     dense_save("unloadable.npy", a); /* to load it would give exit status 2 */
     free(a.values);
     setenv("SHIM_FOLDER", "/" FOLDER "/", 1);
