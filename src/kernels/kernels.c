@@ -2,10 +2,8 @@
 
 #include "base/number.h"
 #include "flow/services.h"
-#include "kernels/cpu/element.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 const struct engine *engine_of(sluice_task *task)
 {
@@ -45,18 +43,6 @@ DEFINE_KERNEL(tile_set, set);
 DEFINE_KERNEL(tile_potrf, potrf);
 DEFINE_KERNEL(tile_getrf, getrf);
 DEFINE_KERNEL(tile_geqrt, geqrt);
-
-static sluice_status log_diagonal(sluice_task *task, const sluice_tile tiles[], const void *value)
-{
-    (void)task, (void)value;
-    double sum = 0;
-    for (int64_t index = 0; index < min64(tiles[0].rows, tiles[0].cols); index++)
-        sum += log(cabs(element_at(&tiles[0], index, index)));
-    *(double *)tiles[1].data = sum;
-    return SLUICE_OK;
-}
-
-const sluice_kernel tile_log_diagonal = {.name = "log diagonal", .cpu = log_diagonal};
 
 sluice_status fail_not_positive_definite(int64_t column)
 {

@@ -8,7 +8,4 @@ extern const sluice_kernel tile_gemm, tile_hemm, tile_herk, tile_syrk, tile_trsm
 extern const sluice_kernel tile_add, tile_set;
 extern const sluice_kernel tile_potrf, tile_getrf, tile_geqrt;
 
-/* (A, s): the double s = the sum of ln |a_ii|. It takes no value, and runs only on cores. */
-extern const sluice_kernel tile_log_diagonal;
-
 #endif

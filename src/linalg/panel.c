@@ -5,7 +5,7 @@
 #include <sluice/blas.h>
 
 /* A panel, its gathered copy, the next one, and a slab that is worth the streaming. */
-enum { PANELS_WANTED = 12, PANELS_NEEDED = 4, TILE_MULTIPLE = 8 };
+enum { PANELS_WANTED = 8, PANELS_NEEDED = 4, TILE_MULTIPLE = 8 };
 
 static int64_t widest_panel(int64_t budget, sluice_type type, int64_t rows, int panels)
 {

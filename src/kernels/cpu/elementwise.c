@@ -67,11 +67,29 @@ static bool copy_run(const struct run *run)
     return true;
 }
 
+#define ACCUMULATE(Real)                                                                           \
+    for (int64_t at = 0; at < count; at++)                                                         \
+    ((Real *)run->to.data)[at] += (Real)creal(op->alpha) * ((const Real *)run->from.data)[at]
+
+/* So are sums of partial results. Returns whether it was one. */
+static bool accumulate_run(const struct tile_op *op, const struct run *run)
+{
+    const sluice_type type = run->to.type;
+    const int64_t count = run->to.rows * (type_is_complex(type) ? 2 : 1);
+    if (op->beta != 1 || cimag(op->alpha) != 0 || run->from.type != type || run->step != 1)
+        return false;
+    if (type_is_single(type))
+        ACCUMULATE(float);
+    else
+        ACCUMULATE(double);
+    return true;
+}
+
 static void add_run(const struct tile_op *op, const struct run *run)
 {
     const bool conjugates =
         type_is_complex(run->from.type) && (op->trans_a == 'C' || op->trans_a == 'R');
-    if (op->alpha == 1 && op->beta == 0 && !conjugates && copy_run(run))
+    if (!conjugates && (op->alpha == 1 && op->beta == 0 ? copy_run(run) : accumulate_run(op, run)))
         return;
     for (int64_t row = 0; row < run->to.rows; row++) {
         const double complex a = element_at(&run->from, row * run->step, 0);
