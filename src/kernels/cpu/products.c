@@ -41,6 +41,14 @@ sluice_status cpu_gemm(sluice_task *task, const struct tile_op *op, const sluice
     const struct fortran_tile A = fortran_tile(&tiles[0]);
     const struct fortran_tile B = fortran_tile(&tiles[1]);
     const struct fortran_tile C = fortran_tile(&tiles[2]);
+    /* gemm would pack all of A for one column. gemv's scaling may not be gemm's, so it does none.
+     */
+    if (C.cols == 1 && c.trans_b == 'N' && op->beta == 1) {
+        const int step = 1;
+        c.blas->gemv(&c.trans_a, &A.rows, &A.cols, &c.alpha, A.data, &A.ld, B.data, &step, &c.beta,
+                     C.data, &step, 1);
+        return SLUICE_OK;
+    }
     c.blas->gemm(&c.trans_a, &c.trans_b, &C.rows, &C.cols,
                  is_transposed(c.trans_a) ? &A.rows : &A.cols, &c.alpha, A.data, &A.ld, B.data,
                  &B.ld, &c.beta, C.data, &C.ld, 1, 1);
