@@ -1,4 +1,5 @@
-# The benchmarks use only the public API. The target `benchmarks` builds all that can be built.
+# The benchmarks use only the public API, but for the simulator in `traffic`.
+# The target `benchmarks` builds all that can be built.
 add_custom_target(benchmarks)
 
 # This library links neither Sluice nor a BLAS, so neither do the peers' own processes.

@@ -1,7 +1,6 @@
 #include "support/cholesky_check.h"
 
 #include "base/random.h"
-#include "matrix/symmetric.h"
 
 #include <complex.h>
 #include <inttypes.h>
@@ -19,6 +18,8 @@ struct operand {
     const struct cholesky_case *test;
     sluice_data *data;
     sluice_matrix_spec spec;
+    int *owners; /* of the tiles of an array, by columns of `tiles_down` */
+    int64_t tiles_down;
     double complex *values; /* packed; the input, and then LAPACK's answer */
     unsigned char *content; /* of the caller's array */
     size_t bytes;
@@ -94,16 +95,28 @@ static int64_t array_index(const struct operand *operand, int rank, int64_t row,
     const sluice_matrix_spec *spec = &operand->spec;
     const int64_t i = row / spec->tile_rows;
     const int64_t j = col / spec->tile_cols;
-    const int64_t owner = spec->symmetric_ranks
-                              ? symmetric_owner(symmetric_within((int)spec->symmetric_ranks), i, j)
-                              : i % spec->grid_rows * spec->grid_cols + j % spec->grid_cols;
-    if (!is_inside(operand, row, col) || rank != owner)
+    if (!is_inside(operand, row, col) || rank != operand->owners[i + j * operand->tiles_down])
         return -1;
     if (spec->array_is_local) {
         row += (i / spec->grid_rows - i) * spec->tile_rows;
         col += (j / spec->grid_cols - j) * spec->tile_cols;
     }
     return row + col * spec->ld;
+}
+
+/* A local array always lies on the grid. */
+static void note_owners(struct operand *operand)
+{
+    const sluice_matrix_spec *spec = &operand->spec;
+    const sluice_range all = sluice_all(operand->data);
+    operand->tiles_down = all.end_i;
+    operand->owners = calloc((size_t)(all.end_i * all.end_j + 1), sizeof *operand->owners);
+    for (int64_t j = 0; j < all.end_j; j++)
+        for (int64_t i = 0; i < all.end_i; i++)
+            operand->owners[i + j * all.end_i] =
+                spec->symmetric_ranks
+                    ? sluice_owner(operand->data, i, j)
+                    : (int)(i % spec->grid_rows * spec->grid_cols + j % spec->grid_cols);
 }
 
 static void move_to_array(sluice_flow *flow, struct operand *operand)
@@ -115,6 +128,7 @@ static void move_to_array(sluice_flow *flow, struct operand *operand)
     spec->array_is_local = operand->test->storage == LOCAL_ARRAY;
     if (spec->array_is_local)
         spec->symmetric_ranks = 0;
+    note_owners(operand);
     operand->bytes = (size_t)(spec->ld * spec->cols + 1) * sluice_type_size(spec->type);
     operand->content = memset(malloc(operand->bytes), UNTOUCHED, operand->bytes);
     for (int64_t at = 0; at < spec->rows * spec->cols; at++) {
@@ -264,8 +278,10 @@ sluice_status cholesky_check(sluice_flow *flow, const struct cholesky_case *test
         fault = "a caller's array is wrong, or was touched outside";
     free(A.values);
     free(A.content);
+    free(A.owners);
     free(B.values);
     free(B.content);
+    free(B.owners);
     if (!fault)
         return SLUICE_OK;
     return sluice_fail(SLUICE_EKERNEL,
