@@ -35,7 +35,7 @@ test: ## run the tests that need no GPU
 	@$(provide) build test
 	@$(call configure,$(BUILD),ON,OFF)
 	@$(compile)
-	@$(run) cd $(BUILD) && $(ctest) --label-exclude '^gpu$$'
+	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-exclude '^gpu$$'
 
 test-gpu: ## run the GPU tests on this machine's GPUs
 	@$(provide) build test

@@ -22,6 +22,9 @@ function(sluice_add_test name)
   add_test(NAME ${name} COMMAND ${TEST_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${TEST_TIMEOUT} SKIP_RETURN_CODE 77
                        LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")
+  if(name MATCHES "openmpi|mpich") # ranks poll, and would starve a test beside them
+    set_tests_properties(${name} PROPERTIES PROCESSORS 4)
+  endif()
   if(runtime IN_LIST TEST_LABELS)
     string(REGEX MATCHALL "[^;:>]+" words "${TEST_COMMAND}") # also opens $<TARGET_FILE:name>
     foreach(word IN LISTS words)

@@ -20,7 +20,7 @@ static sluice_status match_shapes(struct product *product)
         *product = (struct product){.a = b, .b = a, .op = SLUICE_TRANSPOSE};
         return SLUICE_OK;
     }
-    if (a.cols == b.rows)
+    if (!a.is_vector && a.cols == b.rows)
         return SLUICE_OK;
     return sluice_fail(
         SLUICE_EINPUT, "B must have as many rows as A has %s, but %s is " SHAPE " and %s is " SHAPE,

@@ -156,8 +156,9 @@ static sluice_status solve(struct session *session, struct system *system,
 static void explain_full_precision(struct session *session, const struct report *report)
 {
     if (can_mix(report))
-        session_advise(session,
-                       "mixed precision did not converge, so it fell back to double precision");
+        session_advise(
+            session,
+            "single precision is not enough for this matrix, so it fell back to double precision");
     else
         session_advise(session, "mixed precision does not apply to %s, so all was done in %s",
                        is_by_qr(report) ? "QR" : "single-precision input",
@@ -203,7 +204,7 @@ const struct command solve_command = {
                "The method is Cholesky if A is symmetric or Hermitian and positive definite, LU\n"
                "for any other square A, and else QR: it gives the least-squares solution if A is\n"
                "tall, and the solution of least norm if it is wide. Mixed precision is faster\n"
-               "for large square systems in double precision, and as accurate.\n\n"
+               "for large square systems in double precision, at the same backward error.\n\n"
                "A and B are NumPy .npy, Matrix Market or delimited text files, gzipped or not.\n"
                "Either may be a pipe, or - for standard input. If anything fails, a file X that\n"
                "was there stays as it was.\n\n"

@@ -39,11 +39,15 @@ enum {
 /**
  * The tile size, for rows and columns, that suits this factorization on this flow. LU and QR hold a
  * whole column of tiles in one memory; given tiles that do not allow that, they work on a copy.
+ * If the budget is too small for any useful size, it fails the flow and names one that would do.
  */
 SLUICE_API int64_t sluice_factor_tile(sluice_flow *flow, sluice_method method, sluice_type type,
                                       int64_t rows, int64_t cols);
 
-/** Submit the factorization of A. Keep A, unchanged, until the factors are destroyed. */
+/**
+ * Submit the factorization of A. Keep A, unchanged, until the factors are destroyed.
+ * If it fails, or is skipped after an earlier failure, the factors can only be destroyed.
+ */
 SLUICE_API sluice_status sluice_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
                                        unsigned flags, sluice_factors **out);
 

@@ -21,6 +21,11 @@ void data_register(sluice_flow *flow, sluice_data *data)
     list_append(&flow->data, &data->link);
 }
 
+void data_seal(sluice_data *data)
+{
+    data->rests_on = data->flow->number;
+}
+
 bool data_is_known_as_array(const sluice_data *data)
 {
     return data->flow->ranks == 1 ? data->backing.is_array : data->has_array_anywhere;
@@ -286,8 +291,10 @@ void data_hand_back(sluice_data *data, bool after_failure)
     const bool may_be_cached = data->is_in_use && (flow->ranks > 1 || flow->memory.gpu_count);
     if (may_be_cached && data->has_array_anywhere)
         for_each_tile(sluice_all(data), data->backing.is_array ? discard : recall);
-    if (after_failure)
+    if (after_failure) {
         for_each_tile(sluice_all(data), forget_unsound);
+        data->is_spoilt |= flow->settled_number < data->rests_on;
+    }
     data->is_in_use = false;
 }
 

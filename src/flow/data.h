@@ -32,6 +32,8 @@ struct sluice_data {
     struct table tiles;
     struct list link;
     struct footprint reserved;
+    int64_t rests_on; /* the number before which all submits must succeed; see data_seal() */
+    bool is_spoilt;
     bool is_in_use;          /* since the last wait */
     bool is_agreed;          /* on `has_array_anywhere` */
     bool has_array_anywhere; /* on some rank, so its cached copies end at each wait */
@@ -41,6 +43,9 @@ struct sluice_data {
 sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *array,
                              int64_t bytes);
 void data_register(sluice_flow *flow, sluice_data *data);
+
+/* If a submit so far fails or is skipped, the wait that says so sets `is_spoilt`, on every rank. */
+void data_seal(sluice_data *data);
 
 /* Whether every rank knows by now that the data lives in the caller's arrays. */
 bool data_is_known_as_array(const sluice_data *data);

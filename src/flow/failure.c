@@ -67,6 +67,7 @@ sluice_status flow_settle(sluice_flow *flow)
     if (status)
         return status;
 
+    flow->settled_number = first.number;
     flow->failure.number = NO_FAILURE;
     atomic_store(&flow->skip_from, NO_FAILURE);
     return sluice_fail(first.status, "%s", first.message);

@@ -72,6 +72,7 @@ struct sluice_flow {
 
     struct spinlock failure_lock;
     struct failure failure; /* this rank's first in program order */
+    int64_t settled_number; /* of the failure that the latest wait returned */
     struct facts facts;
     struct settings settings;
 };

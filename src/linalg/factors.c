@@ -11,10 +11,17 @@
 
 sluice_status factors_check(const char *caller, const sluice_factors *factors)
 {
-    if (factors)
+    if (!factors) {
+        sluice_fail(SLUICE_EINVAL, "%s: the factors are NULL", caller);
+        return SLUICE_EINVAL;
+    }
+    const sluice_data *summary = (factors->inner ? factors->inner : factors)->pivot_summary;
+    if (summary && !summary->is_spoilt)
         return SLUICE_OK;
-    sluice_fail(SLUICE_EINVAL, "%s: the factors are NULL", caller);
-    return SLUICE_EINVAL;
+    return sluice_flow_fail(factors->flow, SLUICE_EINVAL,
+                            "%s: there are no factors, since the flow failed before the "
+                            "factorization ended",
+                            caller);
 }
 
 sluice_status factors_check_square(const char *caller, const sluice_factors *factors)
@@ -100,6 +107,8 @@ sluice_status factors_create(sluice_flow *flow, sluice_method method, sluice_dat
         return status;
     factors->pivot_summary =
         summarize_pivots(flow, factors_triangle(factors), pivot_tolerance(factors));
+    if (factors->pivot_summary)
+        data_seal(factors->pivot_summary);
     *out = factors;
     return SLUICE_OK;
 }
@@ -146,11 +155,17 @@ void sluice_factors_destroy(sluice_factors *factors)
     factors->ops->destroy(factors);
 }
 
+struct guarded {
+    sluice_method method;
+    bool is_single;
+};
+
 static sluice_status guard_cpu(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
     (void)task;
     const struct pivot_summary *pivots = tiles[0].data;
-    const sluice_method method = *(const sluice_method *)value;
+    const struct guarded *guarded = value;
+    const sluice_method method = guarded->method;
     const char *line = method == SLUICE_LQ ? "row" : "column";
     if (!pivots->first_bad)
         return SLUICE_OK;
@@ -160,18 +175,23 @@ static sluice_status guard_cpu(sluice_task *task, const sluice_tile tiles[], con
                            "%" PRId64 " (counting from 1)",
                            line, pivots->first_bad);
     return sluice_fail(
-        SLUICE_ESINGULAR, "the matrix is singular: %s %" PRId64 " (counting from 1) %s", line,
+        SLUICE_ESINGULAR, "the matrix is singular: %s %" PRId64 " (counting from 1) %s%s", line,
         pivots->first_bad,
-        method == SLUICE_LU ? "has a zero pivot" : "is zero, or depends on those before it");
+        method == SLUICE_LU ? "has a zero pivot" : "is zero, or depends on those before it",
+        guarded->is_single && method != SLUICE_LU
+            ? ", as far as single precision can tell at this size; try double"
+            : "");
 }
 
 void factors_guard(sluice_factors *factors)
 {
     static const sluice_kernel guard = {.name = "singular?", .cpu = guard_cpu};
+    const struct guarded guarded = {factors->method,
+                                    type_is_single(sluice_matrix_describe(factors->A)->type)};
     /* Cholesky fails by itself, and mixed precision guards the factors that it ends up with. */
     if (factors->method != SLUICE_CHOLESKY && !factors->inner)
         sluice_submit(factors->flow, &guard, SLUICE_READ(factors->pivot_summary, 0, 0),
-                      SLUICE_VALUE(factors->method));
+                      SLUICE_VALUE(guarded));
 }
 
 void factors_solve(sluice_factors *factors, sluice_op op, sluice_data *B, sluice_data *X)

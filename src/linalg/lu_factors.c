@@ -150,8 +150,8 @@ int64_t lu_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t 
 
 sluice_status sluice_lu_pivots(sluice_factors *factors, int64_t pivots[])
 {
-    if (!factors)
-        return sluice_fail(SLUICE_EINVAL, "sluice_lu_pivots: the factors are NULL");
+    if (factors_check("sluice_lu_pivots", factors))
+        return SLUICE_EINVAL;
     if (factors->ops != &lu_ops) {
         sluice_flow_fail(factors->flow, SLUICE_EINVAL,
                          "sluice_lu_pivots: the factors are not those of LU in full precision");

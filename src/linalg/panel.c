@@ -2,27 +2,62 @@
 
 #include "memory/cache.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <sluice/blas.h>
 
 /* A panel, its gathered copy, the next one, and a slab that is worth the streaming. */
-enum { PANELS_WANTED = 8, PANELS_NEEDED = 4, TILE_MULTIPLE = 8 };
+enum { PANELS_WANTED = 8, PANELS_NEEDED = 4, TILE_MULTIPLE = 8, NARROW = 32 };
+enum { TILES_ALWAYS_ALLOWED = 1 << 16, BUDGET_A_TILE = 4096 };
 
 static int64_t widest_panel(int64_t budget, sluice_type type, int64_t rows, int panels)
 {
     return budget / panels / (int64_t)sluice_type_size(type) / max64(rows, 1);
 }
 
+static int64_t fitting_width(const sluice_flow *flow, sluice_type type, int64_t rows)
+{
+    const struct flow_scale *scale = flow_scale(flow);
+    /* With more memories, the slab is spread over them, and only the gathered panel is not. */
+    const int64_t memories = sluice_flow_ranks(flow) * scale->work_memories;
+    return widest_panel(scale->work_bytes, type, rows,
+                        (int)max64(PANELS_WANTED / memories, PANELS_NEEDED));
+}
+
+bool panels_would_be_narrow(const sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
+{
+    return fitting_width(flow, type, rows) < min64(cols, NARROW);
+}
+
+/* Tiny tiles would take for ever, and their records would outgrow the budget, so it refuses them.
+ */
+static int64_t narrowed_to(sluice_flow *flow, int64_t width, sluice_type type, int64_t rows,
+                           int64_t cols)
+{
+    const double elements = (double)rows * (double)cols / sluice_flow_ranks(flow);
+    const double most_tiles =
+        fmax(TILES_ALWAYS_ALLOWED, (double)flow_scale(flow)->host_bytes / BUDGET_A_TILE);
+    const int64_t least = clamp64((int64_t)ceil(sqrt(elements / most_tiles)), 1, NARROW);
+    if (width >= min64(least, cols))
+        return width < TILE_MULTIPLE ? max64(width, 1) : round_down(width, TILE_MULTIPLE);
+
+    const double needed = (PANELS_WANTED + 2.0) * (double)rows * (double)least *
+                          (double)sluice_type_size(type) * (double)flow_scale(flow)->work_memories;
+    sluice_flow_fail(flow, SLUICE_ENOMEM,
+                     "LU and QR must hold whole columns of %" PRId64
+                     " rows in one memory, and too few fit; raise %s-memory to %.0fK",
+                     rows, flow_scale(flow)->gpus ? "gpu" : "host", ceil(needed / KIB));
+    return (int64_t)NARROW * NARROW; /* the tasks are skipped, so the fewer the better */
+}
+
 int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
 {
     const struct flow_scale *scale = flow_scale(flow);
     const int64_t usual = tile_size_for(scale, type, max64(rows, cols));
-    /* With more memories, the slab is spread over them, and only the gathered panel is not. */
-    const int64_t memories = sluice_flow_ranks(flow) * scale->work_memories;
-    const int panels = (int)max64(PANELS_WANTED / memories, PANELS_NEEDED);
-    const int64_t fitting = widest_panel(scale->work_bytes, type, rows, panels);
+    const int64_t fitting = fitting_width(flow, type, rows);
     if (min64(usual, cols) <= fitting || scale->tile != SETTING_AUTO)
         return usual;
-    return fitting < TILE_MULTIPLE ? max64(fitting, 1) : round_down(fitting, TILE_MULTIPLE);
+    return narrowed_to(flow, fitting, type, rows, cols);
 }
 
 static int64_t work_bytes_for(const struct matrix *matrix)
@@ -37,14 +72,19 @@ sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
     const sluice_matrix_spec *given = &matrix->spec;
     const int64_t fitting =
         max64(widest_panel(work_bytes_for(matrix), given->type, given->rows, PANELS_NEEDED), 1);
+    if (given->rows > INT32_MAX) {
+        sluice_flow_fail(flow, SLUICE_EINVAL, "a panel of LU or QR must have fewer than 2^31 rows");
+        return NULL;
+    }
     const int64_t order = min64(given->rows, given->cols);
     const bool is_square =
         given->tile_rows == given->tile_cols || min64(given->tile_rows, given->tile_cols) >= order;
     if (is_square && !given->owner && matrix->cols.size <= fitting)
         return A;
 
-    const int64_t tile =
-        min64(panel_tile_size(flow, given->type, given->rows, given->cols), fitting);
+    int64_t tile = panel_tile_size(flow, given->type, given->rows, given->cols);
+    if (min64(tile, given->cols) > fitting)
+        tile = narrowed_to(flow, fitting, given->type, given->rows, given->cols);
     const sluice_matrix_spec spec = {.type = given->type,
                                      .rows = given->rows,
                                      .cols = given->cols,

@@ -10,7 +10,10 @@
 #include "kernels/kernels.h"
 #include "matrix/matrix.h"
 
-/* The tile size with which a few panels fit in every memory where tasks run. */
+/* Whether the budget would force tiles that are too small to be fast. */
+bool panels_would_be_narrow(const sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols);
+
+/* The tile size with which a few panels fit in every memory. If none will do, it fails the flow. */
 int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols);
 
 /*

@@ -5,13 +5,14 @@
  */
 #include "kernels/householder.h"
 #include "kernels/kernels.h"
+#include "linalg/panel.h"
 #include "linalg/qr.h"
 
 /* Tiles are so many times as tall as wide. The levels above add about the inverse to the work. */
 enum { LEAST_ASPECT = 4, WANTED_ASPECT = 16 };
 /* Fewer groups of reflectors would cost more work for their T, and more would cost more passes. */
 enum { GROUPS_A_NODE = 8 };
-enum { LEAST_LEAVES = 4, LEAVES_IN_A_MEMORY = 12 };
+enum { LEAST_LEAVES = 4, LEAVES_IN_A_MEMORY = 12, LEAVES_A_TASK = 4 };
 
 /* On cores a leaf should stay in the cache; on a GPU it should keep all of it busy. */
 static const struct rule {
@@ -27,8 +28,10 @@ static const struct rule *rule_for(const sluice_flow *flow)
 static int64_t most_leaf_rows(const sluice_flow *flow, sluice_type type, int64_t cols)
 {
     const struct flow_scale *scale = flow_scale(flow);
-    return min64(scale->host_bytes, scale->work_bytes) / LEAVES_IN_A_MEMORY /
-           (int64_t)sluice_type_size(type) / cols;
+    const int64_t room =
+        min64(scale->host_bytes, scale->work_bytes) / (int64_t)sluice_type_size(type) / cols;
+    /* The smallest leaves may take a larger share, and then overlap less. */
+    return max64(room / LEAVES_IN_A_MEMORY, min64(room / LEAVES_A_TASK, LEAST_ASPECT * cols));
 }
 
 int64_t qr_tree_leaf_rows(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
@@ -36,8 +39,9 @@ int64_t qr_tree_leaf_rows(sluice_flow *flow, sluice_type type, int64_t rows, int
     const struct flow_scale *scale = flow_scale(flow);
     const struct rule *rule = rule_for(flow);
     const int64_t least = LEAST_ASPECT * cols;
-    if (!cols || cols > rule->most_cols || rows < LEAST_LEAVES * least ||
-        most_leaf_rows(flow, type, cols) < least)
+    const bool is_thin = cols <= rule->most_cols && rows >= LEAST_LEAVES * least;
+    const bool is_forced = rows > least && panels_would_be_narrow(flow, type, rows, cols);
+    if (!cols || !(is_thin || is_forced) || most_leaf_rows(flow, type, cols) < least)
         return 0;
 
     const int64_t cached = rule->leaf_bytes / (int64_t)sluice_type_size(type) / cols;

@@ -131,8 +131,10 @@ sluice_status sluice_qr_reflectors(sluice_factors *factors, void *tau)
     sluice_status status = flow_agree(
         factors->flow,
         tau ? SLUICE_OK : sluice_fail(SLUICE_EINVAL, "sluice_qr_reflectors: tau is NULL"));
-    if (!status && qr->tree_height)
+    if (!status && qr->tree_height) {
         status = flatten_tree(qr);
+        data_seal(factors->pivot_summary);
+    }
     if (status)
         return status;
 

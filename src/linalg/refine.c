@@ -131,14 +131,23 @@ static sluice_status read_error(const struct iteration *it, double *error)
  * The errors fall at a steady rate until they meet the rounding of the residual itself, which no
  * solve in double precision gets below. `errors` are the latest three, the newest first.
  */
-static bool has_converged(const double errors[3], int64_t order)
+static bool has_converged(const double errors[3], int step, double enough, int64_t order)
 {
     const double rate = errors[0] / errors[1];
-    if (errors[0] <= DBL_EPSILON / 2)
+    if (errors[0] <= enough)
         return true;
-    if (errors[0] <= 4 * DBL_EPSILON && rate > 100 * errors[1] / errors[2])
+    if (step >= 2 && errors[0] <= 4 * DBL_EPSILON && rate > 100 * errors[1] / errors[2])
         return true;
     return rate > 0.5 && errors[0] <= (4 + sqrt((double)order) / 8) * DBL_EPSILON;
+}
+
+/*
+ * Where A's columns differ much in scale, even the first solution has a tiny backward error. So the
+ * error must also fall by nearly as many bits as double precision has more than the factors.
+ */
+static double error_that_is_enough(const sluice_flow *flow, double first_error)
+{
+    return fmin(DBL_EPSILON / 2, first_error * (flow_scale(flow)->gpus ? 0x1p-39 : 0x1p-26));
 }
 
 static sluice_status iterate(struct iteration *it, sluice_data *B, int *steps)
@@ -148,6 +157,7 @@ static sluice_status iterate(struct iteration *it, sluice_data *B, int *steps)
     it->r_sizes = column_sizes(it->residual);
 
     double errors[3] = {1, 1, 1};
+    double enough = 0;
     for (int step = 0; step <= MOST_STEPS; step++) {
         correct(it);
         take_residual(it, B);
@@ -156,7 +166,9 @@ static sluice_status iterate(struct iteration *it, sluice_data *B, int *steps)
         const sluice_status status = read_error(it, &errors[0]);
         if (status)
             return status;
-        if (has_converged(errors, sluice_matrix_describe(B)->rows))
+        if (step == 0)
+            enough = error_that_is_enough(it->flow, errors[0]);
+        if (has_converged(errors, step, enough, sluice_matrix_describe(B)->rows))
             *steps = step;
         if (*steps != NO_CONVERGENCE || !(errors[0] <= errors[1] / 2))
             break;

@@ -50,7 +50,7 @@ if(SLUICE_HAVE_CUDA)
   cli_test(solve three_doubles ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=3)
   if(SLUICE_MPI_FLAVOURS)
     list(GET SLUICE_MPI_FLAVOURS -1 flavour)
-    foreach(name solve methods budgets)
+    foreach(name solve multiply budgets)
       cli_test(${name} double_${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}}
                ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=4)
     endforeach()

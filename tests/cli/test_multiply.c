@@ -114,6 +114,12 @@ static void bad_input_is_refused_and_nothing_is_lost(void **state)
     assert_refused(run(2, "sluice multiply B.csv A.csv -o link.csv"), 2, "would overwrite A");
     assert_refused(run(2, "sluice multiply B.csv A.csv -o ./A.csv"), 2, "would overwrite B");
     assert_refused(run(1, "sluice multiply B.csv - -o A.csv < A.csv"), 2, "would overwrite B");
+    struct dense vector = dense_random('d', 3, 1);
+    vector.is_vector = true;
+    dense_save("v.npy", vector);
+    free(vector.values);
+    file_write("row.csv", "1,2\n");
+    assert_refused(run(1, "sluice multiply v.npy row.csv -o C.csv"), 2, "as A has elements");
     char *content = file_read("C.csv", NULL);
     assert_string_equal(content, "precious");
     free(content);

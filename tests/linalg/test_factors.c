@@ -264,6 +264,66 @@ static sluice_status bad_arguments(sluice_flow *flow, void *unused)
     return SLUICE_OK;
 }
 
+/* One rank fails before the factorization, or after it. */
+static sluice_status failure_case(sluice_flow *flow, void *context)
+{
+    const uint64_t seed = *(uint64_t *)context;
+    const bool fails_before = seed / 4 % 2;
+    const sluice_method method = SLUICE_CHOLESKY + seed % 4;
+    uint64_t random = seed;
+    const struct dense A = random_definite(SLUICE_F64, 20, &random);
+    const sluice_matrix_spec spec = {.type = SLUICE_F64, .tile_rows = 6, .tile_cols = 6};
+    const struct dense_matrix stored = dense_to_flow(flow, A, spec, false);
+    const struct dense_matrix X = dense_to_flow(flow, A, spec, false);
+    sluice_factors *f = NULL;
+    if (!fails_before)
+        assert_ok(sluice_factor(flow, method, stored.data, 0, &f));
+    if (sluice_flow_rank(flow) == 0)
+        sluice_flow_fail(flow, SLUICE_EKERNEL, "something else");
+    if (fails_before)
+        assert_ok(sluice_factor(flow, method, stored.data, 0, &f));
+    assert_fails(sluice_wait(flow), SLUICE_EKERNEL, "something else");
+
+    const sluice_status expected = fails_before ? SLUICE_EINVAL : SLUICE_OK;
+    double logdet = 0;
+    assert_int_equal(sluice_solve(f, SLUICE_AS_IS, X.data, X.data), expected);
+    assert_int_equal(sluice_invert(f, X.data), expected);
+    assert_int_equal(sluice_factors_singular(f, &(int64_t){0}), expected);
+    assert_int_equal(sluice_wait(flow), expected);
+    assert_int_equal(sluice_factors_logdet(f, &logdet), expected);
+    sluice_factors_destroy(f);
+    assert_ok(dense_release(flow, X));
+    assert_ok(dense_release(flow, stored));
+    dense_free(A);
+    return SLUICE_OK;
+}
+
+static void factors_that_were_never_made_are_refused(void **state)
+{
+    (void)state;
+    for_seeds(8, failure_case);
+}
+
+static sluice_status choose_tiles(sluice_flow *flow, void *context)
+{
+    (void)context;
+    assert_true(sluice_factor_tile(flow, SLUICE_QR, SLUICE_F64, 20000, 60) >= 240); /* a tree */
+    assert_ok(sluice_wait(flow));
+    sluice_factor_tile(flow, SLUICE_LU, SLUICE_F64, 20000, 60);
+    return sluice_wait(flow);
+}
+
+static void a_budget_for_only_tiny_tiles_names_a_better_one(void **state)
+{
+    (void)state;
+    struct sim_machine machine = sim_machine_of(1, 1);
+    machine.host_bytes = MIB;
+    assert_fails(sim_run(&machine, NULL, choose_tiles, NULL, NULL), SLUICE_ENOMEM,
+                 "host-memory to");
+    machine.host_bytes = KIB * strtol(strrchr(sluice_error_message(), ' '), NULL, 10);
+    assert_ok(sim_run(&machine, NULL, choose_tiles, NULL, NULL));
+}
+
 static void bad_arguments_are_named(void **state)
 {
     (void)state;
@@ -279,6 +339,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_method_inverts_into_a_triangle),
         cmocka_unit_test(the_first_singular_column_is_named),
         cmocka_unit_test(an_empty_matrix_is_regular),
+        cmocka_unit_test(factors_that_were_never_made_are_refused),
+        cmocka_unit_test(a_budget_for_only_tiny_tiles_names_a_better_one),
         cmocka_unit_test(bad_arguments_are_named),
     };
     real_flow_open(argc);

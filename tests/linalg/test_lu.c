@@ -1,11 +1,11 @@
 /* LU and its solves against LAPACK, on simulated clusters with any budget. */
 #include "base/number.h"
 #include "kernels/cpu/blas.h"
-#include "linalg/factors.h"
 #include "support/dense.h"
 #include "support/test.h"
 
 #include <math.h>
+#include <sluice/factors.h>
 
 enum { LARGEST = 200, LAPACK_LIMIT = 30 };
 
@@ -43,7 +43,7 @@ static void check_solve(sluice_flow *flow, const struct lu_case *test, sluice_fa
                                      .tile_rows = op == SLUICE_ADJOINT ? 0 : test->spec.tile_rows};
     const struct dense B = dense_random(spec.type, test->A.rows, test->nrhs, random);
     const struct dense_matrix given = dense_to_flow_randomly(flow, B, spec, random);
-    factors->ops->solve(factors, op, given.data, given.data);
+    assert_ok(sluice_solve(factors, op, given.data, given.data));
     const struct dense X = dense_from_flow(flow, given.data);
     assert_ok(dense_release(flow, given));
 
@@ -63,7 +63,7 @@ static sluice_status factor_and_solve(sluice_flow *flow, void *context)
                                       ? dense_to_flow(flow, test->A, test->spec, false)
                                       : dense_to_flow_randomly(flow, test->A, test->spec, &random);
     sluice_factors *factors = NULL;
-    assert_ok(lu_factor(flow, A.data, &factors));
+    assert_ok(sluice_factor(flow, SLUICE_LU, A.data, 0, &factors));
     assert_ok(sluice_wait(flow));
     sluice_flow_count(flow, SLUICE_BYTES_NETWORK, &test->network);
     sluice_flow_count(flow, SLUICE_BYTES_FROM_FILE, &test->loaded);
@@ -80,7 +80,7 @@ static sluice_status factor_and_solve(sluice_flow *flow, void *context)
     }
     for (sluice_op op = SLUICE_AS_IS; test->nrhs && op <= SLUICE_ADJOINT; op++)
         check_solve(flow, test, factors, op, &random);
-    factors->ops->destroy(factors);
+    sluice_factors_destroy(factors);
     return dense_release(flow, A);
 }
 

@@ -63,6 +63,35 @@ static void a_few_steps_give_the_accuracy_of_double(void **state)
     for_seeds(24, converging_case);
 }
 
+/* Any solution has a tiny backward error here, so only its own error shows a lack of refinement. */
+static sluice_status badly_scaled_case(sluice_flow *flow, void *context)
+{
+    const uint64_t seed = *(uint64_t *)context;
+    uint64_t random = seed;
+    const struct dense A = dense_zeros(2, 2);
+    const struct dense B = dense_zeros(2, 1);
+    A.values[0] = 1.0 / 3;
+    A.values[3] = 1e-10 / 3;
+    B.values[0] = B.values[1] = 1;
+    struct problem p = problem_open(flow, type_of(seed), method_of(seed), A, SLUICE_MIXED, &random);
+    const struct dense_matrix x =
+        dense_to_flow(flow, B, (sluice_matrix_spec){.type = p.type}, false);
+    assert_ok(sluice_solve(p.factors, SLUICE_AS_IS, x.data, x.data));
+    const struct dense X = dense_from_flow(flow, x.data);
+    assert_below(cabs(X.values[0] / 3 - 1) + cabs(X.values[1] / 3e10 - 1), 100 * DBL_EPSILON);
+    assert_ok(dense_release(flow, x));
+    dense_free(X);
+    dense_free(B);
+    problem_close(&p);
+    return SLUICE_OK;
+}
+
+static void bad_scaling_does_not_end_it_early(void **state)
+{
+    (void)state;
+    for_seeds(4, badly_scaled_case);
+}
+
 /* H D H, with a Householder reflection H, and eigenvalues from 1 down to 1 / `condition`. */
 static struct dense with_condition(sluice_type type, double condition, uint64_t *random)
 {
@@ -234,6 +263,7 @@ int main(int argc, char **argv)
     (void)argv;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_few_steps_give_the_accuracy_of_double),
+        cmocka_unit_test(bad_scaling_does_not_end_it_early),
         cmocka_unit_test(what_single_cannot_do_falls_back),
         cmocka_unit_test(a_condition_beyond_single_precision_is_seen),
         cmocka_unit_test(what_double_cannot_do_fails),
