@@ -243,7 +243,7 @@ static void send_down(struct column *column)
     submit_on_group(column, &trade_kernel, tiles, 2);
     submit(column, &trim_kernel, first_below(column), (sluice_arg[]){up(column, SLUICE_ARG_UPDATE)},
            1);
-    discard(tiles[0]);
+    discard(down(column, SLUICE_ARG_READ));
 }
 
 static void bring_up(struct column *column)

@@ -146,20 +146,21 @@ static int nearest_source(struct memory *memory, const struct datum *datum, int 
 sluice_status cache_fetch(struct memory *memory, struct datum *datum, int place)
 {
     sluice_status status = cache_reserve(memory, datum, place);
-    if (status || is_valid_at(datum, place))
+    struct copy *copy = datum->copies[place];
+    if (!copy || copy->is_valid)
         return status;
 
     const int source = nearest_source(memory, datum, place);
     if (source == DISK && !is_valid_at(datum, DISK)) {
         static const struct backing zeros;
-        move_plan_fill(memory, datum->backing ? datum->backing : &zeros, datum->copies[HOST]);
+        move_plan_fill(memory, datum->backing ? datum->backing : &zeros, copy);
     } else {
         if (source == HOST)
             status = fetch_unshielded(memory, datum, HOST);
         if (!status)
-            status = move_plan(memory, datum->copies[source], datum->copies[place]);
+            status = move_plan(memory, datum->copies[source], copy);
     }
-    datum->copies[place]->is_valid = !status;
+    copy->is_valid = !status;
     return status;
 }
 

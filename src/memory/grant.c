@@ -132,7 +132,7 @@ sluice_status grant(struct memory *memory, int place, struct claim claims[], int
         is_resident(place, claims, count) ? SLUICE_OK : make_resident(memory, place, claims, count);
     for (int i = 0; !status && i < count; i++) {
         claims[i].copy = claims[i].datum->copies[place];
-        if (claims[i].writes)
+        if (claims[i].copy && claims[i].writes)
             make_the_only_value(memory, claims[i].copy);
     }
     return status;
