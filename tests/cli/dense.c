@@ -33,7 +33,8 @@ static int parts_of(char type)
 
 static struct dense dense_zeros(char type, int rows, int cols)
 {
-    double complex *values = calloc((size_t)rows * (size_t)cols + 1, sizeof *values);
+    /* One spare column, into which OpenBLAS's zgemv may read. */
+    double complex *values = calloc((size_t)rows * ((size_t)cols + 1) + 1, sizeof *values);
     require(values, "no memory");
     return (struct dense){.rows = rows, .cols = cols, .type = type, .values = values};
 }

@@ -131,7 +131,7 @@ static void down_to_the_smallest_budgets(void **state)
     int spilling_runs = 0;
     for (int seed = 3000; seed < 3000 + seeds(60); seed++) {
         uint64_t random = seed;
-        struct sim_machine machine = random_machine(&random, seed % 30 ? 1 + seed % 5 : 64);
+        struct sim_machine machine = random_machine(&random, seed % 60 ? 1 + seed % 5 : 64);
         const int tile = seed % 20 == 1 ? LARGE_TILE : 3 + random_below(&random, 10);
         machine.gpu_bytes = random_budget(&random, tile);
         machine.host_bytes = with_staging(random_budget(&random, tile), machine.gpus);

@@ -57,7 +57,8 @@ static double complex load(sluice_type type, const void *array, int64_t at)
 
 struct dense dense_zeros(int64_t rows, int64_t cols)
 {
-    return (struct dense){rows, cols, allocate(rows * cols, sizeof(double complex))};
+    /* OpenBLAS's zgemv reads one step past a vector, which for a row is one more column. */
+    return (struct dense){rows, cols, allocate(rows * (cols + 1), sizeof(double complex))};
 }
 
 struct dense dense_random(sluice_type type, int64_t rows, int64_t cols, uint64_t *random)

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "kernels/cpu/blas.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/element.h"
 
 /* Stock trsm is much slower than gemm, so only triangles up to this size are left to it. */
 enum { TRSM_LEAF = 48, SPLIT_MULTIPLE = 8 };
@@ -41,9 +42,11 @@ sluice_status cpu_gemm(sluice_task *task, const struct tile_op *op, const sluice
     const struct fortran_tile A = fortran_tile(&tiles[0]);
     const struct fortran_tile B = fortran_tile(&tiles[1]);
     const struct fortran_tile C = fortran_tile(&tiles[2]);
-    /* gemm would pack all of A for one column. gemv's scaling may not be gemm's, so it does none.
+    /*
+     * gemm would pack all of A for one column. gemv's scaling may not be gemm's, so it does none,
+     * and OpenBLAS's complex gemv reads past the end of its vector.
      */
-    if (C.cols == 1 && c.trans_b == 'N' && op->beta == 1) {
+    if (C.cols == 1 && c.trans_b == 'N' && op->beta == 1 && !type_is_complex(tiles[2].type)) {
         const int step = 1;
         c.blas->gemv(&c.trans_a, &A.rows, &A.cols, &c.alpha, A.data, &A.ld, B.data, &step, &c.beta,
                      C.data, &step, 1);
