@@ -41,6 +41,13 @@ function(sluice_unit_test name)
   sluice_add_test(${name} COMMAND test_${name} LABELS runtime ENVIRONMENT SLUICE_GPUS=0)
 endfunction()
 
+# sluice_threads_test(NAME PATTERN): those of a unit test's cases that run on real threads, by
+# themselves, for the thread sanitizer.
+function(sluice_threads_test name pattern)
+  sluice_add_test(${name}_threads COMMAND test_${name} ${pattern} LABELS runtime
+                  ENVIRONMENT SLUICE_GPUS=0)
+endfunction()
+
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)

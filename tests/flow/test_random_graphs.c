@@ -165,7 +165,8 @@ static void through_a_real_scratch_file(void **state)
     }
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_real_threads),
@@ -175,5 +176,7 @@ int main(void)
         cmocka_unit_test(down_to_the_smallest_budgets),
         cmocka_unit_test(through_a_real_scratch_file),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

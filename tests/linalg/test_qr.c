@@ -233,7 +233,8 @@ static void bad_arguments_are_named_and_do_no_harm(void **state)
     run_on(sim_machine_of(2, 1), check_refusals, &test);
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(panels_match_lapack),
@@ -250,5 +251,7 @@ int main(void)
         cmocka_unit_test(real_threads_share_the_slices),
         cmocka_unit_test(bad_arguments_are_named_and_do_no_harm),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
