@@ -11,7 +11,17 @@ struct share {
     double rows, cols;       /* of the whole result */
 };
 
-static double bytes_of_a_tile(const struct matrix *matrix)
+static int64_t work_bytes_on(const sluice_flow *flow, bool on_cores)
+{
+    return on_cores ? flow_scale(flow)->host_bytes : flow_scale(flow)->work_bytes;
+}
+
+int64_t work_bytes_for(const struct matrix *matrix)
+{
+    return work_bytes_on(matrix->data.flow, matrix->spec.prefer_cores);
+}
+
+double bytes_of_a_tile(const struct matrix *matrix)
 {
     return (double)matrix->rows.size * (double)matrix->cols.size *
            (double)sluice_type_size(matrix->spec.type);
@@ -46,8 +56,7 @@ struct block_shape memories_of(const struct matrix *matrix)
 
 struct block_shape block_shape_of(const sluice_flow *flow, const struct working_set *set)
 {
-    const struct flow_scale *scale = flow_scale(flow);
-    const int64_t budget = set->on_cores ? scale->host_bytes : scale->work_bytes;
+    const int64_t budget = work_bytes_on(flow, set->on_cores);
     const struct share share = {.room = (double)cache_usable_bytes(budget) / set->tile_bytes,
                                 .per_row = set->row_bytes / set->tile_bytes,
                                 .per_col = set->col_bytes / set->tile_bytes,

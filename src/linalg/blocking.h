@@ -36,14 +36,11 @@ struct working_set {
 
 /* Cores work on the caller's array in place. */
 bool takes_no_room(const struct matrix *matrix);
+/* The budget of the smallest memory in which tasks at the matrix's tiles run. */
+int64_t work_bytes_for(const struct matrix *matrix);
+double bytes_of_a_tile(const struct matrix *matrix);
 /* The grid of memories in which the tasks that run at the matrix's tiles find them. */
 struct block_shape memories_of(const struct matrix *matrix);
 struct block_shape block_shape_of(const sluice_flow *flow, const struct working_set *set);
-
-/* The end of the first of as few even pieces of `start` to `end` as are at most `most` long. */
-static inline int64_t even_piece_end(int64_t start, int64_t end, int64_t most)
-{
-    return start + divide_up(end - start, divide_up(end - start, most));
-}
 
 #endif

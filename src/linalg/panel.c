@@ -1,5 +1,6 @@
 #include "linalg/panel.h"
 
+#include "linalg/blocking.h"
 #include "memory/cache.h"
 
 #include <inttypes.h>
@@ -60,12 +61,6 @@ int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64
     return narrowed_to(flow, fitting, type, rows, cols);
 }
 
-static int64_t work_bytes_for(const struct matrix *matrix)
-{
-    const struct flow_scale *scale = flow_scale(matrix->data.flow);
-    return matrix->spec.prefer_cores ? scale->host_bytes : scale->work_bytes;
-}
-
 sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
 {
     const struct matrix *matrix = matrix_of(A);
@@ -102,13 +97,11 @@ sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
 
 int64_t panel_slab_width(const struct matrix *matrix)
 {
-    const sluice_matrix_spec *spec = &matrix->spec;
     const sluice_data *data = &matrix->data;
-    const int64_t gpus = spec->prefer_cores ? 1 : flow_scale(data->flow)->work_memories;
-    const int64_t down = spec->grid_rows * (deals_rows_to_gpus(data) ? gpus : 1);
-    const int64_t across = spec->grid_cols * (deals_rows_to_gpus(data) ? 1 : gpus);
-    const double tile = (double)matrix->rows.size * (double)matrix->cols.size *
-                        (double)sluice_type_size(spec->type);
+    const struct block_shape memories = memories_of(matrix);
+    const int64_t down = memories.rows;
+    const int64_t across = memories.cols;
+    const double tile = bytes_of_a_tile(matrix);
     const double column = tile * (double)max64(divide_up(data->rows, down), 1);
     const double gathered = tile * (double)data->rows;
 

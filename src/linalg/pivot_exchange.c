@@ -1,4 +1,5 @@
 /* The tasks that exchange rows. The plan is always their first tile. */
+#include "linalg/blocking.h"
 #include "linalg/pivoting.h"
 
 enum {
@@ -136,9 +137,7 @@ static sluice_data *create_buffers(const struct exchanger *exchanger, int64_t ti
 bool exchanger_open(struct exchanger *exchanger, const struct pivots *pivots, sluice_data *B)
 {
     const struct matrix *matrix = matrix_of(B);
-    const struct flow_scale *scale = flow_scale(B->flow);
-    const int64_t room = (matrix->spec.prefer_cores ? scale->host_bytes : scale->work_bytes) /
-                         (int64_t)sluice_type_size(matrix->spec.type);
+    const int64_t room = work_bytes_for(matrix) / (int64_t)sluice_type_size(matrix->spec.type);
     const int64_t tiles = room / matrix->rows.size / matrix->cols.size / TASKS_IN_A_MEMORY;
     *exchanger =
         (struct exchanger){pivots, B, .tiles_a_task = clamp64(tiles, 1, MOST_TILES_A_TASK)};
