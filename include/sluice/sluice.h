@@ -7,8 +7,10 @@
 #include <sluice/factors.h>
 #include <sluice/flow.h>
 #include <sluice/io.h>
+#include <sluice/layout.h>
 #include <sluice/linalg.h>
 #include <sluice/matrix.h>
+#include <sluice/packer.h>
 #include <sluice/status.h>
 #include <sluice/task.h>
 #include <sluice/version.h>

@@ -6,7 +6,7 @@
 #ifndef SLUICE_DEVICE_DEVICE_H
 #define SLUICE_DEVICE_DEVICE_H
 
-#include <sluice/status.h>
+#include <sluice/layout.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,6 +30,14 @@ struct device_copy {
     int64_t to_pitch, from_pitch, width, height;
 };
 
+/* What sluice_pack() or sluice_unpack() does, in this device's memory or in pinned host memory. */
+struct device_pack {
+    sluice_items items;
+    int64_t first, bytes;
+    void *packed;
+    bool unpacks;
+};
+
 enum memory_kind {
     MEMORY_PAGEABLE, /* or pinned only in part, or otherwise unfit for direct copies */
     MEMORY_PINNED,
@@ -44,6 +52,9 @@ struct device_ops {
 
     /* One side is this device; the other may be any device for which `reaches` holds. */
     sluice_status (*copy)(struct device *device, int lane, const struct device_copy *copy);
+    /* All in one launch, and in no order. Their layouts must stay until the lane's next mark passes. */
+    sluice_status (*pack)(struct device *device, int lane, const struct device_pack packs[],
+                          int count);
     void *(*stream)(struct device *device, int lane);
     sluice_status (*mark)(struct device *device, int lane, int slot);
     /* A failure is final: the device is lost. */
