@@ -18,6 +18,7 @@ include(cmake/cuda.cmake)
 include(cmake/mpi.cmake)
 
 add_subdirectory(src)
+add_subdirectory(shims/mpi)
 add_subdirectory(apps/cli)
 add_subdirectory(examples)
 include(cmake/install.cmake)

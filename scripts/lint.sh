@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-sources() { find include src apps examples tests bench scripts -type f "$@" | sort; }
+sources() { find include src shims apps examples tests bench scripts -type f "$@" | sort; }
 mapfile -t code < <(sources -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)')
 
 # Prints a compilation database with only the first entry for each file: clang-tidy would check a

@@ -48,6 +48,32 @@ function(sluice_threads_test name pattern)
                   ENVIRONMENT SLUICE_GPUS=0)
 endfunction()
 
+# sluice_mpi_only_program(NAME FLAVOUR SOURCE...): a cmocka program that knows MPI and not Sluice.
+function(sluice_mpi_only_program name flavour)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests
+                             ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PRIVATE mpi_${flavour} PkgConfig::CMOCKA Threads::Threads
+                                        ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_dependencies(${name} sluice_shim_mpi_${flavour})
+endfunction()
+
+# sluice_add_shim_test(NAME FLAVOUR RANKS COMMAND ... [ENVIRONMENT A=B ...] [TAKEN Isend ...]
+#                      [PRINTS REGEX ...])
+# The test NAME_FLAVOUR runs each rank with the shim preloaded, packing all that it can. Some rank's
+# report must show that it took each routine of TAKEN, and some line must match each REGEX.
+function(sluice_add_shim_test name flavour ranks)
+  cmake_parse_arguments(SHIM "" "" "COMMAND;ENVIRONMENT;TAKEN;PRINTS" ${ARGN})
+  list(TRANSFORM SHIM_TAKEN REPLACE ".+" "sluice: MPI_\\0 taken [1-9]")
+  sluice_add_test(${name}_${flavour} LABELS mpi TIMEOUT 120
+                  COMMAND ${PROJECT_SOURCE_DIR}/tests/shim/prints.sh ${SHIM_TAKEN} ${SHIM_PRINTS} --
+                          ${SLUICE_MPIRUN_${flavour}} ${ranks}
+                          env LD_PRELOAD=$<TARGET_FILE:sluice_shim_mpi_${flavour}> ${SHIM_COMMAND}
+                  ENVIRONMENT CMOCKA_TEST_ABORT=1 SLUICE_REPORT=1 SLUICE_MPI_PACK=always
+                              ${SHIM_ENVIRONMENT})
+endfunction()
+
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)

@@ -1,0 +1,27 @@
+/* What the shim knows of a datatype. It is cached as an attribute, and may outlive the type. */
+#ifndef SHIM_PLAN_H
+#define SHIM_PLAN_H
+
+#include "shim.h"
+
+#include <sluice/layout.h>
+
+struct plan {
+    MPI_Datatype type;
+    sluice_layout *layout;     /* NULL if the type could not be converted */
+    sluice_layout_shape shape; /* valid even then */
+    int64_t least_paying;      /* the count from which packing it on the host pays */
+    int64_t references;
+};
+
+/* A new reference, or NULL for a type that MPI would reject: null, invalid or not committed. */
+struct plan *plan_of(MPI_Datatype type);
+void plan_release(struct plan *plan); /* NULL is allowed */
+
+/* Whether the type is known to start at its buffer and have no gaps. It takes no lock. */
+bool plan_is_dense(MPI_Datatype type);
+
+int plans_open(void);
+void plans_close(void);
+
+#endif

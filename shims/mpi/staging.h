@@ -1,0 +1,60 @@
+/*
+ * Memory for packed bytes, and the packs and unpacks that use it. On the host they finish at once.
+ * On a GPU they are only requested: all that are pending, of any staging, share one launch on the
+ * default stream, at the next test or wait. They run in no order, so wait between two that touch the
+ * same bytes. Failures leave their cause in sluice_error_message().
+ */
+#ifndef SHIM_STAGING_H
+#define SHIM_STAGING_H
+
+#include "buffer.h"
+
+#include <sluice/packer.h>
+
+enum staging_place {
+    STAGING_HOST,   /* serves only buffers on the host */
+    STAGING_PINNED, /* serves the host and every GPU */
+    STAGING_GPU     /* serves only its GPU, and only a CUDA-aware MPI may be given it */
+};
+
+struct staging {
+    char *memory;
+    int64_t bytes;
+    enum staging_place place;
+    int gpu;
+    struct pending_copy *pending;
+    int pending_count, pending_room;
+};
+
+/* The best place for a message whose buffer is on `gpu`, which may be ON_HOST. */
+static inline enum staging_place staging_place_for(int gpu)
+{
+    if (gpu == ON_HOST)
+        return STAGING_HOST;
+    return shim.is_cuda_aware ? STAGING_GPU : STAGING_PINNED;
+}
+
+/* `gpu` lends the memory, unless it is STAGING_HOST. `bytes` may be 0. */
+sluice_status staging_open(enum staging_place place, int gpu, int64_t bytes, struct staging *out);
+
+/* Wait, and give the memory back. A staging that is all zeros, or failed to open, is allowed. */
+void staging_close(struct staging *staging);
+
+/* Pack all of a buffer to `memory + at`. The buffer may be closed at once. */
+sluice_status staging_pack(struct staging *staging, int64_t at, const struct buffer *from);
+
+/* Unpack the first `bytes` of a buffer's packed form from `memory + at`. */
+sluice_status staging_unpack(struct staging *staging, int64_t at, int64_t bytes,
+                             const struct buffer *to);
+
+/* Whether all its packs and unpacks have finished. After a failure none is pending. */
+sluice_status staging_test(struct staging *staging, bool *is_finished);
+sluice_status staging_wait(struct staging *staging);
+
+/* For the report: requests to GPUs so far, and the launches that served them. */
+void staging_count_fused(int64_t *requests, int64_t *launches);
+
+/* Free the packers and all spare memory. */
+void stagings_close(void);
+
+#endif
