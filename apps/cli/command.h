@@ -34,6 +34,9 @@ struct command {
 extern const struct command solve_command, multiply_command, bench_cholesky_command,
     bench_lu_command, bench_qr_command, bench_gemm_command, bench_tasks_command, info_command;
 
+/* Only for help and options: run_if_asked() does its work. */
+extern const struct command run_program_command;
+
 /* All commands, and then NULL. */
 extern const struct command *const commands[];
 

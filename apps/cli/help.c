@@ -29,10 +29,10 @@ static void print_overview(void)
 {
     puts("Usage: [mpirun -n P] sluice COMMAND [OPTION...]\n\n"
          "Sluice solves dense systems and multiplies matrices on every core, GPU and MPI\n"
-         "rank that it is given.\n\n"
+         "rank that it is given, and speeds up MPI programs.\n\n"
          "Commands ('sluice COMMAND --help' says more):");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-21s %s\n", (*command)->synopsis, (*command)->summary);
+        printf("  %-23s %s\n", (*command)->synopsis, (*command)->summary);
     puts("");
 }
 

@@ -1,6 +1,7 @@
 /* sluice info */
 #include "command.h"
 #include "print.h"
+#include "run_mpi.h"
 
 #include <sluice/version.h>
 #include <string.h>
@@ -20,16 +21,25 @@ static json_t *text_as_json(const char *text)
     return string;
 }
 
+enum { LINE_CAPACITY = PATH_MAX + 64 };
+
+static void add_fact(json_t *facts, const char *topic, const char *text)
+{
+    if (!json_object_get(facts, topic))
+        json_object_set_new(facts, topic, json_array());
+    json_array_append_new(json_object_get(facts, topic), text_as_json(text));
+}
+
 static sluice_status print_json(const struct session *session)
 {
     json_t *facts = json_object();
     const char *topic = NULL;
     const char *text = NULL;
-    for (int i = 0; (text = sluice_flow_fact(session->flow, i, &topic)); i++) {
-        if (!json_object_get(facts, topic))
-            json_object_set_new(facts, topic, json_array());
-        json_array_append_new(json_object_get(facts, topic), text_as_json(text));
-    }
+    for (int i = 0; (text = sluice_flow_fact(session->flow, i, &topic)); i++)
+        add_fact(facts, topic, text);
+    char line[LINE_CAPACITY];
+    for (size_t i = 0; describe_mpi_shim(i, line, sizeof line); i++)
+        add_fact(facts, "shim", line);
     json_t *object = json_pack("{s:s, s:o}", "version", sluice_version(), "facts", facts);
     return print_object(session, object, stdout);
 }
@@ -45,6 +55,9 @@ static void print_text(const struct session *session)
     for (int i = 0; (text = sluice_flow_fact(session->flow, i, &topic)); i++)
         if (strcmp(topic, "warning") != 0 || session->quiet) /* else it is on standard error */
             printf("%-15s %s\n", topic, text);
+    char line[LINE_CAPACITY];
+    for (size_t i = 0; describe_mpi_shim(i, line, sizeof line); i++)
+        printf("%-16s%s\n", "shim", line);
 }
 
 static sluice_status run(struct session *session, const struct request *request)

@@ -1,6 +1,7 @@
 /* The sluice command. */
 #include "command.h"
 #include "help.h"
+#include "run.h"
 #include "session.h"
 
 #include <fcntl.h>
@@ -54,6 +55,19 @@ static int run_command(struct session *session, const struct arguments *argument
         status = command->run(session, &request);
     return session_end(session, status);
 }
+
+/*
+ * `sluice run` acts before any library starts: a BLAS would start threads, and may narrow the
+ * affinity that the program inherits. Even the C library has not yet set `environ`.
+ */
+static void before_libraries(int argc, char *argv[], char *envp[])
+{
+    environ = envp;
+    run_if_asked(argc, argv);
+}
+
+typedef void initialiser(int argc, char *argv[], char *envp[]);
+__attribute__((used, section(".preinit_array"))) static initialiser *first = before_libraries;
 
 int main(int argc, char *argv[])
 {

@@ -17,6 +17,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
     [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
+    [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
     [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
     [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
     [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},
@@ -84,6 +85,9 @@ sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
             next++;
         } else if (!options_ended && text[0] == '-' && text[1]) {
             status = take_option(argv, &next, out);
+        } else if (out->word_count == 1 && strcmp(out->words[0], "run") == 0) {
+            out->program = argv + next;
+            break;
         } else if (out->word_count < MOST_WORDS) {
             out->words[out->word_count++] = argv[next++];
         } else {

@@ -14,6 +14,7 @@ enum option {
     OPTION_TYPE,
     OPTION_TASKS,
     OPTION_REPEAT,
+    OPTION_REPORT,
     /* Every command takes the options from here on. Those up to OPTION_TRACE go to the flow. */
     OPTION_THREADS,
     OPTION_GPUS,
@@ -47,9 +48,10 @@ struct arguments {
     const char *values[OPTION_COUNT]; /* NULL if the option is absent */
     const char *words[MOST_WORDS];    /* the command and its operands */
     int word_count;
+    char **program; /* of `sluice run`, with its arguments; NULL if there is none */
 };
 
-/* Options may stand anywhere before "--". `out` points into `argv`. */
+/* Options may stand anywhere before "--" or a program. `out` points into `argv`. */
 sluice_status arguments_split(int argc, char *argv[], struct arguments *out);
 
 const char *option_name(enum option option);

@@ -1,0 +1,25 @@
+/* What `sluice run` reads in the file of a program or a library. */
+#ifndef SLUICE_CLI_RUN_ELF_H
+#define SLUICE_CLI_RUN_ELF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct elf {
+    const char *bytes;
+    size_t size;
+};
+
+/* False, with nothing to close, unless the file is readable ELF of this process's word size. */
+bool elf_open(const char *path, struct elf *out);
+void elf_close(struct elf *elf);
+
+/* The path of its dynamic loader, valid until it is closed; NULL if it is linked statically. */
+const char *elf_loader(const struct elf *elf);
+
+/* Whether it has only the symbols that dynamic linking needs. */
+bool elf_is_stripped(const struct elf *elf);
+
+bool elf_defines(const struct elf *elf, const char *symbol);
+
+#endif

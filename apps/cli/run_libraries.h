@@ -1,0 +1,29 @@
+/* The shared libraries that a file would load, directly or not, as its dynamic loader lists them. */
+#ifndef SLUICE_CLI_RUN_LIBRARIES_H
+#define SLUICE_CLI_RUN_LIBRARIES_H
+
+#include <sluice/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct libraries {
+    char **paths; /* in the order in which symbols are looked up */
+    size_t count;
+};
+
+/*
+ * List the libraries of `file` in the present environment, by the loader of the program `host`. Nothing
+ * of either runs. A static `host` gives none, and so does a failure.
+ */
+sluice_status libraries_list(const char *host, const char *file, struct libraries *out);
+void libraries_free(struct libraries *libraries);
+
+/* The first whose file name starts with `prefix`, or NULL. */
+const char *libraries_named(const struct libraries *libraries, const char *prefix);
+
+bool library_defines(const char *path, const char *symbol);
+
+/* The first that defines `symbol`, or NULL. */
+const char *libraries_defining(const struct libraries *libraries, const char *symbol);
+
+#endif
