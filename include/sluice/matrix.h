@@ -3,6 +3,7 @@
 #define SLUICE_MATRIX_H
 
 #include <sluice/data.h>
+#include <sluice/layout.h>
 #include <stdbool.h>
 
 SLUICE_BEGIN_DECLS
@@ -54,7 +55,13 @@ typedef struct sluice_matrix_spec {
      * r(r - 1)/2, or r^2/2 for an even r. A full matrix, an `owner` or a local array overrides it.
      */
     int64_t symmetric_ranks;
-    void *reserved[7];
+    /**
+     * If not NULL, the array's column-major elements are the bytes that this layout packs from
+     * `array`, no more and no fewer, and `ld` stays 0. Tasks then work on copies, which are within
+     * the budgets and go back by the next wait. The layout may be destroyed after the creation.
+     */
+    const sluice_layout *layout;
+    void *reserved[6];
 } sluice_matrix_spec;
 
 /**

@@ -3,6 +3,7 @@
 #define SLUICE_TASK_H
 
 #include <sluice/data.h>
+#include <sluice/layout.h>
 
 SLUICE_BEGIN_DECLS
 
@@ -35,7 +36,8 @@ typedef enum sluice_arg_kind {
     SLUICE_ARG_AT = 4,
     SLUICE_ARG_VALUE = 8,
     SLUICE_ARG_PRIORITY = 12,
-    SLUICE_ARG_COST = 16
+    SLUICE_ARG_COST = 16,
+    SLUICE_ARG_READ_FACE = 20
 } sluice_arg_kind;
 
 /** One argument of sluice_submit(). Make it with the macros below. */
@@ -59,6 +61,14 @@ static inline sluice_arg sluice_make_arg(sluice_arg_kind kind, sluice_data *data
 #define SLUICE_WRITE(data, i, j) sluice_make_arg(SLUICE_ARG_WRITE, data, NULL, i, j)
 /** The task reads and writes the tile. */
 #define SLUICE_UPDATE(data, i, j) sluice_make_arg(SLUICE_ARG_UPDATE, data, NULL, i, j)
+/**
+ * The task reads only the bytes of the tile that `layout` lists, and only those travel. Offsets
+ * count in the tile with its columns packed. The body gets the packed bytes, as of before the task,
+ * as a tile of one column with the whole tile's `first_row` and `first_col`. All ranks give the
+ * same layout, and may destroy it after the submit.
+ */
+#define SLUICE_READ_FACE(data, i, j, layout)                                                       \
+    sluice_make_arg(SLUICE_ARG_READ_FACE, data, layout, i, j)
 /** The task runs where this tile lives, and its outputs travel there and back. */
 #define SLUICE_AT(data, i, j) sluice_make_arg(SLUICE_ARG_AT, data, NULL, i, j)
 /** The body gets the variable's value, aligned to at most 16 bytes. One only: use a struct. */

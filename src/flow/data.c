@@ -14,6 +14,17 @@ sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *a
     return memory_locate(&flow->memory, array, bytes, &data->backing);
 }
 
+sluice_status data_use_layout(sluice_flow *flow, sluice_data *data, void *array,
+                              sluice_layout *layout)
+{
+    const sluice_layout_shape *shape = sluice_layout_describe(layout);
+    const sluice_status status =
+        data_use_array(flow, data, (char *)array + shape->first, shape->end - shape->first);
+    data->backing.layout = layout;
+    data->backing.array = array;
+    return status;
+}
+
 void data_register(sluice_flow *flow, sluice_data *data)
 {
     data->flow = flow;
@@ -29,6 +40,11 @@ void data_seal(sluice_data *data)
 bool data_is_known_as_array(const sluice_data *data)
 {
     return data->flow->ranks == 1 ? data->backing.is_array : data->has_array_anywhere;
+}
+
+bool data_is_known_as_laid_out(const sluice_data *data)
+{
+    return data->flow->ranks == 1 ? data->backing.layout != NULL : data->has_layout_anywhere;
 }
 
 sluice_range sluice_all(sluice_data *data)
@@ -279,16 +295,22 @@ void sluice_discard(sluice_flow *flow, sluice_range tiles)
         for_each_tile(tiles, discard);
 }
 
+/* Whether tasks may work on copies of this rank's tiles of an array. */
+static bool may_copy_array(const sluice_data *data)
+{
+    return data->flow->memory.gpu_count || data->backing.layout;
+}
+
 void data_write_back(sluice_data *data)
 {
-    if (data->is_in_use && data->backing.is_array && data->flow->memory.gpu_count)
+    if (data->is_in_use && data->backing.is_array && may_copy_array(data))
         for_each_tile(sluice_all(data), write_back);
 }
 
 void data_hand_back(sluice_data *data, bool after_failure)
 {
     const sluice_flow *flow = data->flow;
-    const bool may_be_cached = data->is_in_use && (flow->ranks > 1 || flow->memory.gpu_count);
+    const bool may_be_cached = data->is_in_use && (flow->ranks > 1 || may_copy_array(data));
     if (may_be_cached && data->has_array_anywhere)
         for_each_tile(sluice_all(data), data->backing.is_array ? discard : recall);
     if (after_failure) {

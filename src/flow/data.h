@@ -35,13 +35,17 @@ struct sluice_data {
     int64_t rests_on; /* the number before which all submits must succeed; see data_seal() */
     bool is_spoilt;
     bool is_in_use;          /* since the last wait */
-    bool is_agreed;          /* on `has_array_anywhere` */
+    bool is_agreed;          /* on the next two */
     bool has_array_anywhere; /* on some rank, so its cached copies end at each wait */
+    bool has_layout_anywhere;
 };
 
 /* Set `data->backing` to the caller's array, of which this rank may touch `bytes`. */
 sluice_status data_use_array(sluice_flow *flow, sluice_data *data, const void *array,
                              int64_t bytes);
+/* The same, for an array that is the bytes which `layout` lists. It must outlive the data. */
+sluice_status data_use_layout(sluice_flow *flow, sluice_data *data, void *array,
+                              sluice_layout *layout);
 void data_register(sluice_flow *flow, sluice_data *data);
 
 /* If a submit so far fails or is skipped, the wait that says so sets `is_spoilt`, on every rank. */
@@ -49,6 +53,8 @@ void data_seal(sluice_data *data);
 
 /* Whether every rank knows by now that the data lives in the caller's arrays. */
 bool data_is_known_as_array(const sluice_data *data);
+/* The same, of arrays with a layout, which tasks do not use in place. */
+bool data_is_known_as_laid_out(const sluice_data *data);
 
 struct tile {
     struct datum datum;

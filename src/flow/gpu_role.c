@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "flow/state.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,7 +25,18 @@ static void finish(struct gpu_role *gpu, struct op *op, struct worker *worker)
         flow_record_text(gpu->role.flow, op->number, SLUICE_EDEVICE, gpu->loss);
     if (op->kind == OP_TASK)
         add_flops(&gpu->flops, op->task->flops);
+    else
+        sluice_layout_destroy(op->queued->move.scattered.layout);
     role_finish(&gpu->role, op, worker);
+}
+
+static void finish_all(struct gpu_role *gpu, struct op *ops, struct worker *worker)
+{
+    while (ops) {
+        struct op *op = ops;
+        ops = op->next;
+        finish(gpu, op, worker);
+    }
 }
 
 static void set_meters(struct gpu_role *gpu)
@@ -34,6 +46,17 @@ static void set_meters(struct gpu_role *gpu)
         under_way[min64(lane, LANE_URGENT)] += gpu->lanes[lane].count;
     for (int i = 0; i < COUNT_OF(gpu->meters); i++)
         meter_set(&gpu->meters[i], gpu->role.flow->clock, under_way[i]);
+}
+
+/* They began when those before them in the lane ended. */
+static void end_timings(sluice_flow *flow, struct lane *lane, struct op *ops)
+{
+    const double free_since = lane->free_since;
+    lane->free_since = flow->clock->now(flow->clock);
+    const double start = fmax(ops->timing->start, free_since);
+    const int track = ops->timing->track;
+    for (struct op *op = ops; op; op = op->next)
+        *op->timing = (struct timing){start, lane->free_since, track};
 }
 
 static bool collect(struct gpu_role *gpu, int index, struct worker *worker)
@@ -52,17 +75,26 @@ static bool collect(struct gpu_role *gpu, int index, struct worker *worker)
     const struct device_slot *slot = &lane->slots[lane->oldest];
     if (slot->check && !is_lost(gpu))
         flow_record(flow, op->number, slot->check(slot));
-    if (op->timing) { /* it began when the one before it in the lane ended */
-        if (op->timing->start < lane->free_since)
-            op->timing->start = lane->free_since;
-        trace_end(flow, op);
-        lane->free_since = op->timing->end;
-    }
+    if (op->timing)
+        end_timings(flow, lane, op);
     lane->oldest = (lane->oldest + 1) % LANE_DEPTH;
     lane->count--;
     set_meters(gpu);
-    finish(gpu, op, worker);
+    finish_all(gpu, op, worker);
     return true;
+}
+
+static bool is_pack(const struct op *op)
+{
+    return op->kind == OP_MOVE && op->queued->move.scattered.layout;
+}
+
+/* A launch that is refused fails its operations. If the GPU is lost, its mark says so. */
+static void issue_packs(struct gpu_role *gpu, const struct op *ops, int lane)
+{
+    const sluice_status status = fusion_issue(&gpu->fusion, ops, gpu->device, lane);
+    for (const struct op *op = ops; status && op; op = op->next)
+        flow_record(gpu->role.flow, op->number, status);
 }
 
 static void launch(struct gpu_role *gpu, struct op *op, int index)
@@ -77,6 +109,8 @@ static void launch(struct gpu_role *gpu, struct op *op, int index)
     trace_start(flow, op, TRACK_FIRST_GPU + gpu->index * LANE_COUNT + index);
     if (op->kind == OP_TASK)
         task_run(flow, op, NULL, &lane->slots[slot]);
+    else if (is_pack(op))
+        issue_packs(gpu, op, index);
     else
         check_device(gpu, move_issue(&flow->memory, &op->queued->move, index));
     /* A body that failed may have queued work too, which its tiles must outlive. */
@@ -113,6 +147,7 @@ static bool start_next(struct gpu_role *gpu, struct heap *waiting, struct worker
         return false;
 
     heap_pop(waiting);
+    op->next = NULL;
     if (is_lost(gpu) || (op->kind == OP_TASK && flow_has_failed_by(flow, op->number)))
         finish(gpu, op, worker);
     else
@@ -120,16 +155,48 @@ static bool start_next(struct gpu_role *gpu, struct heap *waiting, struct worker
     return true;
 }
 
+/* Others wait for what is packed, so it takes the urgent lane, and before any task. */
+static bool start_packs(struct gpu_role *gpu, struct worker *worker)
+{
+    sluice_flow *flow = gpu->role.flow;
+    struct fusion *fusion = &gpu->fusion;
+    if (!fusion->count || gpu->lanes[LANE_URGENT].count == LANE_DEPTH)
+        return false;
+    /* The GPU's other work may release more, and so may a program that is still submitting. */
+    const bool more_may_come =
+        atomic_load(&gpu->role.load) > fusion->count || !atomic_load(&flow->awaited);
+    if (!fusion_is_due(fusion, more_may_come))
+        return fusion_note_time(fusion, flow->clock->now(flow->clock));
+
+    if (is_lost(gpu))
+        finish_all(gpu, fusion_take(fusion), worker);
+    else
+        launch(gpu, fusion_take(fusion), LANE_URGENT);
+    return true;
+}
+
+static void take_in(struct gpu_role *gpu, struct op *ready)
+{
+    const struct clock *clock = gpu->role.flow->clock;
+    while (ready) {
+        struct op *op = ready;
+        ready = op->next;
+        if (is_pack(op))
+            fusion_add(&gpu->fusion, op, clock->now(clock));
+        else
+            heap_push(&gpu->waiting[queue_of(op)], op_key(op));
+    }
+}
+
 static bool step(struct role *role, struct op *ready, struct worker *worker)
 {
     struct gpu_role *gpu = CONTAINER_OF(role, struct gpu_role, role);
-    for (struct op *op = ready; op; op = op->next)
-        heap_push(&gpu->waiting[queue_of(op)], op_key(op));
+    take_in(gpu, ready);
     if (!is_lost(gpu))
         check_device(gpu, gpu->device->ops->enter(gpu->device));
     const bool entered = !is_lost(gpu);
 
-    bool progressed = false;
+    bool progressed = start_packs(gpu, worker);
     for (int i = 0; i < COUNT_OF(gpu->waiting); i++)
         while (start_next(gpu, &gpu->waiting[i], worker))
             progressed = true;
@@ -149,7 +216,7 @@ sluice_status gpu_role_init(struct gpu_role *gpu, sluice_flow *flow, int index)
     gpu->device = flow->hardware.devices[index];
     gpu->index = index;
     gpu->loss = calloc(1, MESSAGE_CAPACITY);
-    bool allocated = gpu->loss;
+    bool allocated = fusion_init(&gpu->fusion) && gpu->loss;
     for (int i = 0; i < COUNT_OF(gpu->waiting); i++) {
         gpu->waiting[i].keys = malloc((size_t)flow->window.size * sizeof(uint64_t));
         allocated &= gpu->waiting[i].keys != NULL;
@@ -167,5 +234,6 @@ void gpu_role_destroy(struct gpu_role *gpu)
 {
     for (int i = 0; i < COUNT_OF(gpu->waiting); i++)
         free(gpu->waiting[i].keys);
+    fusion_destroy(&gpu->fusion);
     free(gpu->loss);
 }

@@ -140,9 +140,10 @@ void lookahead_transfer(sluice_flow *flow, enum net_kind kind, int peer, struct 
     append(flow, step);
 }
 
-void lookahead_call(sluice_flow *flow, step_action *action, void *object, int argument)
+void lookahead_read(sluice_flow *flow, step_action *action, void *object, int argument,
+                    struct datum *datum)
 {
-    struct step *step = begin_step(flow, STEP_CALL, 0, 0);
+    struct step *step = begin_step(flow, STEP_CALL, datum != NULL, 0);
     if (!step) {
         action(flow, object, argument);
         return;
@@ -150,5 +151,12 @@ void lookahead_call(sluice_flow *flow, step_action *action, void *object, int ar
     step->call.action = action;
     step->call.object = object;
     step->call.argument = argument;
+    if (datum) /* no GPU need keep its copy for this, since the host's serves as well */
+        step->uses[0] = (struct foreseen){.datum = datum, .place = HOST};
     append(flow, step);
+}
+
+void lookahead_call(sluice_flow *flow, step_action *action, void *object, int argument)
+{
+    lookahead_read(flow, action, object, argument, NULL);
 }

@@ -33,6 +33,9 @@ void lookahead_transfer(sluice_flow *flow, enum net_kind kind, int peer, struct 
 typedef void step_action(sluice_flow *flow, void *object, int argument);
 /* For anything else that changes what the memories hold. */
 void lookahead_call(sluice_flow *flow, step_action *action, void *object, int argument);
+/* The same, for an action that reads `datum` in whichever memory has it. */
+void lookahead_read(sluice_flow *flow, step_action *action, void *object, int argument,
+                    struct datum *datum);
 
 /* Give every step its turn, as must happen before any operation is queued in another way. */
 void lookahead_flush(sluice_flow *flow);

@@ -21,12 +21,13 @@ static sluice_status check_task(const sluice_data *data, int64_t tile_bytes, int
 {
     struct memory *memory = &data->flow->memory;
     const bool on_gpus = is_placed_on_gpus(data);
-    const bool is_on_a_gpu = data->backing.is_array && data->backing.array_place != HOST;
+    const bool is_in_place = data->backing.is_array && !data->backing.layout;
+    const bool is_on_a_gpu = is_in_place && data->backing.array_place != HOST;
 
     sluice_status status = SLUICE_OK;
     for (int gpu = 0; on_gpus && !is_on_a_gpu && !status && gpu < memory->gpu_count; gpu++)
         status = grant_check_tiles(memory, gpu, tile_bytes, tiles_a_task);
-    if (!status && !data->backing.is_array)
+    if (!status && !is_in_place)
         status = grant_check_tiles(memory, HOST, tile_bytes, on_gpus ? 1 : tiles_a_task);
     return status ? sluice_fail(status, "a task does not fit: %s", sluice_error_message()) : status;
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "flow/fusion.h"
 #include "flow/meter.h"
 #include "flow/op.h"
 
@@ -50,7 +51,7 @@ void network_role_init(struct network_role *network, sluice_flow *flow);
 
 struct lane {
     int oldest, count;
-    struct op *ops[LANE_DEPTH];
+    struct op *ops[LANE_DEPTH]; /* each a list, by `next`, of what one launch serves */
     struct device_slot slots[LANE_DEPTH];
     double free_since;
 };
@@ -60,6 +61,7 @@ struct gpu_role {
     struct device *device;
     int index;
     struct heap waiting[LANE_URGENT + 1]; /* uploads, downloads and tasks */
+    struct fusion fusion;
     struct lane lanes[LANE_COUNT];
     char *loss; /* why the device is lost; empty while it works */
     _Atomic double flops;

@@ -30,6 +30,16 @@ static bool add_holder(sluice_flow *flow, const struct access *access, int rank)
     return is_new;
 }
 
+bool route_is_on(const sluice_flow *flow, const struct access *access, int rank)
+{
+    if (rank == access->owner)
+        return true;
+    const struct tile *tile = tile_find(access->data, access->i, access->j);
+    if (rank == flow->rank)
+        return tile;
+    return tile && tile->holders && (tile->holders[rank / 64] >> (rank % 64) & 1);
+}
+
 void route_inputs(sluice_flow *flow, const struct access accesses[], int count, int site)
 {
     for (const struct access *access = accesses; access < accesses + count; access++) {
@@ -37,7 +47,7 @@ void route_inputs(sluice_flow *flow, const struct access accesses[], int count, 
             continue;
         if (flow->rank == access->owner && add_holder(flow, access, site))
             transfer(flow, NET_SEND, site, access);
-        else if (flow->rank == site && !tile_find(access->data, access->i, access->j))
+        else if (flow->rank == site && !route_is_on(flow, access, site))
             transfer(flow, NET_RECEIVE, access->owner, access);
     }
 }

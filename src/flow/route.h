@@ -12,13 +12,18 @@ struct access {
     sluice_data *data;
     int64_t i, j;
     int owner;
-    bool reads, writes;
+    bool reads, writes; /* the whole tile */
+    const sluice_layout *layout; /* of the face that it reads instead; or NULL */
+    struct face *face;
 };
 
 static inline struct tile *access_open(const sluice_flow *flow, const struct access *access)
 {
     return tile_open(access->data, access->i, access->j, access->owner == flow->rank);
 }
+
+/* Whether `rank` has the tile's present version. Only that rank and the owner know. */
+bool route_is_on(const sluice_flow *flow, const struct access *access, int rank);
 
 /* Before a task on rank `site`: bring it the inputs that it lacks. */
 void route_inputs(sluice_flow *flow, const struct access accesses[], int count, int site);

@@ -1,5 +1,6 @@
 /* Submitting a task: read its arguments, decide where it runs, and route its tiles. */
 #include "base/number.h"
+#include "flow/faces.h"
 #include "flow/route.h"
 #include "flow/state.h"
 
@@ -9,6 +10,7 @@ struct submission {
     struct task_plan plan;
     struct access *accesses;
     struct access site; /* the tile that decides where it runs; without data if there is none */
+    bool has_faces;
 };
 
 static bool make_space(struct submit_space *space, int count)
@@ -35,6 +37,14 @@ static bool read_tile(const sluice_flow *flow, const sluice_arg *arg, struct acc
     return access->owner >= 0;
 }
 
+static bool read_face(const sluice_flow *flow, const sluice_arg *arg, struct access *access)
+{
+    if (!read_tile(flow, arg, access))
+        return false;
+    access->layout = arg->value;
+    return face_check(access);
+}
+
 static sluice_status read_arg(const sluice_flow *flow, const sluice_arg *arg,
                               struct submission *task)
 {
@@ -44,6 +54,9 @@ static sluice_status read_arg(const sluice_flow *flow, const sluice_arg *arg,
     case SLUICE_ARG_WRITE:
     case SLUICE_ARG_UPDATE:
         return read_tile(flow, arg, &task->accesses[plan->count++]) ? SLUICE_OK : SLUICE_EINVAL;
+    case SLUICE_ARG_READ_FACE:
+        task->has_faces = true;
+        return read_face(flow, arg, &task->accesses[plan->count++]) ? SLUICE_OK : SLUICE_EINVAL;
     case SLUICE_ARG_AT:
         return read_tile(flow, arg, &task->site) ? SLUICE_OK : SLUICE_EINVAL;
     case SLUICE_ARG_VALUE:
@@ -98,7 +111,6 @@ static int choose_place(const sluice_flow *flow, const struct submission *task)
 static void queue_here(sluice_flow *flow, struct submission *task)
 {
     struct task_plan *plan = &task->plan;
-    plan->place = choose_place(flow, task);
     if (plan->place == HOST && !plan->kernel->cpu) {
         sluice_flow_fail(flow, SLUICE_EDEVICE,
                          "task %s: its kernel has only a CUDA body, and rank %d has no GPU",
@@ -107,6 +119,10 @@ static void queue_here(sluice_flow *flow, struct submission *task)
     }
     for (int i = 0; i < plan->count; i++) {
         const struct access *access = &task->accesses[i];
+        if (access->face) {
+            plan->claims[i] = (struct claim){.datum = &access->face->datum, .reads = true};
+            continue;
+        }
         struct tile *tile = access_open(flow, access);
         if (!tile)
             return;
@@ -136,10 +152,16 @@ static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_
     }
 
     const int site = task.site.owner;
+    if (site == flow->rank)
+        task.plan.place = choose_place(flow, &task);
     if (flow->ranks > 1)
         route_inputs(flow, task.accesses, task.plan.count, site);
+    if (task.has_faces)
+        faces_bring(flow, &task.plan, task.accesses, site);
     if (site == flow->rank && !flow_has_failed_by(flow, flow->number))
         queue_here(flow, &task);
+    if (task.has_faces)
+        faces_free(flow, task.accesses, task.plan.count);
     if (flow->ranks > 1)
         route_outputs(flow, task.accesses, task.plan.count, site);
 }

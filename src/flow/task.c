@@ -169,6 +169,7 @@ void task_run_move(sluice_flow *flow, struct op *op)
         return;
     status_clear_message();
     record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
+    sluice_layout_destroy(op->queued->move.scattered.layout);
 }
 
 int sluice_task_tiles(const sluice_task *task)

@@ -1,5 +1,6 @@
 /* Turns the memory layer's plan into operations of the window. */
 #include "flow/state.h"
+#include "layout/layout.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,8 @@ static void queue_move(struct timeline *timeline, const struct move *move)
     struct op *op = op_begin(flow, OP_MOVE, sizeof *op->queued);
     op->queued->move = *move;
     op->place = (int8_t)move->place;
+    if (move->scattered.layout) /* until the move has ended */
+        layout_retain(move->scattered.layout);
     if (move->from) {
         /* A link waits for each copy that a core makes. */
         op->priority = move->place == HOST ? MOST_PRIORITY : 0;

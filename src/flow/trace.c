@@ -93,6 +93,8 @@ static const char *name_of(const struct op *op)
     const struct move *move = &op->queued->move;
     if (!move->from)
         return "fill";
+    if (move->scattered.layout)
+        return move->scattered.copy == move->to ? "unpack layout" : "pack layout";
     if (move->place == HOST)
         return "pack";
     if (move->place == DISK)

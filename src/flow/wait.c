@@ -7,6 +7,16 @@
 
 enum { DATA_AT_ONCE = 64 };
 
+/* The ranks agree on the least. */
+enum array_kind { WITH_LAYOUT, IN_PLACE, NO_ARRAY };
+
+static enum array_kind kind_of(const struct backing *backing)
+{
+    if (backing->layout)
+        return WITH_LAYOUT;
+    return backing->is_array ? IN_PLACE : NO_ARRAY;
+}
+
 static sluice_data *data_at(struct list *link)
 {
     return CONTAINER_OF(link, sluice_data, link);
@@ -18,16 +28,17 @@ static void agree_on_arrays(sluice_flow *flow)
     struct list *link = flow->data.previous;
     while (link != &flow->data && !data_at(link)->is_agreed) {
         sluice_data *batch[DATA_AT_ONCE];
-        int64_t lacks_array[DATA_AT_ONCE];
+        int64_t kinds[DATA_AT_ONCE];
         int count = 0;
         for (; count < DATA_AT_ONCE && link != &flow->data && !data_at(link)->is_agreed; count++) {
             batch[count] = data_at(link);
-            lacks_array[count] = !batch[count]->backing.is_array;
+            kinds[count] = kind_of(&batch[count]->backing);
             link = link->previous;
         }
-        flow_combine(flow, NET_MIN, lacks_array, count);
+        flow_combine(flow, NET_MIN, kinds, count);
         for (int i = 0; i < count; i++) {
-            batch[i]->has_array_anywhere = !lacks_array[i];
+            batch[i]->has_array_anywhere = kinds[i] != NO_ARRAY;
+            batch[i]->has_layout_anywhere = kinds[i] == WITH_LAYOUT;
             batch[i]->is_agreed = true;
         }
     }

@@ -41,7 +41,8 @@ static double cols_beside(const struct share *share, double rows)
 bool takes_no_room(const struct matrix *matrix)
 {
     return (matrix->spec.prefer_cores || !flow_scale(matrix->data.flow)->gpus) &&
-           (matrix->spec.array_is_local || data_is_known_as_array(&matrix->data));
+           (matrix->spec.array_is_local || data_is_known_as_array(&matrix->data)) &&
+           !data_is_known_as_laid_out(&matrix->data);
 }
 
 struct block_shape memories_of(const struct matrix *matrix)

@@ -48,6 +48,7 @@ static sluice_status create_copy(const sluice_factors *factors, bool in_single, 
     spec.part = factors->method == SLUICE_CHOLESKY ? cholesky_part(factors->A) : SLUICE_FULL;
     spec.array = spec.stream = spec.fill_context = NULL;
     spec.fill = NULL;
+    spec.layout = NULL;
     spec.ld = 0;
     spec.array_is_local = false;
     const sluice_status status = sluice_matrix_create(factors->flow, &spec, out);

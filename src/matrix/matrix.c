@@ -1,6 +1,7 @@
 #include "matrix/matrix.h"
 
 #include "base/status.h"
+#include "layout/layout.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -97,7 +98,9 @@ static struct footprint footprint(const sluice_data *data)
 
 static void destroy(sluice_data *data)
 {
-    free(CONTAINER_OF(data, struct matrix, data));
+    struct matrix *matrix = CONTAINER_OF(data, struct matrix, data);
+    sluice_layout_destroy(matrix->layout);
+    free(matrix);
 }
 
 static const struct data_ops matrix_ops = {owner, place, shape, footprint, destroy};
@@ -207,6 +210,22 @@ static int64_t array_extent(const struct matrix *matrix, enum axis axis)
     return extent;
 }
 
+static sluice_status attach_layout(sluice_flow *flow, struct matrix *matrix, int64_t rows,
+                                   int64_t cols)
+{
+    const sluice_matrix_spec *spec = &matrix->spec;
+    const int64_t listed = sluice_layout_describe(spec->layout)->size;
+    const int64_t bytes = rows * cols * (int64_t)sluice_type_size(spec->type);
+    if (spec->ld != rows)
+        return sluice_fail(SLUICE_EINVAL, "with a layout, which says where the gaps are, ld stays 0");
+    if (listed != bytes)
+        return sluice_fail(SLUICE_EINVAL,
+                           "its layout lists %" PRId64 " bytes, but its array's %" PRId64
+                           " x %" PRId64 " elements have %" PRId64,
+                           listed, rows, cols, bytes);
+    return data_use_layout(flow, &matrix->data, spec->array, matrix->layout);
+}
+
 static sluice_status attach_backing(sluice_flow *flow, struct matrix *matrix)
 {
     sluice_matrix_spec *spec = &matrix->spec;
@@ -214,6 +233,8 @@ static sluice_status attach_backing(sluice_flow *flow, struct matrix *matrix)
     const int64_t cols = array_extent(matrix, COLS);
     if (!rows || !cols)
         return SLUICE_OK;
+    if (!spec->array && spec->layout && footprint(&matrix->data).tiles)
+        return sluice_fail(SLUICE_EINVAL, "it has a layout, but no array");
     if (!spec->array) {
         matrix->data.backing =
             (struct backing){.fill = spec->fill, .fill_context = spec->fill_context};
@@ -225,6 +246,8 @@ static sluice_status attach_backing(sluice_flow *flow, struct matrix *matrix)
         return sluice_fail(SLUICE_EINVAL, "it has both an array and a fill function");
     if (!spec->ld)
         spec->ld = rows;
+    if (spec->layout)
+        return attach_layout(flow, matrix, rows, cols);
     if (spec->ld < rows)
         return sluice_fail(SLUICE_EINVAL, "ld is %" PRId64 ", but its array has %" PRId64 " rows",
                            spec->ld, rows);
@@ -253,6 +276,7 @@ sluice_status sluice_matrix_create(sluice_flow *flow, const sluice_matrix_spec *
     if (!matrix)
         return flow_lose_step(flow, fail_memory("a matrix's record"));
     *matrix = planned;
+    matrix->layout = spec->layout ? layout_retain(spec->layout) : NULL;
     data_register(flow, &matrix->data);
     status = attach_backing(flow, matrix);
     if (status) {

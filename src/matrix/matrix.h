@@ -39,6 +39,7 @@ int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t 
 struct matrix {
     sluice_data data;
     sluice_matrix_spec spec;
+    sluice_layout *layout; /* the reference that keeps the spec's alive */
     struct tiling rows, cols;
     struct symmetric pattern; /* if spec.symmetric_ranks */
     bool is_coarse;           /* its factorization will be refined, so GPUs may update it in TF32 */

@@ -15,11 +15,6 @@ enum {
 
 /* These recurse down the tiers: a GPU's eviction or fetch may need host memory, and so evict. */
 
-static bool is_valid_at(const struct datum *datum, int place)
-{
-    return datum->copies[place] && datum->copies[place]->is_valid;
-}
-
 static bool has_array(const struct datum *datum)
 {
     return datum->backing && datum->backing->is_array;
@@ -29,7 +24,7 @@ static bool is_the_only_value(const struct memory *memory, const struct copy *co
 {
     const struct datum *datum = copy->datum;
     for (int place = DISK; place < memory->gpu_count; place++)
-        if (place != copy->place && is_valid_at(datum, place))
+        if (place != copy->place && datum_is_valid_at(datum, place))
             return false;
     return copy->is_valid && datum->is_written;
 }
@@ -51,7 +46,7 @@ static sluice_status evict(struct memory *memory, struct copy *copy)
     if (is_the_only_value(memory, copy)) {
         const int below = copy->place == HOST ? DISK : HOST;
         status =
-            fetch_unshielded(memory, datum, has_array(datum) ? datum->backing->array_place : below);
+            fetch_unshielded(memory, datum, has_array(datum) ? backing_slot(datum->backing) : below);
     }
     if (!status)
         copy_release(memory, copy);
@@ -137,10 +132,27 @@ static int nearest_source(struct memory *memory, const struct datum *datum, int 
         return HOST;
     struct device *device = place == HOST ? NULL : memory->gpus[place]->device;
     for (int gpu = 0; gpu < memory->gpu_count; gpu++)
-        if (is_valid_at(datum, gpu) &&
+        if (datum_is_valid_at(datum, gpu) &&
             (!device || device->ops->reaches(device, memory->gpus[gpu]->device)))
             return gpu;
     return device ? HOST : DISK;
+}
+
+/* An array with a layout reaches its own memory and the host; one in the host reaches all GPUs. */
+static int choose_source(struct memory *memory, const struct datum *datum, int place)
+{
+    const struct copy *array = datum_laid_out_array(datum);
+    if (!array)
+        return nearest_source(memory, datum, place);
+    if (place == LAID_OUT && datum_is_valid_at(datum, array->place))
+        return array->place;
+    if (place == LAID_OUT)
+        return array->place == HOST ? nearest_source(memory, datum, HOST) : HOST;
+
+    if (array->is_valid && array->place == place)
+        return LAID_OUT;
+    const int nearest = nearest_source(memory, datum, place);
+    return nearest == HOST && array->is_valid && array->place == HOST ? LAID_OUT : nearest;
 }
 
 sluice_status cache_fetch(struct memory *memory, struct datum *datum, int place)
@@ -150,8 +162,8 @@ sluice_status cache_fetch(struct memory *memory, struct datum *datum, int place)
     if (!copy || copy->is_valid)
         return status;
 
-    const int source = nearest_source(memory, datum, place);
-    if (source == DISK && !is_valid_at(datum, DISK)) {
+    const int source = choose_source(memory, datum, place);
+    if (source == DISK && !datum_is_valid_at(datum, DISK)) {
         static const struct backing zeros;
         move_plan_fill(memory, datum->backing ? datum->backing : &zeros, copy);
     } else {
@@ -207,5 +219,5 @@ int64_t cache_usable_bytes(int64_t budget)
 
 sluice_status cache_write_back(struct memory *memory, struct datum *datum)
 {
-    return has_array(datum) ? cache_fetch(memory, datum, datum->backing->array_place) : SLUICE_OK;
+    return has_array(datum) ? cache_fetch(memory, datum, backing_slot(datum->backing)) : SLUICE_OK;
 }

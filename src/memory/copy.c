@@ -37,7 +37,7 @@ void copy_release(struct memory *memory, struct copy *copy)
     struct tier *tier = copy->tier;
     struct block *block = copy->block;
     if (copy->datum)
-        copy->datum->copies[copy->place] = NULL;
+        copy->datum->copies[tier ? copy->place : backing_slot(copy->datum->backing)] = NULL;
     if (tier)
         victims_remove(&tier->victims, copy);
 
@@ -60,7 +60,7 @@ sluice_status datum_init(struct memory *memory, struct datum *datum, const sluic
         array->datum = datum;
         array->is_valid = true;
         array->is_pinned = backing->is_pinned;
-        datum->copies[array->place] = array;
+        datum->copies[backing_slot(backing)] = array;
     }
     return SLUICE_OK;
 }

@@ -10,10 +10,19 @@
 /* A place is a GPU's index, or one of these. */
 enum { DISK = -2, HOST = -1 };
 
+/*
+ * No task can use an array with a layout in place, so its datum keeps that copy below the others.
+ * It never spills, and so has the file's slot to spare. The copy's own `place` is the array's.
+ */
+enum { LAID_OUT = DISK };
+
 /* Where a datum's first value comes from: the caller's array, a function, or else zeros. */
 struct backing {
     bool is_array, is_pinned;
     int array_place;
+    /* With a layout, a tile's `data` is where it would lie if the packed bytes began at `array`. */
+    sluice_layout *layout;
+    void *array;
     sluice_fill *fill;
     void *fill_context;
 };
@@ -71,6 +80,34 @@ static inline int64_t tile_bytes(const sluice_tile *tile)
 static inline bool copy_is_array(const struct copy *copy)
 {
     return !copy->tier;
+}
+
+static inline bool copy_has_gaps(const struct copy *copy)
+{
+    const sluice_tile *view = &copy->view;
+    return copy_is_array(copy) && (view->part || (view->ld != view->rows && view->cols > 1));
+}
+
+static inline bool copy_is_laid_out(const struct copy *copy)
+{
+    return copy_is_array(copy) && copy->datum->backing->layout;
+}
+
+/* The index of the caller's array among a datum's copies. */
+static inline int backing_slot(const struct backing *backing)
+{
+    return backing->layout ? LAID_OUT : backing->array_place;
+}
+
+static inline bool datum_is_valid_at(const struct datum *datum, int place)
+{
+    return datum->copies[place] && datum->copies[place]->is_valid;
+}
+
+/* NULL unless the datum's array has a layout. */
+static inline const struct copy *datum_laid_out_array(const struct datum *datum)
+{
+    return datum->backing && datum->backing->layout ? datum->copies[LAID_OUT] : NULL;
 }
 
 #endif

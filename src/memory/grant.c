@@ -138,16 +138,10 @@ sluice_status grant(struct memory *memory, int place, struct claim claims[], int
     return status;
 }
 
-static bool has_gaps(const struct copy *copy)
-{
-    const sluice_tile *view = &copy->view;
-    return copy_is_array(copy) && (view->part || (view->ld != view->rows && view->cols > 1));
-}
-
 sluice_status grant_message(struct memory *memory, struct claim *claim)
 {
     struct copy *array = claim->datum->copies[HOST];
-    if (!array || !has_gaps(array))
+    if (!array || !copy_has_gaps(array))
         return grant(memory, HOST, claim, 1);
 
     struct copy *buffer = NULL;

@@ -19,11 +19,15 @@ static struct move move_between(struct copy *from, struct copy *to, const sluice
     return move;
 }
 
+static const struct scattered unscattered;
+
 static void queue(struct memory *memory, struct copy *from, struct copy *to,
-                  const sluice_tile *region, bool is_piece)
+                  const struct scattered *scattered, const sluice_tile *region, bool is_piece)
 {
     struct move move = move_between(from, to, region);
     move.is_piece = is_piece;
+    if (scattered->copy == from || scattered->copy == to)
+        move.scattered = *scattered;
     /* Only the caller's array has another triangle to spare; a GPU may read it, but not write. */
     if (!copy_is_array(to) && !(copy_is_array(from) && move.place == HOST))
         move.region.part = SLUICE_FULL;
@@ -31,7 +35,7 @@ static void queue(struct memory *memory, struct copy *from, struct copy *to,
 }
 
 static sluice_status plan_staged(struct memory *memory, struct copy *from, struct copy *to,
-                                 const sluice_tile *whole)
+                                 const struct scattered *scattered, const sluice_tile *whole)
 {
     struct tier *staging =
         to->place == HOST ? &memory->gpus[from->place]->download : &memory->gpus[to->place]->upload;
@@ -51,8 +55,8 @@ static sluice_status plan_staged(struct memory *memory, struct copy *from, struc
             struct copy *buffer = copy_create(staging, HOST, &piece);
             if (!buffer)
                 return fail_memory("a staging buffer's record");
-            queue(memory, from, buffer, &piece, false);
-            queue(memory, buffer, to, &piece, true);
+            queue(memory, from, buffer, scattered, &piece, false);
+            queue(memory, buffer, to, scattered, &piece, true);
             copy_release(memory, buffer);
         }
     }
@@ -74,7 +78,7 @@ static sluice_status plan_stairs(struct memory *memory, struct copy *from, struc
         square.first_row += at;
         square.first_col += at;
         square.rows = square.cols = min64(STAIR, whole->cols - at);
-        status = plan_staged(memory, from, to, &square);
+        status = plan_staged(memory, from, to, &unscattered, &square);
     }
     return status;
 }
@@ -96,24 +100,42 @@ static int64_t bytes_in_stairs(const sluice_tile *tile)
     return (tile_bytes(tile) + squares * (int64_t)sluice_type_size(tile->type)) / 2;
 }
 
-sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to)
+/* What is packed crosses the bus through staging, where a core or a kernel puts or finds it. */
+static sluice_status plan(struct memory *memory, struct copy *from, struct copy *to,
+                          const struct scattered *scattered)
 {
     const struct copy *host = from->place == HOST ? from : to;
     const bool crosses_bus = host->place == HOST && max64(from->place, to->place) > HOST;
-    const bool in_stairs = crosses_bus && host->is_pinned && host->view.part;
+    const bool is_direct = host->is_pinned && !scattered->layout;
+    const bool in_stairs = crosses_bus && is_direct && host->view.part;
     if (from->place != to->place)
         *counter_for(memory, from->place, to->place) +=
             in_stairs ? bytes_in_stairs(&to->view) : tile_bytes(&to->view);
 
-    if (!in_stairs && (!crosses_bus || host->is_pinned)) {
-        queue(memory, from, to, &to->view, false);
+    if (!in_stairs && (!crosses_bus || is_direct)) {
+        queue(memory, from, to, scattered, &to->view, false);
         return SLUICE_OK;
     }
     memory->timeline->seal(memory->timeline, to);
     const sluice_status status =
-        in_stairs ? plan_stairs(memory, from, to) : plan_staged(memory, from, to, &to->view);
+        in_stairs ? plan_stairs(memory, from, to) : plan_staged(memory, from, to, scattered, &to->view);
     memory->timeline->seal(memory->timeline, to);
     return status;
+}
+
+sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to)
+{
+    const struct copy *array = copy_is_laid_out(from) ? from : to;
+    if (!copy_is_laid_out(array))
+        return plan(memory, from, to, &unscattered);
+    const struct backing *backing = array->datum->backing;
+    return plan(memory, from, to, &(struct scattered){array, backing->layout, backing->array});
+}
+
+sluice_status move_plan_face(struct memory *memory, struct copy *from, sluice_layout *layout,
+                             struct copy *to)
+{
+    return plan(memory, from, to, &(struct scattered){from, layout, from->view.data});
 }
 
 void move_plan_fill(struct memory *memory, const struct backing *backing, struct copy *to)
@@ -159,6 +181,49 @@ static struct span stair_of(const sluice_tile *region, int64_t index, int64_t si
                : (struct span){region->first_row, col, index};
 }
 
+/* Whether the region's columns follow each other at both ends. */
+static bool is_one_range(const struct move *move)
+{
+    const sluice_tile *region = &move->region;
+    return !region->part && move->from->view.ld == region->rows &&
+           move->to->view.ld == region->rows;
+}
+
+int64_t move_count_packs(const struct move *move)
+{
+    return is_one_range(move) ? 1 : move->region.cols;
+}
+
+struct device_pack move_pack(const struct move *move, int64_t index)
+{
+    const struct scattered *scattered = &move->scattered;
+    const bool unpacks = scattered->copy == move->to;
+    const struct span span = column_of(&move->region, index);
+    const int64_t elements = span.rows * (is_one_range(move) ? move->region.cols : 1);
+    return (struct device_pack){.items = sluice_items_at(scattered->base, 1, scattered->layout),
+                                .first = address(scattered->copy, span) - (char *)scattered->base,
+                                .bytes = elements * (int64_t)sluice_type_size(move->region.type),
+                                .packed = address(unpacks ? move->from : move->to, span),
+                                .unpacks = unpacks};
+}
+
+sluice_status device_pack_on_host(const struct device_pack *pack)
+{
+    return pack->unpacks ? sluice_unpack(pack->items, pack->first, pack->bytes, pack->packed)
+                         : sluice_pack(pack->items, pack->first, pack->bytes, pack->packed);
+}
+
+static sluice_status pack_on_core(const struct move *move)
+{
+    sluice_status status = SLUICE_OK;
+    for (int64_t index = 0; !status && index < move_count_packs(move); index++) {
+        const struct device_pack pack = move_pack(move, index);
+        if (pack.bytes)
+            status = device_pack_on_host(&pack);
+    }
+    return status;
+}
+
 sluice_status move_run_on_core(const struct move *move)
 {
     const sluice_tile *to = &move->to->view;
@@ -166,6 +231,8 @@ sluice_status move_run_on_core(const struct move *move)
         return move->fill(move->fill_context, to);
     if (!move->from || (move->region.part && !copy_is_array(move->to)))
         memset(to->data, 0, (size_t)tile_bytes(to));
+    if (move->scattered.layout)
+        return pack_on_core(move);
 
     for (int64_t col = 0; move->from && col < move->region.cols; col++) {
         const struct span span = column_of(&move->region, col);

@@ -1,6 +1,7 @@
 /* A GPU whose copies happen only when their marks pass, so that a missing dependency shows. */
 #include "base/number.h"
 #include "base/status.h"
+#include "memory/move.h"
 #include "sim/parts.h"
 
 #include <stdlib.h>
@@ -10,8 +11,9 @@ enum { POISON = 0xa5 };
 
 struct sim_mark {
     double passes_at;
-    int copy_count;
+    int copy_count, pack_count;
     struct device_copy *copies;
+    struct device_pack *packs;
 };
 
 struct sim_lane {
@@ -58,6 +60,28 @@ static sluice_status queue_copy(struct device *device, int lane, const struct de
     return SLUICE_OK;
 }
 
+static sluice_status queue_packs(struct device *device, int lane, const struct device_pack packs[],
+                                 int count)
+{
+    struct sim_gpu *gpu = gpu_of(device);
+    struct sim_mark *open = &gpu->lanes[lane].open;
+    struct device_pack *all = realloc(open->packs, (size_t)(open->pack_count + count) * sizeof *all);
+    if (!all)
+        return fail_memory("a simulated pack");
+    memcpy(all + open->pack_count, packs, (size_t)count * sizeof *all);
+    open->packs = all;
+    open->pack_count += count;
+    if (gpu->machine->pack_launches)
+        ++*gpu->machine->pack_launches;
+    return SLUICE_OK;
+}
+
+static void free_mark(struct sim_mark *mark)
+{
+    free(mark->copies);
+    free(mark->packs);
+}
+
 static void *stream(struct device *device, int lane)
 {
     return &gpu_of(device)->lanes[lane];
@@ -71,9 +95,11 @@ static sluice_status mark(struct device *device, int index, int slot)
     for (int i = 0; i < lane->open.copy_count; i++)
         seconds += (double)(lane->open.copies[i].width * lane->open.copies[i].height) /
                    gpu->machine->bus.bytes_a_second;
+    for (int i = 0; i < lane->open.pack_count; i++)
+        seconds += (double)lane->open.packs[i].bytes / gpu->machine->bus.bytes_a_second;
 
     lane->open.passes_at = lane->busy_until = virtual_end(gpu->time, lane->busy_until, seconds);
-    free(lane->marks[slot].copies);
+    free_mark(&lane->marks[slot]);
     lane->marks[slot] = lane->open;
     lane->open = (struct sim_mark){0};
     return SLUICE_OK;
@@ -90,7 +116,10 @@ static sluice_status has_passed(struct device *device, int lane, int slot, bool 
             memcpy((char *)copy->to + run * copy->to_pitch,
                    (const char *)copy->from + run * copy->from_pitch, (size_t)copy->width);
     }
-    return SLUICE_OK;
+    sluice_status status = SLUICE_OK;
+    for (int i = 0; *passed && !status && i < queued->pack_count; i++)
+        status = device_pack_on_host(&queued->packs[i]);
+    return status;
 }
 
 static bool reaches(struct device *device, struct device *peer)
@@ -123,7 +152,7 @@ static void close_gpu(struct device *device)
     struct sim_gpu *gpu = gpu_of(device);
     for (int lane = 0; lane < LANE_COUNT; lane++)
         for (int slot = 0; slot < LANE_DEPTH; slot++)
-            free(gpu->lanes[lane].marks[slot].copies);
+            free_mark(&gpu->lanes[lane].marks[slot]);
     free(device->arena);
     free(gpu);
 }
@@ -134,6 +163,7 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
     static const struct device_ops ops = {.enter = enter,
                                           .leave = leave,
                                           .copy = queue_copy,
+                                          .pack = queue_packs,
                                           .stream = stream,
                                           .mark = mark,
                                           .passed = has_passed,
