@@ -33,6 +33,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   sluice_install_library(sluice_mpi_${flavour})
   sluice_install_pc(sluice-mpi-${flavour} "Sluice on a communicator of ${flavour}"
                     "-lsluice_mpi_${flavour} -lsluice")
+  install(TARGETS sluice_shim_mpi_${flavour}) # `sluice run` looks beside libsluice
 endforeach()
 
 # The plain names stand for the first flavour, which is that of the mpicc on the PATH.

@@ -7,28 +7,32 @@
 set -euo pipefail
 
 # Group, level, probe, Debian's packages and conda-forge's. The build goes on without what is only
-# wanted. A probe asks for the thing itself, so that one from a module or a private prefix counts.
+# wanted, and so do the tests without an extra, which not every release has. A probe asks for the
+# thing itself, so that one from a module or a private prefix counts.
 table='
-build  | need | has_compiler             | gcc libc6-dev              | c-compiler
-build  | need | has_program ar           | binutils                   | binutils
-build  | need | has_program cmake        | cmake                      | cmake
-build  | need | has_program pkg-config   | pkg-config                 | pkg-config
-build  | want | has_fast_blas            | libopenblas-dev            | openblas
-build  | need | has_library hwloc        | libhwloc-dev               | libhwloc libxml2-devel
-build  | need | has_library jansson      | libjansson-dev             | jansson
-build  | need | has_library zlib         | zlib1g-dev                 | zlib
-build  | want | has_what_nvcc_needs      | g++                        | cxx-compiler
-test   | need | has_library cmocka       | libcmocka-dev              | cmocka
-test   | want | has_cxx                  | g++                        | cxx-compiler
-test   | want | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
-test   | want | has_mpi mpich            | libmpich-dev mpich         | mpich
-bench  | want | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
-bench  | want | has_scalapack            | libscalapack-openmpi-dev   |
-bench  | want | has_library starpu-1.3   | libstarpu-dev              |
-bundle | need | has_program patchelf     | patchelf                   | patchelf
-lint   | need | has_program clang-format | clang-format               | clang-format
-lint   | need | has_program clang-tidy   | clang-tidy                 | clang-tools
-lint   | need | has_program shellcheck   | shellcheck                 | shellcheck'
+build  | need  | has_compiler             | gcc libc6-dev              | c-compiler
+build  | need  | has_program ar           | binutils                   | binutils
+build  | need  | has_program cmake        | cmake                      | cmake
+build  | need  | has_program pkg-config   | pkg-config                 | pkg-config
+build  | want  | has_fast_blas            | libopenblas-dev            | openblas
+build  | need  | has_library hwloc        | libhwloc-dev               | libhwloc libxml2-devel
+build  | need  | has_library jansson      | libjansson-dev             | jansson
+build  | need  | has_library zlib         | zlib1g-dev                 | zlib
+build  | want  | has_what_nvcc_needs      | g++                        | cxx-compiler
+test   | need  | has_library cmocka       | libcmocka-dev              | cmocka
+test   | want  | has_cxx                  | g++                        | cxx-compiler
+test   | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
+test   | want  | has_mpi mpich            | libmpich-dev mpich         | mpich
+test   | want  | has_program gfortran     | gfortran                   | fortran-compiler
+test   | extra | has_hpcc                 | hpcc                       |
+test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
+bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
+bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
+bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
+bundle | need  | has_program patchelf     | patchelf                   | patchelf
+lint   | need  | has_program clang-format | clang-format               | clang-format
+lint   | need  | has_program clang-tidy   | clang-tidy                 | clang-tools
+lint   | need  | has_program shellcheck   | shellcheck                 | shellcheck'
 
 say() { printf '%s\n' "$@" >&2; }
 fail() { say "$@"; exit 1; }
@@ -57,11 +61,19 @@ was_chosen() {
 has_fast_blas() { [[ -n ${BLA_VENDOR:-} ]] || was_chosen BLA_VENDOR . || has_library openblas; }
 
 # An MPI that the user or the site has put on the PATH is the one to use, and is enough.
-has_mpi() {
+needs_no_debian_mpi() {
     local wrapper
     wrapper=$(command -v mpicc) || wrapper=/usr/bin/mpicc
-    [[ $wrapper != /usr/bin/* && $wrapper != /bin/* ]] || was_chosen SLUICE_MPI 'OFF|0' ||
-        has_library "$1"
+    [[ $wrapper != /usr/bin/* && $wrapper != /bin/* ]] || was_chosen SLUICE_MPI 'OFF|0'
+}
+
+has_mpi() { needs_no_debian_mpi || has_library "$1"; }
+
+# Debian's MPI programs run only on Debian's MPI.
+has_hpcc() { needs_no_debian_mpi || has_program hpcc; }
+has_scalapack_testers() {
+    local testers='usr/lib/*/scalapack/openmpi-tests'
+    needs_no_debian_mpi || compgen -G "/$testers" || compgen -G "$build/packages/root/$testers"
 }
 
 # add_once ARRAY 'NAME...'
@@ -73,16 +85,18 @@ add_once() {
     done
 }
 
-# Fills `debian` and `conda` with the missing packages, and `needed` with the vital ones.
+# find_missing [LEVEL]: fills `debian` and `conda` with the missing packages, except those of a
+# level, and `needed` with the vital ones.
 find_missing() {
     local group level probe debian_names conda_names
     debian=() conda=() needed=()
     while IFS='|' read -r group level probe debian_names conda_names; do
+        [[ ${level// /} != "${1:-}" ]] || continue
         # shellcheck disable=SC2086 # a probe is a function and its argument
         if [[ $groups == *" ${group// /} "* ]] && ! $probe &>/dev/null </dev/null; then
             add_once debian "$debian_names"
             add_once conda "$conda_names"
-            [[ $level == *want* ]] || add_once needed "$debian_names"
+            [[ $level != *need* ]] || add_once needed "$debian_names"
         fi
     done <<<"${table#$'\n'}"
 }
@@ -171,7 +185,13 @@ load_environment
 
 find_missing
 ((${#debian[@]})) || exit 0
-"get_by_$method" </dev/null || say "Getting the packages by $method failed."
+if ! "get_by_$method" </dev/null; then
+    say "Getting the packages by $method failed."
+    all_missing=${#debian[@]}
+    find_missing extra # one unknown name fails them all
+    ((${#debian[@]} == 0 || ${#debian[@]} == all_missing)) || "get_by_$method" </dev/null ||
+        say 'It failed without the extras too.'
+fi
 hash -r
 find_missing
 ((${#debian[@]} == 0)) || report_missing

@@ -11,13 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A line is "\tNAME => PATH (0xADDRESS)", or lacks the name. Any other is a complaint. */
+/* A library's line is "\tNAME => PATH (0xADDRESS)", or lacks the name. */
 static sluice_status take_line(char *line, struct libraries *out)
 {
     char *address = strrchr(line, '(');
-    line[strcspn(line, "\n")] = '\0';
     if (line[0] != '\t' || !address || strncmp(address, "(0x", 3) != 0)
-        return sluice_fail(SLUICE_ESYSTEM, "%s", line);
+        return SLUICE_OK;
     address[-1] = '\0';
     const char *arrow = strstr(line, " => ");
     const char *path = arrow ? arrow + strlen(" => ") : line + 1;
@@ -33,30 +32,30 @@ static sluice_status take_line(char *line, struct libraries *out)
     return SLUICE_OK;
 }
 
-/* Closes `source`. A complaint beside a list is about something optional, such as a preload. */
+/* Closes `source`. */
 static sluice_status read_list(int source, struct libraries *out)
 {
-    sluice_status status = sluice_fail(SLUICE_ESYSTEM, "the dynamic loader lists no libraries");
     FILE *stream = fdopen(source, "r");
     if (!stream) {
         close(source);
-        return status;
+        return sluice_fail(SLUICE_ENOMEM, "no memory to read a list of libraries");
     }
     char *line = NULL;
     size_t capacity = 0;
-    while (status != SLUICE_ENOMEM && getline(&line, &capacity, stream) > 0)
+    sluice_status status = SLUICE_OK;
+    while (!status && getline(&line, &capacity, stream) > 0)
         status = take_line(line, out);
     free(line);
     fclose(stream);
-    return out->count && status != SLUICE_ENOMEM ? SLUICE_OK : status;
+    return status;
 }
 
-static sluice_status ask_loader(const char *loader, const char *file, struct libraries *out)
+static sluice_status ask_loader(const char *loader, const char *program, struct libraries *out)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return sluice_fail(SLUICE_ESYSTEM, "cannot make a pipe: %s", strerror(errno));
-    char *const words[] = {(char *)loader, "--list", (char *)file, NULL};
+    char *const words[] = {(char *)loader, "--list", (char *)program, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -68,19 +67,21 @@ static sluice_status ask_loader(const char *loader, const char *file, struct lib
 
     const sluice_status status = read_list(ends[0], out);
     if (error)
-        return sluice_fail(SLUICE_ESYSTEM, "cannot run %s: %s", loader, strerror(error));
+        return sluice_fail(error == ENOENT ? SLUICE_EINPUT : SLUICE_ESYSTEM,
+                           "cannot run %s, the loader of '%s': %s", loader, program,
+                           strerror(error));
     waitpid(child, NULL, 0);
     return status;
 }
 
-sluice_status libraries_list(const char *host, const char *file, struct libraries *out)
+sluice_status libraries_list(const char *program, struct libraries *out)
 {
     *out = (struct libraries){0};
     struct elf elf;
-    if (!elf_open(host, &elf))
+    if (!elf_open(program, &elf))
         return SLUICE_OK;
     const char *loader = elf_loader(&elf);
-    const sluice_status status = loader ? ask_loader(loader, file, out) : SLUICE_OK;
+    const sluice_status status = loader ? ask_loader(loader, program, out) : SLUICE_OK;
     elf_close(&elf);
     if (status)
         libraries_free(out);

@@ -1,4 +1,4 @@
-/* The shared libraries that a file would load, directly or not, as its dynamic loader lists them. */
+/* The shared libraries that a program would load, directly or not, as its loader lists them. */
 #ifndef SLUICE_CLI_RUN_LIBRARIES_H
 #define SLUICE_CLI_RUN_LIBRARIES_H
 
@@ -12,10 +12,10 @@ struct libraries {
 };
 
 /*
- * List the libraries of `file` in the present environment, by the loader of the program `host`. Nothing
- * of either runs. A static `host` gives none, and so does a failure.
+ * List them without running the program. There are none if it is static or cannot be read, or if
+ * one is missing, which the loader will say itself when the program starts.
  */
-sluice_status libraries_list(const char *host, const char *file, struct libraries *out);
+sluice_status libraries_list(const char *program, struct libraries *out);
 void libraries_free(struct libraries *libraries);
 
 /* The first whose file name starts with `prefix`, or NULL. */

@@ -11,7 +11,7 @@ enum { OPEN_MPI, MPICH, ABI_COUNT };
 
 static const struct abi {
     const char *setting, *name, *shim;
-    const char *version;           /* how the name of its library ends */
+    const char *version;           /* in the name of its library */
     const char *launcher_variable; /* which only its own mpirun sets */
     const char *inner_function;    /* whose name its messages hold, even in a stripped program */
 } abis[ABI_COUNT] = {
@@ -33,8 +33,7 @@ static bool is_set(const char *variable)
 static sluice_status abi_of_library(const char *path, const struct abi **out)
 {
     *out = &abis[library_defines(path, "ompi_mpi_comm_world") ? OPEN_MPI : MPICH];
-    const char *version = strstr(basename(path), ".so.");
-    if (version && strcmp(version, (*out)->version) == 0)
+    if (strstr(basename(path), (*out)->version))
         return SLUICE_OK;
     return sluice_fail(SLUICE_EINVAL,
                        "its MPI, %s, has an unknown ABI; link it to Open MPI (libmpi%s), or to "
@@ -105,7 +104,7 @@ sluice_status add_mpi_shim(const struct program *program, bool *has_shim)
                            "it uses %s, but there is no %s; build Sluice again with that MPI's "
                            "mpicc on the PATH",
                            abi->name, shim);
-    status = shim_preload(shim, mark_of_mpi, program);
+    status = shim_preload(shim, program);
     *has_shim = !status;
     return status;
 }

@@ -7,13 +7,9 @@
 /* Make `path` that of libsluice_shim_NAME.so, beside libsluice, and say whether it is there. */
 bool shim_find(const char *name, char path[PATH_MAX]);
 
-/*
- * Put `shim` first in LD_PRELOAD, unless the program would ignore it or fail to start with it.
- * The shim stands in for the library that defines `symbol`; the program keeps its own such library.
- */
-sluice_status shim_preload(const char *shim, const char *symbol, const struct program *program);
+/* Put `shim` first in LD_PRELOAD, unless the program would ignore it. */
+sluice_status shim_preload(const char *shim, const struct program *program);
 
-/* NULL removes it. */
 sluice_status set_variable(const char *name, const char *value);
 
 #endif

@@ -84,7 +84,5 @@ sluice_status program_inspect(const char *name, struct program *out)
         return status;
     find_image(out->path, out->image);
     out->is_privileged = is_privileged(out->image);
-    /* If a library is missing, the loader will say so itself. */
-    libraries_list(out->image, out->image, &out->libraries);
-    return SLUICE_OK;
+    return libraries_list(out->image, &out->libraries);
 }

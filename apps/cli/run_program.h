@@ -15,7 +15,7 @@ struct program {
     bool is_privileged;         /* so the loader will ignore LD_PRELOAD */
 };
 
-/* Find `name` as a shell would. It fails only if there is no such file that may be executed. */
+/* Find `name` as a shell would, and fail if there is no such file that may be executed. */
 sluice_status program_inspect(const char *name, struct program *out);
 
 #endif

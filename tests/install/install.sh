@@ -8,6 +8,8 @@ source_folder=$here/../..
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export PKG_CONFIG_PATH=$LIB/pkgconfig
+shopt -s extglob nullglob
+linked_libraries=("$LIB"/libsluice!(_shim*).so)
 
 fail() { echo "$1" >&2; exit 1; }
 
@@ -32,7 +34,7 @@ check_contents() {
     local library
     expect threads "$PREFIX/bin/sluice" info
     expect "libsluice.so.0 => $PREFIX/" ldd "$PREFIX/bin/sluice"
-    for library in "$LIB"/libsluice*.so; do
+    for library in "${linked_libraries[@]}"; do
         [[ $(dynamic "$library") =~ soname:\ \[libsluice[a-z_]*\.so\.[0-9]+\] ]] ||
             fail "$library has no versioned soname"
     done
@@ -45,7 +47,7 @@ check_contents() {
 
 # All that the headers declare is exported, and nothing else.
 check_symbols() {
-    nm --dynamic --defined-only --format=posix "$LIB"/libsluice*.so | awk 'NF > 1 { print $1 }' |
+    nm --dynamic --defined-only --format=posix "${linked_libraries[@]}" | awk 'NF > 1 { print $1 }' |
         sort -u >"$work/exported"
     ! grep -v '^sluice_' "$work/exported" || fail 'these exports lack the prefix sluice_'
     [[ -e $LIB/libsluice_mpi.so ]] || echo sluice_flow_create_mpi >>"$work/exported"
@@ -96,6 +98,16 @@ check_find_package() {
     expect 'pi = 3.14159265' "$work/cmake/program"
 }
 
+# check_shim FLAVOUR: it brings no library but C's, and exports only MPI's names.
+check_shim() {
+    local shim=$LIB/libsluice_shim_mpi_$1.so
+    expect "$(realpath "$shim")" "$PREFIX/bin/sluice" info
+    ! grep -Ev 'lib(c|m|dl|rt|pthread)\.so|ld-linux' <(dynamic "$shim" | grep NEEDED) ||
+        fail "$shim needs these libraries"
+    ! grep -Ev '^P?MPI_' <(nm --dynamic --defined-only --format=posix "$shim") ||
+        fail "$shim exports these names"
+}
+
 # check_mpi NAME INCLUDE:... LIBRARY:... LAUNCHER...
 check_mpi() {
     local name=$1 includes libraries launcher=("${@:4}" 2) source=$here/consumer/own_communicator.c
@@ -105,7 +117,11 @@ check_mpi() {
         -Wl,-rpath,"$(dirname "${libraries[0]}")"
     expect 'ranks = 2' "${launcher[@]}" "$work/program"
     by_find_package "${name/-/_}" "$source" -DMPI_INCLUDES="${2//:/;}" -DMPI_LIBRARIES="${3//:/;}"
-    expect 'ranks = 2' "${launcher[@]}" "$work/cmake/program"
+    # The installed command must find the installed shim, and Sluice's own calls must pass it.
+    "${launcher[@]}" "$PREFIX/bin/sluice" run --report -- "$work/cmake/program" &>"$work/output" ||
+        fail "the program failed under sluice run: $(<"$work/output")"
+    expect 'ranks = 2' cat "$work/output"
+    expect 'sluice: MPI_' cat "$work/output"
     # The installed command must find the installed library for its launcher.
     expect '"ranks": 2' "${launcher[@]}" "$PREFIX/bin/sluice" bench cholesky -n 100 --json
 }

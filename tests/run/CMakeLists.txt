@@ -1,0 +1,106 @@
+# `sluice run`, and unmodified programs under it.
+if(SLUICE_SANITIZE OR NOT SLUICE_MPI_FLAVOURS) # a sanitized shim fits no ordinary program
+  return()
+endif()
+
+set(sluice $<TARGET_FILE:sluice_cli>)
+set(specimens ${CMAKE_CURRENT_BINARY_DIR}/specimens)
+
+# The specimens of test_run.c. Stand-ins play the MPIs: `sluice run` only reads their symbols.
+function(specimen_library target file source)
+  add_library(${target} SHARED ${source})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${specimens} BUILD_RPATH_USE_ORIGIN ON)
+  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed ${ARGN})
+  add_dependencies(test_run ${target})
+endfunction()
+
+function(specimen name)
+  add_executable(run_${name} $<TARGET_OBJECTS:run_witness>)
+  set_target_properties(run_${name} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${specimens} BUILD_RPATH_USE_ORIGIN ON)
+  target_link_libraries(run_${name} PRIVATE -Wl,--no-as-needed ${ARGN})
+  add_dependencies(test_run run_${name})
+endfunction()
+
+sluice_test_program(test_run test_run.c ../cli/run.c)
+target_link_libraries(test_run PRIVATE PkgConfig::JANSSON)
+target_compile_definitions(test_run PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>"
+    LIB="$<TARGET_FILE_DIR:sluice>" SPECIMENS="${specimens}" FLAVOUR="${default_mpi}")
+add_dependencies(test_run sluice_cli sluice_shim_mpi_${default_mpi})
+sluice_add_test(run_command COMMAND test_run ENVIRONMENT SLUICE_GPUS=0)
+
+add_library(run_witness OBJECT witness.c)
+add_library(run_inner_mpi OBJECT false_mpi.c)
+specimen_library(run_meddler libmeddler.so meddler.c)
+specimen_library(run_future_mpi libmpi_abi.so.1 false_mpi.c)
+specimen_library(run_solver libsolver.so solver.c mpi_${default_mpi})
+specimen(plain)
+specimen(direct mpi_${default_mpi})
+specimen(indirect run_solver)
+specimen(future run_future_mpi)
+specimen(static run_inner_mpi)
+specimen(stripped run_inner_mpi -s)
+
+# Fortran goes through each MPI's own wrapper, if that can compile the newest binding.
+function(find_fortran flavour)
+  get_filename_component(bin ${SLUICE_LAUNCHER_${flavour}} DIRECTORY)
+  find_program(SLUICE_MPIFORT_${flavour} NAMES mpifort.${flavour} mpifort PATHS ${bin}
+               NO_DEFAULT_PATH)
+  set(trial ${CMAKE_CURRENT_BINARY_DIR}/trial)
+  file(WRITE ${trial}.f90 "use mpi_f08\ncall MPI_Init()\nend\n")
+  execute_process(COMMAND ${SLUICE_MPIFORT_${flavour}} ${trial}.f90 -o ${trial}
+                  RESULT_VARIABLE result OUTPUT_QUIET ERROR_QUIET)
+  string(COMPARE EQUAL "${result}" 0 works)
+  set(has_fortran ${works} PARENT_SCOPE)
+endfunction()
+
+# fortran_test(NAME FLAVOUR SOURCE [FLAGS ...] [ENVIRONMENT ...])
+function(fortran_test name flavour source)
+  cmake_parse_arguments(FORTRAN "" "" "FLAGS;ENVIRONMENT" ${ARGN})
+  set(name run_fortran_${name}_${flavour})
+  if(NOT has_fortran)
+    sluice_add_test(${name} COMMAND sh -c "echo 'No mpifort for ${flavour} works.' && exit 77")
+    return()
+  endif()
+  set(program ${PROJECT_BINARY_DIR}/tests/bin/${name})
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/fortran/${source})
+  add_custom_command(OUTPUT ${program} DEPENDS ${source} VERBATIM
+                     COMMAND ${SLUICE_MPIFORT_${flavour}} ${source} ${FORTRAN_FLAGS} -o ${program})
+  add_custom_target(${name} ALL DEPENDS ${program})
+  sluice_add_test(${name} ENVIRONMENT ${FORTRAN_ENVIRONMENT} COMMAND
+                  ${CMAKE_CURRENT_SOURCE_DIR}/fortran.sh ${sluice} ${program}
+                  ${SLUICE_MPIRUN_${flavour}})
+endfunction()
+
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  find_fortran(${flavour})
+  foreach(binding HEADER MODULE F08)
+    string(TOLOWER ${binding} name)
+    fortran_test(${name} ${flavour} exchange.F90 FLAGS -D${binding}
+                 ENVIRONMENT SLUICE_MPI_PACK=always)
+  endforeach()
+  if(SLUICE_HAVE_CUDA)
+    fortran_test(device ${flavour} device.f90 FLAGS $<TARGET_FILE:double_cuda1>
+                 ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=1)
+    if(has_fortran)
+      add_dependencies(run_fortran_device_${flavour} double_cuda1)
+    endif()
+  endif()
+endforeach()
+
+# Debian's programs, which need Debian's Open MPI.
+find_program(SLUICE_HPCC hpcc)
+find_path(SLUICE_SCALAPACK_TESTERS xdlu PATHS ${CMAKE_SYSTEM_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
+          PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests NO_DEFAULT_PATH)
+foreach(program ${SLUICE_HPCC} xCbtest xdlu xzllt xdqr dpb3tst)
+  get_filename_component(name ${program} NAME)
+  if(program STREQUAL SLUICE_HPCC)
+    set(name hpcc)
+  else()
+    set(program ${SLUICE_SCALAPACK_TESTERS}/${program})
+  endif()
+  sluice_add_test(run_${name}_openmpi ENVIRONMENT OPENBLAS_NUM_THREADS=1 COMMAND
+                  ${CMAKE_CURRENT_SOURCE_DIR}/verdicts.sh ${sluice} ${program}
+                  ${SLUICE_MPIRUN_openmpi})
+endforeach()
