@@ -1,6 +1,7 @@
 #include "net/mpi/mpi_net.h"
 
 #include "base/number.h"
+#include "net/mpi/program_mpi.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,16 +44,6 @@ struct mpi_net {
     struct transfers transfers;
     struct collective collective;
 };
-
-static sluice_status check(int code, const char *action)
-{
-    if (code == MPI_SUCCESS)
-        return SLUICE_OK;
-    char cause[MPI_MAX_ERROR_STRING] = "";
-    int length = 0;
-    MPI_Error_string(code, cause, &length);
-    return sluice_fail(SLUICE_ENETWORK, "MPI failed to %s: %s", action, cause);
-}
 
 /* Counts are ints, so a long message is one element of a type of its own. It stays one message. */
 static int extent_make(const struct mpi_net *mpi, int64_t bytes, struct extent *out)
@@ -122,7 +113,7 @@ static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *req
     extent_free(&extent);
     if (!code)
         all->requests[all->count++] = request;
-    return check(code, request->kind == NET_SEND ? "start a send" : "start a receive");
+    return mpi_check(code, request->kind == NET_SEND ? "start a send" : "start a receive");
 }
 
 static int start_node_gather(struct mpi_net *mpi)
@@ -164,8 +155,8 @@ static sluice_status start(struct net *net, struct net_request *request)
     mpi->collective = (struct collective){request, MPI_REQUEST_NULL, 0};
     if (request->bytes == 0)
         return SLUICE_OK;
-    return check(request->kind == NET_NODE_GATHER ? start_node_gather(mpi) : start_piece(mpi),
-                 "start a collective");
+    return mpi_check(request->kind == NET_NODE_GATHER ? start_node_gather(mpi) : start_piece(mpi),
+                     "start a collective");
 }
 
 static void push(struct net_request **list, struct net_request *request)
@@ -185,7 +176,7 @@ static sluice_status poll_collective(struct mpi_net *mpi, struct net_request **d
         push(done, collective->request);
         collective->request = NULL;
     }
-    return check(code, "finish a collective");
+    return mpi_check(code, "finish a collective");
 }
 
 static int count_to_test(struct transfers *all)
@@ -213,7 +204,7 @@ static sluice_status finish(struct net_request *request, MPI_Status *result, int
     char action[64];
     snprintf(action, sizeof action, "%s rank %d",
              request->kind == NET_SEND ? "send to" : "receive from", request->peer);
-    return check(code, action);
+    return mpi_check(code, action);
 }
 
 /* Close the gaps that finished transfers have left among the first `tested`. */
@@ -240,7 +231,7 @@ static sluice_status poll_transfers(struct transfers *all, struct net_request **
     if (code)
         MPI_Error_class(code, &class);
     if (code && class != MPI_ERR_IN_STATUS)
-        return check(code, "advance the transfers");
+        return mpi_check(code, "advance the transfers");
 
     sluice_status status = SLUICE_OK;
     for (int i = ended - 1; i >= 0; i--) { /* so that the list starts with the oldest */
@@ -314,15 +305,6 @@ static int make_communicators(struct mpi_net *mpi, MPI_Comm comm)
     return MPI_SUCCESS;
 }
 
-static int tag_limit(void)
-{
-    enum { GUARANTEED = 32767 };
-    int *bound = NULL;
-    int found = 0;
-    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
-    return found ? *bound : GUARANTEED;
-}
-
 static bool allows_any_thread(bool owns_mpi)
 {
     int level = MPI_THREAD_SINGLE;
@@ -354,11 +336,11 @@ sluice_status mpi_net_open(MPI_Comm comm, struct mpi_net_options options, struct
         return sluice_fail(SLUICE_ENETWORK, "no memory to join the other ranks");
     mpi->options = options;
     mpi->net.ops = &ops;
-    mpi->net.tag_limit = tag_limit();
+    mpi->net.tag_limit = mpi_tag_limit();
     mpi->net.any_thread = allows_any_thread(options.owns_mpi);
     read_name(mpi->net.name, sizeof mpi->net.name);
 
-    const sluice_status status = check(make_communicators(mpi, comm), "copy the communicator");
+    const sluice_status status = mpi_check(make_communicators(mpi, comm), "copy the communicator");
     if (status)
         close_net(&mpi->net, true);
     else

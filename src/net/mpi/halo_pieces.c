@@ -1,0 +1,187 @@
+/* The route of each message: in place or through staging, and in which pieces. */
+#include "net/mpi/halo.h"
+#include "net/mpi/program_mpi.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    /* One piece travels while the next is packed, and MPI's counts stay small. */
+    PIECE_BYTES = 1 << 20,
+    /* From this length on, MPI's own walk over blocks in host memory costs less than a copy. */
+    LONG_BLOCK = 1024,
+    MOST_BLOCKS = PIECE_BYTES / LONG_BLOCK + 2,
+    STAGING_ALIGNMENT = 256
+};
+
+static const sluice_layout_shape *shape_of(const struct message *message)
+{
+    return sluice_layout_describe(message->items.layout);
+}
+
+static bool is_contiguous(const struct message *message)
+{
+    const sluice_layout_shape *shape = shape_of(message);
+    return shape->runs == 1 && (message->items.count == 1 || shape->extent == shape->size);
+}
+
+static bool can_stay_in_place(const struct sluice_halo *halo, const struct message *message)
+{
+    const sluice_layout_shape *shape = shape_of(message);
+    if (message->is_on_gpu)
+        return halo->mpi_takes_gpu_memory && is_contiguous(message);
+    return is_contiguous(message) || (shape->runs == 1 && shape->size >= LONG_BLOCK);
+}
+
+/* Where packed byte `at` lies, in items that are one run each. */
+static char *address_of(const struct message *message, int64_t at)
+{
+    const sluice_layout_shape *shape = shape_of(message);
+    const int64_t offset = shape->first + at / shape->size * shape->extent + at % shape->size;
+    return (char *)((uintptr_t)message->items.base + (uintptr_t)offset);
+}
+
+/* The blocks of a piece that stays in place, from its first byte. */
+static int describe_blocks(const struct piece *piece, MPI_Datatype *out)
+{
+    const int64_t block = shape_of(piece->message)->size;
+    const int64_t end = piece->first + piece->bytes;
+    int lengths[MOST_BLOCKS];
+    MPI_Aint offsets[MOST_BLOCKS];
+    int count = 0;
+    for (int64_t at = piece->first; at < end; at += lengths[count++]) {
+        lengths[count] = (int)min64(block - at % block, end - at);
+        offsets[count] = address_of(piece->message, at) - address_of(piece->message, piece->first);
+    }
+    const int code = MPI_Type_create_hindexed(count, lengths, offsets, MPI_BYTE, out);
+    return code ? code : MPI_Type_commit(out);
+}
+
+static int make_request(const struct sluice_halo *halo, const struct piece *piece, MPI_Request *out)
+{
+    const struct message *message = piece->message;
+    void *buffer = message->is_in_place ? address_of(message, piece->first) : piece->staging;
+    const bool has_gaps = message->is_in_place && !is_contiguous(message);
+    const int count = has_gaps ? 1 : (int)piece->bytes;
+    MPI_Datatype type = MPI_BYTE;
+    int code = has_gaps ? describe_blocks(piece, &type) : MPI_SUCCESS;
+    if (!code && message->is_send)
+        code = MPI_Send_init(buffer, count, type, message->peer, piece->tag, halo->comm, out);
+    else if (!code)
+        code = MPI_Recv_init(buffer, count, type, message->peer, piece->tag, halo->comm, out);
+    if (type != MPI_BYTE)
+        MPI_Type_free(&type); /* the request keeps it */
+    return code;
+}
+
+static sluice_status make_arrays(struct sluice_halo *halo)
+{
+    int64_t count = 1;
+    for (int i = 0; i < halo->message_count && count < INT_MAX; i++)
+        count += divide_up(halo->messages[i].bytes, PIECE_BYTES);
+    if (count >= INT_MAX)
+        return sluice_fail(SLUICE_EINVAL, "the messages have more bytes than any memory");
+    halo->pieces = calloc((size_t)count, sizeof *halo->pieces);
+    halo->requests = calloc((size_t)count, sizeof(MPI_Request));
+    halo->statuses = calloc((size_t)count, sizeof *halo->statuses);
+    halo->ended = calloc((size_t)count, 4 * sizeof(int)); /* and the three queues */
+    if (!halo->pieces || !halo->requests || !halo->statuses || !halo->ended)
+        return fail_memory("the pieces of a halo");
+    halo->held.pieces = halo->ended + count;
+    halo->arrived.pieces = halo->ended + 2 * count;
+    halo->unpacking.pieces = halo->ended + 3 * count;
+    return SLUICE_OK;
+}
+
+/* Both ends have their messages in the same order, so they count to the same tags. */
+static sluice_status cut(struct sluice_halo *halo)
+{
+    const int tag_limit = mpi_tag_limit();
+    int64_t tag = 0;
+    for (int i = 0; i < halo->message_count; i++) {
+        struct message *message = &halo->messages[i];
+        if (i == 0 || i == halo->receive_count || message->peer != message[-1].peer)
+            tag = 0;
+        message->is_in_place = can_stay_in_place(halo, message);
+        for (int64_t first = 0; first < message->bytes; first += PIECE_BYTES) {
+            if (tag > tag_limit)
+                return sluice_fail(SLUICE_EINVAL,
+                                   "the messages with rank %d need more than MPI's %d tags, one "
+                                   "for each MiB begun: use two halos",
+                                   message->peer, tag_limit);
+            halo->requests[halo->piece_count] = MPI_REQUEST_NULL;
+            halo->pieces[halo->piece_count++] =
+                (struct piece){.message = message,
+                               .first = first,
+                               .bytes = min64(PIECE_BYTES, message->bytes - first),
+                               .tag = (int)tag++};
+        }
+    }
+    return SLUICE_OK;
+}
+
+/* Share out `staging` among the pieces on the GPU or on the host. Returns the bytes that it needs. */
+static int64_t share_staging(const struct sluice_halo *halo, bool on_gpu, char *staging)
+{
+    int64_t used = 0;
+    for (struct piece *piece = halo->pieces; piece < halo->pieces + halo->piece_count; piece++) {
+        if (piece->message->is_on_gpu != on_gpu)
+            continue;
+        piece->staging = staging ? staging + used : NULL;
+        used += round_up(piece->message->is_in_place ? on_gpu : piece->bytes, STAGING_ALIGNMENT);
+    }
+    return used;
+}
+
+static sluice_status make_staging(struct sluice_halo *halo)
+{
+    const int64_t host_bytes = share_staging(halo, false, NULL);
+    if (host_bytes && posix_memalign(&halo->host_staging, STAGING_ALIGNMENT, (size_t)host_bytes))
+        return fail_memory("the packed messages of a halo");
+    share_staging(halo, false, halo->host_staging);
+    if (!halo->packer)
+        return SLUICE_OK;
+
+    const sluice_buffer_place place = halo->mpi_takes_gpu_memory ? SLUICE_ON_GPU : SLUICE_PINNED;
+    const sluice_status status = sluice_packer_borrow(
+        halo->packer, place, share_staging(halo, true, NULL), &halo->gpu_staging);
+    share_staging(halo, true, halo->gpu_staging);
+    return status;
+}
+
+sluice_status halo_make_pieces(struct sluice_halo *halo)
+{
+    sluice_status status = make_arrays(halo);
+    if (!status)
+        status = cut(halo);
+    if (!status)
+        status = make_staging(halo);
+    for (int i = 0; !status && i < halo->piece_count; i++)
+        status = mpi_check(make_request(halo, &halo->pieces[i], &halo->requests[i]),
+                           "prepare a message");
+    return status;
+}
+
+/* After a failure of MPI, a request may still be active. */
+static void free_request(MPI_Request *request, bool may_be_active)
+{
+    int is_complete = 1;
+    if (may_be_active)
+        MPI_Request_get_status(*request, &is_complete, MPI_STATUS_IGNORE);
+    if (!is_complete)
+        MPI_Cancel(request);
+    if (*request != MPI_REQUEST_NULL)
+        MPI_Request_free(request);
+}
+
+void halo_free_pieces(struct sluice_halo *halo)
+{
+    for (int i = 0; i < halo->piece_count && !mpi_has(MPI_Finalized); i++)
+        free_request(&halo->requests[i], halo->is_broken);
+    sluice_packer_destroy(halo->packer);
+    free(halo->host_staging);
+    free(halo->pieces);
+    free(halo->requests);
+    free(halo->statuses);
+    free(halo->ended);
+}
