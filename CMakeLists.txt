@@ -19,6 +19,7 @@ include(cmake/mpi.cmake)
 
 add_subdirectory(src)
 add_subdirectory(shims/mpi)
+add_subdirectory(apps/workloads)
 add_subdirectory(apps/cli)
 add_subdirectory(examples)
 include(cmake/install.cmake)

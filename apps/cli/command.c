@@ -5,7 +5,7 @@
 const struct command *const commands[] = {
     &solve_command,       &multiply_command, &bench_cholesky_command,
     &bench_lu_command,    &bench_qr_command, &bench_gemm_command,
-    &bench_tasks_command, &run_program_command, &info_command,     NULL};
+    &bench_tasks_command, &bench_pack_command, &bench_halo_command, &run_program_command, &info_command,     NULL};
 
 bool command_starts_with(const struct command *command, const char *word)
 {
@@ -70,10 +70,4 @@ sluice_status command_prepare(const struct command *command, const struct argume
 
     const sluice_status status = check_trace_name(arguments->values[OPTION_TRACE]);
     return status || !command->prepare ? status : command->prepare(arguments, request);
-}
-
-sluice_status command_take_repeat(const struct arguments *arguments, struct request *request)
-{
-    request->repeat = 3;
-    return option_number(arguments, OPTION_REPEAT, 1, INT32_MAX, &request->repeat);
 }

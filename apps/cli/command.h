@@ -32,7 +32,8 @@ struct command {
 #define OPTION_BIT(option) (1U << (option))
 
 extern const struct command solve_command, multiply_command, bench_cholesky_command,
-    bench_lu_command, bench_qr_command, bench_gemm_command, bench_tasks_command, info_command;
+    bench_lu_command, bench_qr_command, bench_gemm_command, bench_tasks_command, bench_pack_command,
+    bench_halo_command, info_command;
 
 /* Only for help and options: run_if_asked() does its work. */
 extern const struct command run_program_command;
@@ -51,6 +52,11 @@ sluice_status command_prepare(const struct command *command, const struct argume
                               struct request *request);
 
 /* --repeat, for the benchmarks. */
-sluice_status command_take_repeat(const struct arguments *arguments, struct request *request);
+static inline sluice_status command_take_repeat(const struct arguments *arguments,
+                                                struct request *request)
+{
+    request->repeat = 3;
+    return option_number(arguments, OPTION_REPEAT, 1, INT32_MAX, &request->repeat);
+}
 
 #endif
