@@ -15,6 +15,9 @@ target_compile_definitions(bench_support INTERFACE
 add_library(bench_ours STATIC support/our_job.c support/ours.c)
 target_link_libraries(bench_ours PUBLIC bench_support sluice)
 
+add_library(bench_trials STATIC support/trials.c)
+target_link_libraries(bench_trials PUBLIC bench_ours workloads)
+
 # sluice_benchmark(NAME SOURCES ... [LIBRARIES ...]): the program bench_NAME.
 function(sluice_benchmark name)
   cmake_parse_arguments(BENCH "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -37,10 +40,19 @@ endforeach()
 sluice_benchmark(least_squares SOURCES least_squares.c LIBRARIES bench_ours LAPACK::LAPACK)
 sluice_benchmark(mixed SOURCES mixed.c LIBRARIES bench_ours)
 
+# bench_two_ranks_FLAVOUR, and without the ending for Open MPI.
+set(two_ranks_openmpi "--allow-run-as-root --host localhost:2 --bind-to core --mca pml ob1 \
+--mca btl self,vader --mca oob_tcp_if_include lo --quiet")
+set(two_ranks_mpich "-launcher fork -hosts localhost -bind-to core -genv UCX_TLS self,sm")
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  set(launcher "\"${SLUICE_LAUNCHER_${flavour}}\" ${two_ranks_${flavour}}")
+  string(REPLACE _openmpi "" script bench_two_ranks_${flavour})
+  configure_file(two_ranks.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${script} @ONLY)
+endforeach()
+
 set(have_ranks 0)
 if(openmpi IN_LIST SLUICE_MPI_FLAVOURS AND SLUICE_LAUNCHER_openmpi)
   set(have_ranks 1)
-  configure_file(two_ranks.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_two_ranks @ONLY)
   find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi)
   if(SCALAPACK_LIBRARY)
     add_library(bench_scalapack STATIC scalapack.c)
@@ -85,5 +97,6 @@ foreach(routine lu gemm)
 endforeach()
 
 add_subdirectory(gpu)
+add_subdirectory(layouts)
 add_subdirectory(paced)
 add_subdirectory(traffic)

@@ -3,9 +3,9 @@
 set -uo pipefail
 
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
-    spill spill_lu spill_gemm traffic
+    spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     paced_cholesky paced_lu paced_qr paced_gemm paced_stream
-    gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream)
+    gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack)
 unmeasured=77
 
 usage() {
@@ -19,10 +19,21 @@ END
 }
 
 run_benchmark() {
-    local name=$1 program=$programs/bench_$1 launcher=() needs
+    local name=$1 program=$programs/bench_$1 launcher=() needs two_ranks=$programs/bench_two_ranks
+    [[ $name != *_mpich ]] || two_ranks+=_mpich
     case $name in
+    pack_*) needs="that MPI" ;;
+    shim_*)
+        launcher=("$programs/sluice" run --)
+        [[ $name != shim_halo_* ]] || launcher=("$two_ranks" "${launcher[@]}")
+        needs="that MPI"
+        ;;
+    gpu_halo_*)
+        launcher=("$two_ranks")
+        needs="that MPI and the CUDA toolkit"
+        ;;
     ranks*)
-        launcher=("$programs/bench_two_ranks")
+        launcher=("$two_ranks")
         needs="Open MPI and its ScaLAPACK"
         ;;
     gpu_* | paced_*) needs="the CUDA toolkit" ;;
@@ -35,9 +46,20 @@ run_benchmark() {
     "${launcher[@]}" "$program" "${options[@]}" </dev/null
 }
 
+# Two MPIs cannot share a process, so some benchmarks are a program for each.
+with_flavours() {
+    local name
+    for name; do
+        case $name in
+        pack | shim_* | gpu_halo) printf '%s\n' "${name}_openmpi" "${name}_mpich" ;;
+        *) echo "$name" ;;
+        esac
+    done
+}
+
 run_all() {
     local name status failed=0
-    for name in "${names[@]}"; do
+    for name in $(with_flavours "${names[@]}"); do
         run_benchmark "$name"
         status=$?
         if ((status != 0 && status != unmeasured)); then

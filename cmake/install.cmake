@@ -24,9 +24,10 @@ install(FILES LICENSE TYPE DOC)
 sluice_install_library(sluice)
 sluice_install_pc(sluice "A dataflow runtime for cores, GPUs and clusters" -lsluice)
 
-set_target_properties(sluice_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}
-                                            INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS sluice_cli)
+list(TRANSFORM SLUICE_MPI_FLAVOURS PREPEND sluice_bench_halo_ OUTPUT_VARIABLE halo_programs)
+set_target_properties(sluice_cli ${halo_programs} PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}
+                                                             INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS sluice_cli ${halo_programs})
 
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   set_target_properties(sluice_mpi_${flavour} PROPERTIES EXPORT_NAME mpi_${flavour})

@@ -18,3 +18,13 @@ if(SLUICE_HAVE_CUDART)
   target_link_libraries(bench_streaming PUBLIC bench_nvidia cool)
   sluice_benchmark(gpu_stream SOURCES stream.c LIBRARIES bench_streaming cool CUDA::cudart)
 endif()
+
+add_library(bench_hand STATIC hand.c)
+target_include_directories(bench_hand PRIVATE ${PROJECT_SOURCE_DIR}/src) # to embed the kernels
+target_link_libraries(bench_hand PUBLIC bench_nvidia bench_trials)
+sluice_embed_kernels(bench_hand hand.c hand_kernels.cu hand_kernels.h)
+sluice_benchmark(gpu_fusion SOURCES fusion.c LIBRARIES bench_hand)
+sluice_benchmark(gpu_pack SOURCES pack.c LIBRARIES bench_hand)
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  sluice_benchmark(gpu_halo_${flavour} SOURCES halo.c LIBRARIES bench_hand workloads_${flavour})
+endforeach()

@@ -68,18 +68,24 @@ static const char *load_libraries(void)
     return "no cuBLAS and cuSOLVER that suit the driver are on the library path";
 }
 
-const char *nvidia_open(void)
+const char *nvidia_open_driver(int gpu)
 {
     const char *missing = load_driver();
     if (missing)
         return missing;
     CUdevice device = 0;
     CUcontext context = NULL;
-    NVIDIA(cuDeviceGet, &device, 0);
+    NVIDIA(cuDeviceGet, &device, gpu);
     NVIDIA(cuDeviceGetName, gpu_name, sizeof gpu_name, device);
     NVIDIA(cuDevicePrimaryCtxRetain, &context, device);
     NVIDIA(cuCtxSetCurrent, context);
-    return load_libraries();
+    return NULL;
+}
+
+const char *nvidia_open(void)
+{
+    const char *missing = nvidia_open_driver(0);
+    return missing ? missing : load_libraries();
 }
 
 bool note_gpu(const char *benchmark)

@@ -27,7 +27,12 @@
     X(cuMemFreeHost)                                                                               \
     X(cuMemcpyHtoDAsync)                                                                           \
     X(cuMemcpyDtoHAsync)                                                                           \
-    X(cuMemcpy2DAsync)
+    X(cuMemcpyDtoDAsync) \
+    X(cuMemcpy2DAsync) \
+    X(cuPointerGetAttributes) \
+    X(cuModuleLoadData) \
+    X(cuModuleGetFunction) \
+    X(cuLaunchKernel)
 
 #define SOLVER_CALLS(X)                                                                            \
     X(cusolverDnCreate)                                                                            \
@@ -67,6 +72,9 @@ extern struct nvidia {
 
 /* Fill the slots, and make the first GPU current for good. Returns NULL, or why there is none. */
 const char *nvidia_open(void);
+
+/* The same for any GPU, without cuBLAS and cuSOLVER. */
+const char *nvidia_open_driver(int gpu);
 
 /* Say in a note which GPU `benchmark` ran on. Returns false for the CUDA test double. */
 bool note_gpu(const char *benchmark);

@@ -50,7 +50,8 @@ static cpu_set_t affinity(void)
 
 static double run_alone(const struct side *side, bool rehearse)
 {
-    wait_for_idle_threads();
+    if (!side->has_no_threads)
+        wait_for_idle_threads();
     const cpu_set_t before = affinity();
     const double figure = side->run(rehearse && side->rehearsal ? side->rehearsal : side->context);
     const cpu_set_t after = affinity();

@@ -13,6 +13,7 @@ struct side {
     double figures[MAX_PAIRS];
     int count;
     const void *rehearsal; /* if not NULL, the context of a shorter run of the same kind */
+    bool has_no_threads;   /* so its runs need no pause before them */
 };
 
 enum better { HIGHER, LOWER };

@@ -13,11 +13,12 @@ enum { QUICK_PAIRS = 3, MAX_SIZE = 10000000 };
 _Noreturn static void usage(const struct defaults *defaults, int status)
 {
     fprintf(status ? stderr : stdout,
-            "usage: %s [--quick] [--size N] [--pairs P] [--peer TEXT]\n"
+            "usage: %s [--quick] [--size N] [--pairs P] [--peer TEXT] [--only TEXT]\n"
             "  --quick      a tiny size, to see that it works\n"
             "  --size N     %s (%" PRId64 ")\n"
             "  --pairs P    timed pairs for each ratio (%d)\n"
             "  --peer TEXT  try only the peer's configurations whose names hold TEXT\n"
+            "  --only TEXT  in a benchmark of layouts, run only those whose names hold TEXT\n"
             "Sluice's settings come from SLUICE_TILE, SLUICE_THREADS and so on.\n",
             program_invocation_short_name, defaults->size_meaning, defaults->size, defaults->pairs);
     exit(status);
@@ -28,19 +29,20 @@ struct options options_parse(int argc, char **argv, const struct defaults *defau
     static const struct option known[] = {
         {"quick", no_argument, NULL, 'q'},       {"size", required_argument, NULL, 's'},
         {"pairs", required_argument, NULL, 'p'}, {"peer", required_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},        {0},
+        {"only", required_argument, NULL, 'o'},  {"help", no_argument, NULL, 'h'}, {0},
     };
-    struct options options = {.peer = ""};
-    bool quick = false;
+    struct options options = {.peer = "", .only = ""};
     for (int letter = 0; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (letter == 'q')
-            quick = true;
+            options.is_quick = true;
         else if (letter == 's')
             options.size = parse_count("--size", optarg, MAX_SIZE);
         else if (letter == 'p')
             options.pairs = (int)parse_count("--pairs", optarg, MAX_PAIRS);
         else if (letter == 'c')
             options.peer = optarg;
+        else if (letter == 'o')
+            options.only = optarg;
         else
             usage(defaults, letter == 'h' ? 0 : EXIT_USAGE);
     }
@@ -48,9 +50,9 @@ struct options options_parse(int argc, char **argv, const struct defaults *defau
         usage(defaults, EXIT_USAGE);
 
     if (!options.size)
-        options.size = quick ? defaults->quick_size : defaults->size;
+        options.size = options.is_quick ? defaults->quick_size : defaults->size;
     if (!options.pairs)
-        options.pairs = quick ? QUICK_PAIRS : defaults->pairs;
+        options.pairs = options.is_quick ? QUICK_PAIRS : defaults->pairs;
     options.judged =
         options.size == defaults->size && options.pairs >= defaults->pairs && !*options.peer;
     return options;

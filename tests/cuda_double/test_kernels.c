@@ -1,6 +1,7 @@
-/* The kernels that the tests and examples launch as a user would, from their real source. */
+/* The kernels that the tests, examples and benchmarks launch as a user would, from their real source. */
 #include "cuda_double/kernel.h"
 
+#include "../bench/gpu/hand_kernels.cu"
 #include "../examples/stream/cool_kernel.cuh"
 #include "gpu/user_kernels.cu"
 
@@ -27,6 +28,17 @@ static void declare_cool(void *arguments, struct access accesses[MAX_ACCESSES])
     accesses[0] = matrix_access(WRITES, &tile->data, tile->rows, tile->cols, tile->ld, 8);
 }
 
+static void declare_rows(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    struct rows_args *args = arguments;
+    const int64_t packed_bytes = (int64_t)args->rows * args->width * args->word_bytes;
+    accesses[0] = bytes_access(args->unpacks ? WRITES : READS, &args->array,
+                               args->messages * args->pitch * args->word_bytes, args->word_bytes);
+    accesses[1] = bytes_access(args->unpacks ? READS : WRITES, &args->packed,
+                               args->messages * packed_bytes, args->word_bytes);
+    accesses[2] = bytes_access(READS, &args->list, args->list ? 4 * (int64_t)args->rows : 0, 4);
+}
+
 static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
 {
     (void)arguments, (void)accesses;
@@ -35,7 +47,10 @@ static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES
 HOST_KERNEL(axpy, struct axpy_args, declare_axpy, false);
 HOST_KERNEL(mix, struct mix_args, declare_mix, false);
 HOST_KERNEL(cool_tile, sluice_tile, declare_cool, false);
+HOST_KERNEL(move_rows_4, struct rows_args, declare_rows, false);
+HOST_KERNEL(move_rows_8, struct rows_args, declare_rows, false);
+HOST_KERNEL(move_rows_16, struct rows_args, declare_rows, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
 const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &cool_tile_on_host,
-                                                  &dawdle_on_host, NULL};
+                                                  &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};
