@@ -2,6 +2,7 @@
 #include "cuda_double/kernel.h"
 
 #include "../bench/gpu/hand_kernels.cu"
+#include "../examples/stencil/heat_kernel.cuh"
 #include "../examples/stream/cool_kernel.cuh"
 #include "gpu/user_kernels.cu"
 
@@ -39,6 +40,16 @@ static void declare_rows(void *arguments, struct access accesses[MAX_ACCESSES])
     accesses[2] = bytes_access(READS, &args->list, args->list ? 4 * (int64_t)args->rows : 0, 4);
 }
 
+static void declare_heat(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    struct heat_block *block = arguments;
+    const int64_t plane = block->side * block->side;
+    accesses[0] = matrix_access(WRITES, &block->next, plane, block->side, plane, 8);
+    accesses[1] = matrix_access(READS, &block->now, plane, block->side, plane, 8);
+    for (int k = 0; k < 2 * AXES; k++)
+        accesses[2 + k] = matrix_access(READS, &block->faces[k / 2][k % 2], plane, 1, plane, 8);
+}
+
 static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
 {
     (void)arguments, (void)accesses;
@@ -50,7 +61,8 @@ HOST_KERNEL(cool_tile, sluice_tile, declare_cool, false);
 HOST_KERNEL(move_rows_4, struct rows_args, declare_rows, false);
 HOST_KERNEL(move_rows_8, struct rows_args, declare_rows, false);
 HOST_KERNEL(move_rows_16, struct rows_args, declare_rows, false);
+HOST_KERNEL(heat_planes, struct heat_block, declare_heat, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
 const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &cool_tile_on_host,
-                                                  &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};
+                                                  &heat_planes_on_host, &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};

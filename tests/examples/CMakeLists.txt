@@ -16,3 +16,16 @@ sluice_add_test(example_stream COMMAND ${check} file ENVIRONMENT ${scratch} CUDA
 if(SLUICE_HAVE_CUDART)
   sluice_add_test(example_stream_on_double COMMAND ${check} GPU ENVIRONMENT ${SLUICE_DOUBLE_ENV})
 endif()
+
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/stencil.sh $<TARGET_FILE:stencil>)
+set(place cores)
+set(environment SLUICE_GPUS=0)
+sluice_add_test(example_stencil COMMAND ${check} ${place} ENVIRONMENT ${environment})
+if(SLUICE_HAVE_CUDART)
+  set(place GPU)
+  set(environment ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_MEMORY_MIB=32)
+endif()
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  sluice_add_test(example_stencil_${flavour} COMMAND ${check} ${place} ${SLUICE_MPIRUN_${flavour}}
+                  ENVIRONMENT ${environment})
+endforeach()

@@ -1,25 +1,13 @@
 /* The protocol and the rules for failures, on simulated ranks. */
 #include "base/number.h"
 #include "sim/sim.h"
+#include "support/expect.h"
 #include "support/random_graph.h"
 #include "support/test.h"
 
 #include <sluice/sluice.h>
 
 enum { RANKS = 8, BYTES = 4096 };
-
-/* An assertion would jump out of its coroutine, so programs return a failure instead. */
-#define EXPECT(condition)                                                                          \
-    do {                                                                                           \
-        if (!(condition))                                                                          \
-            return sluice_fail(SLUICE_EKERNEL, "line %d: not %s (last message: %s)", __LINE__,     \
-                               #condition, sluice_error_message());                                \
-    } while (0)
-
-static bool wait_fails(sluice_flow *flow, sluice_status status, const char *part)
-{
-    return sluice_wait(flow) == status && strstr(sluice_error_message(), part);
-}
 
 static void run(sim_program *program)
 {
@@ -46,8 +34,7 @@ static sluice_data *zeros(sluice_flow *flow)
 
 static int64_t network_bytes(sluice_flow *flow)
 {
-    int64_t bytes = -1;
-    return sluice_wait(flow) || sluice_flow_count(flow, SLUICE_BYTES_NETWORK, &bytes) ? -1 : bytes;
+    return count_after_wait(flow, SLUICE_BYTES_NETWORK);
 }
 
 /* The first byte of tile 0 becomes one more than that of the last tile. */

@@ -1,13 +1,15 @@
 #include "support/random_graph.h"
 
 #include "base/random.h"
+#include "support/layouts.h"
+#include "support/random_face.h"
 
 #include <sluice/matrix.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum kind { ZEROS, FILLED, SCATTERED, ARRAY, TRIANGLE, KINDS };
+enum kind { ZEROS, FILLED, SCATTERED, ARRAY, LAID_OUT, TRIANGLE, KINDS };
 enum { TILES_A_SIDE = 4, PADDING = 3, NONE = -1 };
 
 struct operand {
@@ -113,10 +115,16 @@ static void create(struct graph *graph, enum kind kind)
         spec->ld = graph->ld;
         fill_whole(graph, spec->array, graph);
     }
+    sluice_layout *layout = NULL;
+    if (kind == LAID_OUT || (kind == TRIANGLE && graph->spec->seed / 2 % 2)) {
+        spec->layout = layout = layout_of_runs(graph->n, graph->n * 8, graph->ld * 8);
+        spec->ld = 0;
+    }
     if (!operand->expected)
         operand->expected = malloc(bytes);
     fill_whole(graph, operand->expected, kind == ZEROS ? NULL : graph);
     expect(graph, !sluice_matrix_create(graph->flow, spec, &operand->data), "creation failed");
+    sluice_layout_destroy(layout);
 }
 
 static bool exists(struct pick pick)
@@ -153,12 +161,19 @@ static void submit_mix(struct graph *graph, struct graph_task task, const struct
 {
     sluice_arg args[GRAPH_MOST_TILES + 3];
     sluice_tile tiles[GRAPH_MOST_TILES];
+    struct random_face faces[GRAPH_MOST_TILES] = {{0}};
     int count = 0;
     task.salt = random_next(&graph->random);
     for (; count < task.count && count < GRAPH_MOST_TILES; count++) {
         const struct pick pick = picks[count];
         args[count] = sluice_make_arg(task.kinds[count], pick.operand->data, NULL, pick.i, pick.j);
         tiles[count] = view(graph, pick, pick.operand->expected);
+        if (task.kinds[count] == SLUICE_ARG_READ_FACE) {
+            faces[count] = random_face_of(&tiles[count], &graph->random);
+            args[count].value = faces[count].layout;
+            tiles[count] = faces[count].packed;
+            task.kinds[count] = SLUICE_ARG_READ;
+        }
     }
     args[count++] = SLUICE_VALUE(task);
     args[count++] = SLUICE_PRIORITY(random_below(&graph->random, 4) - 1);
@@ -169,6 +184,8 @@ static void submit_mix(struct graph *graph, struct graph_task task, const struct
     sluice_submit_args(graph->flow, &graph->kernels[random_below(&graph->random, 3) > 0], args,
                        count);
     graph_mix(&task, tiles);
+    for (int k = 0; k < GRAPH_MOST_TILES; k++)
+        random_face_free(faces[k]);
 }
 
 static void submit_random(struct graph *graph)
@@ -186,9 +203,10 @@ static void submit_random(struct graph *graph)
     struct graph_task task = {.count = 1 + random_below(&graph->random, GRAPH_MOST_TILES)};
     for (int k = 0; k < GRAPH_MOST_TILES; k++) {
         static const int kinds[] = {SLUICE_ARG_READ,  SLUICE_ARG_READ,   SLUICE_ARG_READ,
-                                    SLUICE_ARG_WRITE, SLUICE_ARG_UPDATE, SLUICE_ARG_UPDATE};
+                                    SLUICE_ARG_WRITE, SLUICE_ARG_UPDATE, SLUICE_ARG_UPDATE,
+ SLUICE_ARG_READ_FACE, SLUICE_ARG_READ_FACE};
         picks[k] = k && random_below(&graph->random, 10) == 0 ? picks[k - 1] : pick_any(graph);
-        task.kinds[k] = kinds[random_below(&graph->random, 6)];
+        task.kinds[k] = kinds[random_below(&graph->random, 8)];
     }
     submit_mix(graph, task, picks);
 }
@@ -254,8 +272,8 @@ static void wait_and_check(struct graph *graph)
         recover(graph, status);
         return;
     }
-    check_and_change_array(graph, &graph->operands[ARRAY]);
-    check_and_change_array(graph, &graph->operands[TRIANGLE]);
+    for (int kind = ARRAY; kind < KINDS; kind++)
+        check_and_change_array(graph, &graph->operands[kind]);
 }
 
 static void take_step(struct graph *graph)
