@@ -42,7 +42,7 @@ sluice_benchmark(mixed SOURCES mixed.c LIBRARIES bench_ours)
 
 # bench_two_ranks_FLAVOUR, and without the ending for Open MPI.
 set(two_ranks_openmpi "--allow-run-as-root --host localhost:2 --bind-to core --mca pml ob1 \
---mca btl self,vader --mca oob_tcp_if_include lo --quiet")
+--mca btl self,vader --mca oob_tcp_if_include lo")
 set(two_ranks_mpich "-launcher fork -hosts localhost -bind-to core -genv UCX_TLS self,sm")
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   set(launcher "\"${SLUICE_LAUNCHER_${flavour}}\" ${two_ranks_${flavour}}")

@@ -30,6 +30,7 @@ run_benchmark() {
         ;;
     gpu_halo_*)
         launcher=("$two_ranks")
+        [[ $name == *_mpich ]] || launcher+=(--quiet) # about the status that means unmeasured
         needs="that MPI and the CUDA toolkit"
         ;;
     ranks*)

@@ -1,5 +1,6 @@
 # Each program runs the real command through a shell. Its arguments are the launcher, if any.
-foreach(name solve methods trust multiply bits matrices refusals command memory budgets scratch)
+foreach(name solve methods trust multiply bits matrices refusals command memory budgets scratch
+             layouts)
   sluice_test_program(test_cli_${name} test_${name}.c run.c dense.c)
   target_link_libraries(test_cli_${name} PRIVATE PkgConfig::JANSSON)
   target_compile_definitions(test_cli_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>")
@@ -42,6 +43,22 @@ foreach(name methods trust multiply matrices)
     cli_test(${name} ${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}})
   endif()
 endforeach()
+
+# Without a launcher, `bench halo` starts an MPI by itself, which is kept off the network here.
+set(no_network OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
+               UCX_TLS=self,posix)
+list(LENGTH SLUICE_MPI_FLAVOURS mpi_count)
+target_compile_definitions(test_cli_layouts PRIVATE MPI_COUNT=${mpi_count})
+cli_test(layouts alone ENVIRONMENT SLUICE_GPUS=0 ${no_network})
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  add_dependencies(test_cli_layouts sluice_bench_halo_${flavour})
+  cli_test(layouts ${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}})
+endforeach()
+if(SLUICE_HAVE_CUDA AND SLUICE_MPI_FLAVOURS)
+  list(GET SLUICE_MPI_FLAVOURS -1 flavour)
+  cli_test(layouts double_${flavour} LAUNCHER ${SLUICE_MPIRUN_${flavour}}
+           ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=2)
+endif()
 
 if(SLUICE_HAVE_CUDA)
   foreach(name solve methods trust multiply matrices refusals budgets)
