@@ -1,5 +1,5 @@
-! Two ranks exchange a row and a column of matrices in GPU memory, and print how often they gave
-! each routine such data. The program knows CUDA's driver and MPI, but nothing of Sluice.
+! Two ranks exchange a row and a column of matrices in GPU memory, and print what the shim's report
+! must then say. The program calls CUDA's driver and MPI, but nothing of Sluice.
 program device
     use iso_c_binding
     use mpi_f08
@@ -87,7 +87,8 @@ program device
     call check(download(host_memory, gpu_memory, bytes, c_null_ptr))
     call check(synchronize(c_null_ptr))
     if (.not. all(copy == wanted)) error stop 'the matrix is wrong'
-    if (rank == 0) print '(a)', 'MPI_Isend 2', 'MPI_Irecv 2', 'MPI_Waitall 1', 'MPI_Allreduce 1'
+    if (rank == 0) print '(a)', 'MPI_Isend taken 2 forwarded 0', 'MPI_Irecv taken 2 forwarded 0', &
+        'MPI_Waitall taken 1 forwarded 0', 'MPI_Allreduce taken 1 forwarded 0'
     call MPI_Type_free(row)
     call MPI_Finalize()
 

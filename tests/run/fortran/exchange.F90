@@ -1,5 +1,5 @@
 ! Two ranks exchange rows of matrices, through the binding that HEADER, MODULE or F08 names. The
-! program knows nothing of Sluice. It prints how often it gave each routine scattered data.
+! program calls nothing of Sluice. It prints what the shim's report must then say.
 ! Every buffer is passed as an integer scalar, since mpif.h allows a routine only one kind.
 #ifdef F08
 #define HANDLE(kind) type(kind)
@@ -45,9 +45,13 @@ program exchange
     call exchange_with_two_types()
     call pack_and_unpack()
 
-    if (rank == 0) print '(a)', 'MPI_Isend 4', 'MPI_Irecv 4', 'MPI_Send_init 1', &
-        'MPI_Recv_init 1', 'MPI_Sendrecv 1', 'MPI_Alltoall 1', 'MPI_Alltoallw 1', 'MPI_Pack 1', &
-        'MPI_Unpack 1', 'MPI_Waitany 2', 'MPI_Startall 2'
+    if (rank == 0) print '(a)', 'MPI_Isend taken 4 forwarded 1', 'MPI_Irecv taken 4 forwarded 1', &
+        'MPI_Waitall taken 3 forwarded 0', 'MPI_Waitany taken 2 forwarded 0', &
+        'MPI_Wait taken 1 forwarded 0', 'MPI_Startall taken 2 forwarded 0', &
+        'MPI_Send_init taken 1 forwarded 0', 'MPI_Recv_init taken 1 forwarded 0', &
+        'MPI_Sendrecv taken 1 forwarded 0', 'MPI_Alltoall taken 1 forwarded 0', &
+        'MPI_Alltoallw taken 1 forwarded 0', 'MPI_Pack taken 1 forwarded 0', &
+        'MPI_Unpack taken 1 forwarded 0'
     call MPI_Type_free(row, error)
     call MPI_Finalize(error)
 
