@@ -21,14 +21,15 @@ fail() { cat output errors; echo "$1"; exit 1; }
 verdicts() {
     grep -E 'PASSED|FAILED|tests (completed|skipped)|^ +\| +P[A-Z0-9]+ +[0-9]' output |
         sed -E '/^(WALL|CPU)/s/ +[0-9]+\.[0-9]{2}\b//g'
-    grep -E '^(Success|[A-Za-z_]*(Errors|maxErr|[rR]esidual|[RX]norm[I1]))=' output || true
+    grep -E '^(Success|[A-Za-z_]*(Errors|maxErr|[rR]esidual|[RX]norm[I1]))=' output
 }
 
 # run NAME [PREFIX...]
 run() {
     "${launcher[@]}" "${@:2}" "$program" >output 2>errors || fail "The run '$1' failed."
     [[ ! -e hpccoutf.txt ]] || mv hpccoutf.txt output
-    verdicts >"$1" || fail "The run '$1' gave no verdict."
+    verdicts >"$1" || true
+    [[ -s $1 ]] || fail "The run '$1' gave no verdict."
 }
 
 run alone
