@@ -21,10 +21,13 @@ struct request;
 /* Queue a send whose pack was requested. Without the lock, since it may have to flush. */
 void deferred_add(struct request *send);
 
+/* Whether a send to `peer` on `comm` is waiting; or any at all, for MPI_ANY_SOURCE. */
+bool deferred_holds(MPI_Comm comm, int peer);
+
 /* Launch the packs, and start each send that is ready. It does not wait. */
 void deferred_advance(void);
 
-/* Advance until none is left for `peer` on `comm`, or none at all for MPI_ANY_SOURCE. */
+/* Advance until none is left for `peer` on `comm`, likewise. */
 void deferred_drain(MPI_Comm comm, int peer);
 
 /* Before a send that is not deferred, which must not overtake those that are. */

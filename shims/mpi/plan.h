@@ -11,7 +11,9 @@ struct plan {
     sluice_layout *layout;     /* NULL if the type could not be converted */
     sluice_layout_shape shape; /* valid even then */
     int64_t least_paying;      /* the count from which packing it on the host pays */
-    int64_t references;
+    atomic_long references;
+    atomic_bool is_stale; /* its type was freed, and the handle may be another's by now */
+    struct plan *next_predefined;
 };
 
 /* A new reference, or NULL for a type that MPI would reject: null, invalid or not committed. */

@@ -13,6 +13,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#define HAS_LARGE_COUNTS (MPI_VERSION >= 4) /* the calls whose names end in _c */
+#define HAS_MPI_4_1 (MPI_VERSION > 4 || (MPI_VERSION == 4 && MPI_SUBVERSION >= 1))
+
 /* These also find an MPI that came by dlopen(RTLD_LOCAL). A missing name ends the program. */
 void *real_function(const char *name);
 void *real_variable(const char *name);

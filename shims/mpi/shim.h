@@ -43,6 +43,9 @@ extern _Thread_local int shim_lock_depth __attribute__((tls_model("initial-exec"
 void shim_lock(void);
 void shim_unlock(void);
 
+/* Between two rounds of a wait, so that other threads get the lock. */
+void shim_pause(void);
+
 /* A routine's line in the report. What it neither took nor refused, it forwarded. */
 struct call {
     const char *name;
@@ -51,6 +54,7 @@ struct call {
 };
 
 void report_use(struct call *call);
+void report_write(void);
 
 /* Once for each call whose data or requests the shim handled itself, with the bytes that it packs. */
 static inline void shim_took(struct call *call, int64_t bytes)
@@ -66,6 +70,12 @@ int shim_complain(struct call *call, const char *why);
 
 /* Complain, and call the communicator's error handler. `why` may be sluice_error_message(). */
 int shim_refuse(struct call *call, MPI_Comm comm, const char *why);
+
+/* MPI_SUCCESS for SLUICE_OK; otherwise refuse, with the cause of the failure. */
+int shim_check(struct call *call, MPI_Comm comm, sluice_status status);
+
+/* For a job that cannot begin: there is no error handler yet, and few programs check MPI_Init. */
+_Noreturn void shim_exit(const char *format, ...) SLUICE_PRINTF(1, 2);
 
 void orphans_settle(void);
 
@@ -89,6 +99,12 @@ static inline int shim_leave(int code)
     if (shim.is_threaded)
         shim.callers--;
     return code;
+}
+
+/* Handles are small numbers in MPICH and addresses in Open MPI. */
+static inline size_t hash_handle(uintptr_t handle, int bits)
+{
+    return (handle * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - bits);
 }
 
 #define SHIM_LIST(...) __VA_ARGS__

@@ -22,6 +22,7 @@ struct staging {
     int64_t bytes;
     enum staging_place place;
     int gpu;
+    bool is_lent; /* the memory is not the caller's own */
     struct pending_copy *pending;
     int pending_count, pending_room;
 };
@@ -36,6 +37,13 @@ static inline enum staging_place staging_place_for(int gpu)
 
 /* `gpu` lends the memory, unless it is STAGING_HOST. `bytes` may be 0. */
 sluice_status staging_open(enum staging_place place, int gpu, int64_t bytes, struct staging *out);
+
+/* Staging in memory of the caller's, which is on `gpu` or ON_HOST. */
+static inline struct staging staging_in(void *memory, int64_t bytes, int gpu)
+{
+    return (struct staging){.memory = memory, .bytes = bytes, .gpu = gpu,
+ .place = gpu == ON_HOST ? STAGING_HOST : STAGING_GPU};
+}
 
 /* Wait, and give the memory back. A staging that is all zeros, or failed to open, is allowed. */
 void staging_close(struct staging *staging);
@@ -54,7 +62,7 @@ sluice_status staging_wait(struct staging *staging);
 /* For the report: requests to GPUs so far, and the launches that served them. */
 void staging_count_fused(int64_t *requests, int64_t *launches);
 
-/* Free the packers and all spare memory. */
+/* Free spare host memory. The packers stay, as the program may have reset its GPUs by now. */
 void stagings_close(void);
 
 #endif

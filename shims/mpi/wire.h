@@ -16,6 +16,9 @@ struct wire {
 /* Returns an MPI error code, for which MPI has called its handler. */
 int wire_open(int64_t bytes, struct wire *out);
 
+/* The program's own count and type, for a call that takes an int. */
+int wire_open_unpacked(MPI_Count count, MPI_Datatype type, struct wire *out);
+
 /* As soon as MPI has been given the type. A wire that is all zeros is allowed. */
 void wire_close(struct wire *wire);
 
