@@ -68,6 +68,14 @@ static bool parse_size(const char *text, int64_t *bytes)
     return true;
 }
 
+static sluice_status apply_size(const char *source, const char *value, int64_t *bytes)
+{
+    if (!parse_size(value, bytes))
+        return sluice_fail(SLUICE_EINVAL, "%s must be a size such as 256M or 4G, not '%s'", source,
+                           value);
+    return SLUICE_OK;
+}
+
 /* `source` is the name under which the user gave the value. */
 static sluice_status apply(struct settings *settings, const struct setting *setting,
                            const char *source, const char *value)
@@ -83,10 +91,7 @@ static sluice_status apply(struct settings *settings, const struct setting *sett
                                source, setting->least, setting->most, value);
         break;
     case SIZE:
-        if (!parse_size(value, number))
-            return sluice_fail(SLUICE_EINVAL, "%s must be a size such as 256M or 4G, not '%s'",
-                               source, value);
-        break;
+        return apply_size(source, value, number);
     case PATH:
         if (!*value || snprintf(field, PATH_MAX, "%s", value) >= PATH_MAX)
             return sluice_fail(SLUICE_EINVAL, "%s must be a path of 1 to %d bytes", source,
@@ -142,6 +147,12 @@ sluice_status settings_read(const char *const list[], struct settings *out)
     for (int i = 0; !status && i < COUNT_OF(known); i++)
         status = read_one(out, &known[i], list);
     return status;
+}
+
+sluice_status settings_read_size(const char *variable, int64_t *bytes)
+{
+    const char *value = getenv(variable);
+    return value && *value ? apply_size(variable, value, bytes) : SLUICE_OK;
 }
 
 struct size_text size_text(int64_t bytes)

@@ -19,6 +19,9 @@ struct settings {
 /* `list` is NULL or ends in NULL, and overrides the variables. */
 sluice_status settings_read(const char *const list[], struct settings *out);
 
+/* A size that only a variable can set. Without the variable, `*bytes` stays as it is. */
+sluice_status settings_read_size(const char *variable, int64_t *bytes);
+
 struct size_text {
     char text[32];
 };

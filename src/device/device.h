@@ -52,7 +52,7 @@ struct device_ops {
 
     /* One side is this device; the other may be any device for which `reaches` holds. */
     sluice_status (*copy)(struct device *device, int lane, const struct device_copy *copy);
-    /* All in one launch, and in no order. Their layouts must stay until the lane's next mark passes. */
+    /* In no order, 64 to a launch. Their layouts must stay until the lane's next mark passes. */
     sluice_status (*pack)(struct device *device, int lane, const struct device_pack packs[],
                           int count);
     void *(*stream)(struct device *device, int lane);

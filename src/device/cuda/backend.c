@@ -4,10 +4,13 @@
 #include "base/number.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "device/cuda/fuser.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define LAYOUT_PAGE_BYTES (128 * KIB)
 
 /* With these set, cuBLAS may round differently, whatever mode we ask for. */
 static void note_precision_variables(struct facts *facts)
@@ -63,6 +66,7 @@ static void release_resources(struct gpu *gpu)
     if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
         return;
     lanes_drain(gpu);
+    fuser_close(gpu->fuser);
     compute_close(gpu);
     lanes_close(gpu);
     if (gpu->memory)
@@ -80,6 +84,7 @@ static void gpu_close(struct device *device)
         release_resources(gpu);
         gpu->cu.DevicePrimaryCtxRelease(gpu->handle);
     }
+    fuser_free(gpu->fuser);
     compute_free_host_memory(gpu);
     free(gpu);
     sluice_fail(SLUICE_OK, "%s", message);
@@ -88,6 +93,7 @@ static void gpu_close(struct device *device)
 static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .leave = gpu_leave,
                                           .copy = gpu_copy,
+                                          .pack = gpu_pack,
                                           .stream = gpu_stream,
                                           .mark = gpu_mark,
                                           .passed = gpu_passed,
@@ -121,6 +127,8 @@ static sluice_status acquire_resources(struct gpu *gpu, struct facts *facts)
     status = lanes_open(gpu);
     if (!status)
         status = compute_open(gpu, facts);
+    if (!status)
+        status = fuser_open(gpu_binding(gpu), LAYOUT_PAGE_BYTES, &gpu->fuser);
     if (!status)
         status = compute_warm(gpu);
     gpu_leave(&gpu->device);

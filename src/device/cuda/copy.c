@@ -1,5 +1,7 @@
-/* Copies between a GPU and pinned memory, itself or a peer. */
+/* Copies between a GPU and pinned memory, itself or a peer, and its packs. */
 #include "device/cuda/gpu.h"
+
+#include "device/cuda/fuser.h"
 
 bool gpu_reaches(struct device *device, struct device *peer)
 {
@@ -115,4 +117,19 @@ sluice_status gpu_copy(struct device *device, int lane, const struct device_copy
     if (copy->width == 0 || copy->height == 0)
         return SLUICE_OK;
     return gpu_check(gpu, queue_copy(gpu, gpu->lanes[lane].stream, copy), "a copy");
+}
+
+sluice_status gpu_pack(struct device *device, int lane, const struct device_pack packs[], int count)
+{
+    struct fuser *fuser = gpu_of(device)->fuser;
+    sluice_status status = SLUICE_OK;
+    for (int i = 0; !status && i < count; i++) {
+        if (packs[i].bytes > 0)
+            status = fuser_add(fuser, &packs[i]);
+        const int pending = fuser->batch.count;
+        if (!status && (pending == BATCH_MOST || (pending > 0 && i == count - 1)))
+            status = fuser_launch(fuser, gpu_stream(device, lane));
+    }
+    fuser_truncate(fuser, 0);
+    return status;
 }

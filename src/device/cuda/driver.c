@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +55,7 @@ static sluice_status fail_no_device(void)
 /* The library's bare exports keep their oldest signatures, so all go through this one lookup. */
 static sluice_status resolve(void *library, struct cuda_driver *out)
 {
-    PFN_cuGetProcAddress_v12000 lookup = dlsym(library, "cuGetProcAddress_v2");
+    PFN_cuGetProcAddress_v12000 lookup = dlsym(library, DRIVER_LOOKUP);
     if (!lookup)
         return sluice_fail(SLUICE_EDEVICE,
                            "the NVIDIA driver is too old: Sluice needs 525 (CUDA 12) or later");
@@ -75,6 +76,29 @@ static sluice_status resolve(void *library, struct cuda_driver *out)
     return SLUICE_OK;
 }
 
+static bool is_forked;
+
+static void note_fork(void)
+{
+    is_forked = true;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+void driver_watch_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+}
+
+bool driver_is_forked(void)
+{
+    return is_forked;
+}
+
 static sluice_status initialise(struct cuda_driver *cu)
 {
     const CUresult result = cu->Init(0);
@@ -84,12 +108,13 @@ static sluice_status initialise(struct cuda_driver *cu)
         return fail_no_device();
     if (driver_check(cu, result, "starting the NVIDIA driver"))
         return SLUICE_EDEVICE;
+    driver_watch_forks();
     return driver_check(cu, cu->DriverGetVersion(&cu->version), "asking the driver's version");
 }
 
 sluice_status driver_load(struct cuda_driver *out)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return sluice_fail(SLUICE_EDEVICE, "the NVIDIA driver is not installed (%s)", dlerror());
     const sluice_status status = resolve(library, out);

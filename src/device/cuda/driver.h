@@ -4,6 +4,10 @@
 
 #include <cudaTypedefs.h>
 #include <sluice/status.h>
+#include <stdbool.h>
+
+#define DRIVER_LIBRARY "libcuda.so.1"
+#define DRIVER_LOOKUP "cuGetProcAddress_v2"
 
 /* We always ask for this version's signatures, whatever the headers and the driver offer. */
 enum { DRIVER_ABI = 12000 };
@@ -31,6 +35,8 @@ enum { DRIVER_ABI = 12000 };
     X(MemFree, 3020)                                                                               \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \
+    X(MemHostRegister, 6050) \
+    X(MemHostUnregister, 4000) \
     X(MemHostGetDevicePointer, 3020)                                                               \
     X(MemHostGetFlags, 2030)                                                                       \
     X(PointerGetAttributes, 7000)                                                                  \
@@ -63,6 +69,10 @@ struct cuda_driver {
 
 /* Load and initialise the driver. It stays loaded, since it may not survive being unloaded. */
 sluice_status driver_load(struct cuda_driver *out);
+
+/* Say that CUDA has started. A child forked from then on must not call it, and can ask. */
+void driver_watch_forks(void);
+bool driver_is_forked(void);
 
 /* Turn a result into a status, with a message such as "`doing` failed: invalid argument". */
 sluice_status driver_check(const struct cuda_driver *cu, CUresult result, const char *doing);

@@ -3,7 +3,7 @@
 #define SLUICE_DEVICE_CUDA_GPU_H
 
 #include "device/backend.h"
-#include "device/cuda/driver.h"
+#include "device/cuda/binding.h"
 #include "device/cuda/libraries.h"
 #include "device/cuda/own_kernels.h"
 
@@ -55,12 +55,18 @@ struct gpu {
     struct gpu_lane lanes[LANE_COUNT];
     CUmodule module;
     CUfunction kernels[OWN_KERNEL_COUNT];
+    struct fuser *fuser;
     int32_t *verdicts, *verdicts_on_device; /* one word of mapped host memory for each slot */
 };
 
 static inline struct gpu *gpu_of(struct device *device)
 {
     return (struct gpu *)device;
+}
+
+static inline struct binding gpu_binding(const struct gpu *gpu)
+{
+    return (struct binding){&gpu->cu, gpu->index, gpu->context};
 }
 
 /* lanes.c */
@@ -85,6 +91,7 @@ sluice_status gpu_follow(struct device *device, struct device *owner, void *stre
 /* copy.c */
 
 sluice_status gpu_copy(struct device *device, int lane, const struct device_copy *copy);
+sluice_status gpu_pack(struct device *device, int lane, const struct device_pack packs[], int count);
 bool gpu_reaches(struct device *device, struct device *peer);
 
 /* memory.c */

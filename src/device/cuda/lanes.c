@@ -3,30 +3,17 @@
 
 sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doing)
 {
-    if (driver_check(&gpu->cu, result, doing))
-        return sluice_fail(SLUICE_EDEVICE, "on GPU %d, %s", gpu->index, sluice_error_message());
-    return SLUICE_OK;
+    return binding_check(gpu_binding(gpu), result, doing);
 }
 
-/* In relaxed mode, a graph capture elsewhere in the program does not forbid our calls. */
 sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved)
 {
-    *saved = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUresult result = gpu->cu.CtxPushCurrent(gpu->context);
-    if (result == CUDA_SUCCESS) {
-        CUcontext ours = NULL;
-        result = gpu->cu.ThreadExchangeStreamCaptureMode(saved);
-        if (result != CUDA_SUCCESS)
-            gpu->cu.CtxPopCurrent(&ours);
-    }
-    return gpu_check(gpu, result, "binding the context");
+    return binding_push(gpu_binding(gpu), saved);
 }
 
 void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved)
 {
-    CUcontext ours = NULL;
-    gpu->cu.ThreadExchangeStreamCaptureMode(&saved);
-    gpu->cu.CtxPopCurrent(&ours);
+    binding_pop(gpu_binding(gpu), saved);
 }
 
 sluice_status gpu_enter(struct device *device)

@@ -8,41 +8,6 @@
 
 enum { LEAST_BUDGET = 2 * DEVICE_ALIGNMENT };
 
-/* All zeros for pageable memory, and when the driver cannot tell. */
-struct address_facts {
-    unsigned memory_type, is_managed;
-    int gpu_index;
-    CUcontext context;
-    unsigned long long buffer_id;
-};
-
-static struct address_facts look_up(const struct gpu *gpu, CUdeviceptr address)
-{
-    struct address_facts found = {0};
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                   CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_BUFFER_ID};
-    void *answers[] = {&found.memory_type, &found.is_managed, &found.gpu_index, &found.context,
-                       &found.buffer_id};
-    if (gpu->cu.PointerGetAttributes(COUNT_OF(asked), asked, answers, address))
-        return (struct address_facts){0};
-    return found;
-}
-
-/* Managed memory counts, as work on a stream may be using it. */
-static bool is_on_a_gpu(const struct address_facts *address)
-{
-    return address->memory_type == CU_MEMORYTYPE_DEVICE || address->is_managed;
-}
-
-/* Memory from a pool or from the virtual memory API has no context. */
-static bool is_on_this_gpu(const struct gpu *gpu, const struct address_facts *address)
-{
-    return is_on_a_gpu(address) && address->gpu_index == gpu->index &&
-           (!address->context || address->context == gpu->context);
-}
-
 static bool is_portable(const struct gpu *gpu, const void *address)
 {
     unsigned flags = 0;
@@ -52,11 +17,11 @@ static bool is_portable(const struct gpu *gpu, const void *address)
 
 static enum memory_kind classify(const struct gpu *gpu, const void *address, int64_t bytes)
 {
-    const struct address_facts first = look_up(gpu, device_address(address));
+    const struct address_facts first = address_look_up(&gpu->cu, device_address(address));
     const struct address_facts last =
-        look_up(gpu, device_address(address) + (CUdeviceptr)max64(bytes - 1, 0));
+        address_look_up(&gpu->cu, device_address(address) + (CUdeviceptr)max64(bytes - 1, 0));
     if (is_on_a_gpu(&first))
-        return is_on_this_gpu(gpu, &first) && is_on_this_gpu(gpu, &last) ? MEMORY_THIS_DEVICE
+        return is_on_this_gpu(gpu_binding(gpu), &first) && is_on_this_gpu(gpu_binding(gpu), &last) ? MEMORY_THIS_DEVICE
                                                                          : MEMORY_OTHER_DEVICE;
     /* A copy fails if it crosses the edge of a pinned range. */
     const bool pinned_as_one = first.memory_type == CU_MEMORYTYPE_HOST &&
@@ -82,8 +47,7 @@ bool gpu_is_alive(const struct gpu *gpu)
 {
     if (gpu->opener != getpid())
         return false;
-    /* An address may come back as another allocation, but a buffer id never does. */
-    return !gpu->memory || look_up(gpu, gpu->memory).buffer_id == gpu->memory_id;
+    return !gpu->memory || address_look_up(&gpu->cu, gpu->memory).buffer_id == gpu->memory_id;
 }
 
 sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out)
@@ -155,7 +119,7 @@ sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct
                   size_text(claim->budget).text, gpu->index, size_text(bytes).text,
                   claim->sharers > 1 ? " for each rank that shares it" : "");
 
-    gpu->memory_id = look_up(gpu, gpu->memory).buffer_id;
+    gpu->memory_id = address_look_up(&gpu->cu, gpu->memory).buffer_id;
     gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
     gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
     gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
