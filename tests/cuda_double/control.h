@@ -37,6 +37,7 @@ struct cuda_double_counts {
     int64_t bytes[ENGINE_COUNT];            /* of queued work, over all GPUs */
     int64_t busy_nanoseconds[ENGINE_COUNT]; /* in the paced mode, over all GPUs */
     int64_t peak_bytes;                     /* of device memory, on any one GPU */
+    int64_t pointer_queries;
 };
 
 struct cuda_double_counts cuda_double_counts(void);

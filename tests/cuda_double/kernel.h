@@ -30,6 +30,8 @@ struct host_kernel {
     /* List the memory that it will touch. */
     void (*declare)(void *args, struct access accesses[MAX_ACCESSES]);
     bool has_barriers; /* then each of its threads gets a thread of the host */
+    /* In place of `declare`, for a kernel that queues its work itself. */
+    CUresult (*queue)(struct launch_shape shape, CUstream stream, const void *args);
 };
 
 /* Defines `name`_on_host. */
@@ -39,7 +41,15 @@ struct host_kernel {
         name(*(const args_type *)args);                                                            \
     }                                                                                              \
     static const struct host_kernel name##_on_host = {#name, sizeof(args_type), name##_thread,     \
-                                                      declare, has_barriers}
+                                                      declare, has_barriers, NULL}
+
+/* The numbers below `count`, in a seeded order. Free the result. */
+int64_t *shuffled(int64_t count);
+
+void run_blocks(const struct host_kernel *kernel, struct launch_shape shape, const void *args,
+                int64_t first, int64_t count);
+
+extern const struct host_kernel fused_pack_on_host;
 
 /* Each list ends in NULL. */
 extern const struct host_kernel *const library_kernels[], *const test_kernels[];

@@ -28,6 +28,12 @@ struct CUfunc_st {
 struct launch {
     const struct host_kernel *kernel;
     struct index3 grid, block;
+    const void *args;
+};
+
+struct queued_launch {
+    const struct host_kernel *kernel;
+    struct launch_shape shape;
     _Alignas(16) char args[ARGS_MOST];
 };
 
@@ -55,7 +61,7 @@ static struct index3 index_in(struct index3 size, int64_t number)
                            (unsigned)(number / size.x / size.y)};
 }
 
-static int64_t *shuffled(int64_t count)
+int64_t *shuffled(int64_t count)
 {
     int64_t *order = allocate((size_t)count * sizeof *order);
     for (int64_t i = 0; i < count; i++) {
@@ -104,13 +110,20 @@ static void run_block_at_once(const struct launch *launch, int64_t block)
     free(threads);
 }
 
+void run_blocks(const struct host_kernel *kernel, struct launch_shape shape, const void *args,
+                int64_t first, int64_t count)
+{
+    const struct launch launch = {kernel, shape.grid, shape.block, args};
+    int64_t *order = shuffled(count);
+    for (int64_t b = 0; b < count; b++)
+        (kernel->has_barriers ? run_block_at_once : run_block_in_turn)(&launch, first + order[b]);
+    free(order);
+}
+
 static void run_launch(void *args)
 {
-    const struct launch *launch = args;
-    int64_t *order = shuffled(volume(launch->grid));
-    for (int64_t b = 0; b < volume(launch->grid); b++)
-        (launch->kernel->has_barriers ? run_block_at_once : run_block_in_turn)(launch, order[b]);
-    free(order);
+    const struct queued_launch *launch = args;
+    run_blocks(launch->kernel, launch->shape, launch->args, 0, volume(launch->shape.grid));
 }
 
 /* PTX 8 came with CUDA 12, and PTX 9 with CUDA 13. */
@@ -194,8 +207,10 @@ static CUresult queue_launch(const struct host_kernel *kernel, struct launch_sha
                 volume(shape.block) <= THREADS_MOST && shape.shared_bytes <= SHARED_MOST,
             "%s is launched in an impossible shape", kernel->name);
     REQUIRE(kernel->args_bytes <= ARGS_MOST, "%s has too many arguments", kernel->name);
+    if (kernel->queue)
+        return kernel->queue(shape, stream, args);
 
-    struct launch launch = {kernel, shape.grid, shape.block, {0}};
+    struct queued_launch launch = {kernel, shape, {0}};
     memcpy(launch.args, args, kernel->args_bytes);
     struct work work = {
         .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};

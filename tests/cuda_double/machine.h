@@ -103,6 +103,17 @@ struct region {
 
 /* Checks the access, and replaces its address with one that the CPU can use. */
 struct region memory_resolve(const char *call, const struct access *access);
+
+enum { WINDOW_BYTES = 4096 };
+
+/* Device addresses, and what to add to reach their bytes from the CPU. */
+struct window {
+    uint64_t start, end, shift;
+};
+
+/* Checks an access of a running kernel. Returns the part of its allocation around it. */
+struct window memory_window(const char *call, CUcontext context, uint64_t address, int64_t bytes);
+
 bool memory_is_on(CUdeviceptr address, CUcontext context);
 /* Returns whether there was any. */
 bool memory_free_all(CUcontext context);

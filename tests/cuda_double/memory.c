@@ -92,11 +92,11 @@ static struct allocation *find_pinned(uintptr_t address, int64_t length)
     return a;
 }
 
-static bool may_reach(const struct allocation *a)
+static bool may_reach(CUcontext context, const struct allocation *a)
 {
-    if (a->context == current_context())
+    if (a->context == context)
         return true;
-    return a->kind == DEVICE ? current_context()->peers >> a->context->index & 1U
+    return a->kind == DEVICE ? context->peers >> a->context->index & 1U
                              : a->flags & CU_MEMHOSTALLOC_PORTABLE;
 }
 
@@ -116,20 +116,39 @@ static struct allocation *resolve_on_host(const char *call, const char *address,
     struct allocation *a = find_pinned((uintptr_t)address, span);
     REQUIRE(!a || (address >= a->cpu_start && address + span <= a->cpu_start + a->bytes),
             "%s crosses the edge of pinned memory", call);
-    return a && may_reach(a) ? a : NULL;
+    return a && may_reach(current_context(), a) ? a : NULL;
+}
+
+static struct allocation *check_on_gpu(const char *call, CUcontext context, uintptr_t address,
+                                       int64_t span)
+{
+    struct allocation *a = find_for_gpu(address);
+    REQUIRE(a, "%s was given %p, which is no device address", call, (void *)address);
+    REQUIRE(may_reach(context, a), "%s on GPU %d uses memory of GPU %d without peer access", call,
+            context->index, a->context->index);
+    REQUIRE((char *)address - a->gpu_start + span <= a->bytes,
+            "%s runs past the end of an allocation", call);
+    return a;
 }
 
 static struct allocation *resolve_on_gpu(const char *call, char **address, int64_t span)
 {
-    struct allocation *a = find_for_gpu((uintptr_t)*address);
-    REQUIRE(a, "%s was given %p, which is no device address", call, (void *)*address);
-    REQUIRE(may_reach(a), "%s on GPU %d uses memory of GPU %d without peer access", call,
-            current_context()->index, a->context->index);
+    struct allocation *a = check_on_gpu(call, current_context(), (uintptr_t)*address, span);
     const int64_t offset = *address - a->gpu_start;
-    REQUIRE(offset + span <= a->bytes, "%s runs past the end of an allocation", call);
     poison_fresh(a, offset, span);
     *address = a->cpu_start + offset;
     return a;
+}
+
+struct window memory_window(const char *call, CUcontext context, uint64_t address, int64_t bytes)
+{
+    struct allocation *a = check_on_gpu(call, context, address, bytes);
+    const int64_t origin = (int64_t)(uintptr_t)a->gpu_start;
+    const int64_t start = max64(round_down((int64_t)address, WINDOW_BYTES), origin);
+    const int64_t end = min64(round_up((int64_t)address + bytes, WINDOW_BYTES), origin + a->bytes);
+    poison_fresh(a, start - origin, end - start);
+    return (struct window){(uint64_t)start, (uint64_t)end,
+                           (uintptr_t)a->cpu_start - (uintptr_t)a->gpu_start};
 }
 
 struct region memory_resolve(const char *call, const struct access *access)
@@ -250,7 +269,8 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned int Fla
 {
     BEGIN(NEEDS_CONTEXT);
     const struct allocation *a = find_pinned((uintptr_t)p, 1);
-    if (Flags || !a || !(a->flags & CU_MEMHOSTALLOC_DEVICEMAP))
+    /* With unified addresses, what the driver allocated is always mapped. */
+    if (Flags || !a || (a->kind == REGISTERED && !(a->flags & CU_MEMHOSTREGISTER_DEVICEMAP)))
         return CUDA_ERROR_INVALID_VALUE;
     *pdptr = (uintptr_t)(a->gpu_start + ((char *)p - a->cpu_start));
     return CUDA_SUCCESS;
@@ -284,6 +304,12 @@ static void answer(const struct allocation *a, CUpointer_attribute attribute, vo
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         *(unsigned long long *)out = a ? a->id : 0;
         break;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(CUdeviceptr *)out = !a ? 0 : (uintptr_t)(a->kind == DEVICE ? a->gpu_start : a->cpu_start);
+        break;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)out = a ? (size_t)a->bytes : 0;
+        break;
     default:
         cuda_double_violation("pointer attribute %d is not modelled", (int)attribute);
     }
@@ -293,6 +319,7 @@ CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute 
                                 void **data, CUdeviceptr ptr)
 {
     BEGIN(NEEDS_INIT);
+    machine.counts.pointer_queries++;
     const struct allocation *a = find_for_gpu(ptr);
     for (unsigned i = 0; i < numAttributes; i++)
         answer(a ? a : find_pinned(ptr, 1), attributes[i], data[i]);

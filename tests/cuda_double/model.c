@@ -33,5 +33,5 @@ static double work_time(const struct cost *cost)
 
 int64_t model_duration(const struct cost *cost)
 {
-    return llround(START_UP + work_time(cost));
+    return llround((cost->part == LATER_PIECE ? 0 : START_UP) + work_time(cost));
 }

@@ -18,6 +18,7 @@ struct operation {
     struct point awaited;
     struct region regions[MAX_ACCESSES];
     int region_count;
+    enum work_part part;
     struct timing {
         enum engine engine;
         int64_t ticket;   /* its place among all queued work */
@@ -33,6 +34,7 @@ struct CUstream_st {
     int priority; /* the lower goes first */
     struct operation *first, *last;
     int64_t queued, finished;
+    int64_t later_pieces; /* that are queued: they take no room in the driver's queue */
 };
 
 /* The streams that have work. */

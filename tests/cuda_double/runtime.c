@@ -1,7 +1,6 @@
-/* The double of the CUDA runtime: only what nvcc makes of `kernel<<<...>>>(one_struct)`. */
-#include "cuda_double/work.h"
+/* The double of the CUDA runtime: its errors, and what nvcc makes of `kernel<<<...>>>(one_struct)`. */
+#include "cuda_double/runtime.h"
 
-#include <cuda_runtime_api.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,17 +30,20 @@ static struct CUkern_st *kernel_of(const void *stub)
     cuda_double_violation("a kernel was launched that was never registered");
 }
 
+/* The runtime numbers its errors as the driver does. */
+cudaError_t runtime_result(CUresult result)
+{
+    if (result)
+        last_error = (cudaError_t)result;
+    return (cudaError_t)result;
+}
+
 static cudaError_t launch(const struct CUkern_st *kernel, struct configuration how, void **args)
 {
     const struct launch_shape shape = {{how.grid.x, how.grid.y, how.grid.z},
                                        {how.block.x, how.block.y, how.block.z},
                                        how.shared_bytes};
-    /* The runtime numbers its errors as the driver does. */
-    const cudaError_t error =
-        (cudaError_t)cuda_double_launch(kernel->name, shape, how.stream, args[0]);
-    if (error)
-        last_error = error;
-    return error;
+    return runtime_result(cuda_double_launch(kernel->name, shape, how.stream, args[0]));
 }
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,

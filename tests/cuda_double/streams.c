@@ -12,6 +12,7 @@ struct CUevent_st {
     struct object object;
     struct point point;
     int patience; /* the queries that it refuses before it forces its work */
+    bool follows_pieces;
 };
 
 CUstream busy[BUSY_MOST];
@@ -22,6 +23,7 @@ static void remove_first(CUstream stream)
     struct operation *first = stream->first;
     stream->first = first->next;
     stream->finished++;
+    stream->later_pieces -= first->part == LATER_PIECE;
     free(first);
     for (int i = 0; !stream->first && i < busy_count; i++)
         if (busy[i] == stream)
@@ -80,6 +82,7 @@ static void append(CUstream stream, struct operation *operation)
     }
     stream->last = operation;
     stream->queued++;
+    stream->later_pieces += operation->part == LATER_PIECE;
 }
 
 const char *streams_use(const struct allocation *allocation)
@@ -106,7 +109,7 @@ static CUstream own_stream(const char *call, CUstream stream)
 
 static bool is_starved(const struct work *work)
 {
-    if (work->cost.engine != ENGINE_COMPUTE)
+    if (work->cost.engine != ENGINE_COMPUTE || work->cost.part == LATER_PIECE)
         return false;
     const int64_t launch = machine.counts.launches++;
     return launch >= machine.starved_from && launch < machine.starved_until;
@@ -120,6 +123,7 @@ CUresult stream_queue(CUstream stream, const struct work *work)
     struct operation *operation = allocate(sizeof *operation + work->args_bytes);
     operation->name = work->name;
     operation->run = work->run;
+    operation->part = work->cost.part;
     bool pageable = false;
     for (const struct access *a = work->accesses; a < work->accesses + MAX_ACCESSES; a++) {
         if (a->width > 0 && a->height > 0) {
@@ -135,7 +139,7 @@ CUresult stream_queue(CUstream stream, const struct work *work)
     check_for_races(stream, operation);
     append(stream, operation);
 
-    if (!pageable && stream->queued - stream->finished <= QUEUE_MOST)
+    if (!pageable && stream->queued - stream->finished - stream->later_pieces <= QUEUE_MOST)
         return CUDA_SUCCESS;
     note_synchronisation(pageable ? "a copy of pageable memory" : "a full launch queue");
     return force(end_of(stream));
@@ -173,6 +177,19 @@ CUresult cuStreamSynchronize(CUstream hStream)
     return force(end_of(own_stream(__func__, hStream)));
 }
 
+CUresult cuCtxSynchronize(void)
+{
+    BEGIN(NEEDS_NO_CAPTURE);
+    note_synchronisation(__func__);
+    for (int i = 0; i < busy_count; i++) {
+        if (busy[i]->object.context == current_context()) {
+            force(end_of(busy[i]));
+            i = -1; /* the list has changed */
+        }
+    }
+    return machine.crashed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags)
 {
     BEGIN(NEEDS_CONTEXT);
@@ -207,10 +224,22 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
     BEGIN(NEEDS_CONTEXT);
     check_mine(__func__, hEvent, EVENT);
-    hEvent->point = end_of(own_stream(__func__, hStream));
+    CUstream stream = own_stream(__func__, hStream);
+    hEvent->point = end_of(stream);
+    hEvent->follows_pieces = stream->first && stream->last->part != WHOLE;
     const bool straggler = random_below(&machine.random, 16) == 0;
     hEvent->patience = random_below(&machine.random, straggler ? 16 : 3);
     return CUDA_SUCCESS;
+}
+
+/* A launch in pieces gets a little further with each query. */
+static bool is_late(CUevent event)
+{
+    if (!event->follows_pieces)
+        return event->patience-- > 0;
+    for (int steps = 1 + random_below(&machine.random, 3); steps && !reached(event->point); steps--)
+        step(event->point.stream);
+    return !reached(event->point);
 }
 
 CUresult cuEventQuery(CUevent hEvent)
@@ -218,7 +247,7 @@ CUresult cuEventQuery(CUevent hEvent)
     BEGIN(NEEDS_NO_CAPTURE);
     check_alive(__func__, hEvent, EVENT);
     REQUIRE(hEvent->point.stream, "an event that was never recorded would count as complete");
-    if (!reached(hEvent->point) && (machine.pace.on || hEvent->patience-- > 0))
+    if (!reached(hEvent->point) && (machine.pace.on || is_late(hEvent)))
         return CUDA_ERROR_NOT_READY;
     return force(hEvent->point);
 }

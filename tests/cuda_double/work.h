@@ -38,6 +38,8 @@ struct cost {
     int64_t bytes;
     double flops;
     int64_t columns; /* of the triangle or the panel */
+    /* A launch may be queued in pieces, which finish one by one. */
+    enum work_part { WHOLE, FIRST_PIECE, LATER_PIECE } part;
 };
 
 /* `run` gets a copy of `args`, in which the accesses' addresses are ones that the CPU can use. */

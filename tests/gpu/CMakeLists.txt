@@ -3,7 +3,7 @@ if(NOT SLUICE_HAVE_CUDA)
   return()
 endif()
 
-add_library(gpu_rig OBJECT arrays.c checks.c rig.c)
+add_library(gpu_rig OBJECT arrays.c checks.c pack_jobs.c rig.c ../layout/random_layout.c)
 target_link_libraries(gpu_rig PUBLIC sluice_internal test_support PkgConfig::CMOCKA)
 sluice_embed_kernels(gpu_rig rig.c user_kernels.cu user_kernels.h ../support/graph_mix.h)
 
@@ -44,6 +44,17 @@ target_link_libraries(test_gpu_engine PRIVATE gpu_rig test_support)
 sluice_add_test(hardware_engine COMMAND test_gpu_engine LABELS gpu)
 test_on_double(engine one CUDA_DOUBLE_FAULTS=no-info)
 test_on_double(engine no_solver CUDA_DOUBLE_FAULTS=no-solver CUDA_DOUBLE_SEED=2)
+
+sluice_test_program(test_gpu_packer test_packer.c)
+target_link_libraries(test_gpu_packer PRIVATE gpu_rig test_support)
+sluice_add_test(hardware_packer COMMAND test_gpu_packer LABELS gpu)
+sluice_add_test(hardware_packer_huge COMMAND test_gpu_packer huge LABELS gpu)
+test_on_double(packer two CUDA_DOUBLE_GPUS=2 CUDA_DOUBLE_MEMORY_MIB=256 CUDA_DOUBLE_FAULTS=no-cubin)
+sluice_add_test(gpu_packer_huge COMMAND test_gpu_packer huge
+                ENVIRONMENT ${on_double} CUDA_DOUBLE_MEMORY_MIB=4096)
+sluice_test_program(test_double_packer test_packer_faults.c)
+target_link_libraries(test_double_packer PRIVATE double_cuda1)
+sluice_add_test(double_packer COMMAND test_double_packer LABELS runtime ENVIRONMENT ${on_double})
 
 test_on_double(cholesky cuda_12 CUDA_DOUBLE_VERSION=12000 CUDA_DOUBLE_FAULTS=no-info)
 test_on_double(device odd_pitches CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-pitch,small-pitch)

@@ -4,9 +4,6 @@
 
 #include "device/cuda/driver.h"
 
-#define TEST_CALLS(X)                                                                              \
-    X(CtxGetCurrent, 4000)                                                                         \
-    X(MemHostRegister, 6050)                                                                       \
-    X(MemHostUnregister, 4000)
+#define TEST_CALLS(X) X(CtxGetCurrent, 4000)
 
 #endif

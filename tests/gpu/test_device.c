@@ -1,5 +1,5 @@
-/* The back end by itself: every route of a copy, and what it makes of an address. */
-#include "gpu/rig.h"
+/* The back end by itself: every route of a copy, packs, and what it makes of an address. */
+#include "gpu/pack_jobs.h"
 
 #include "base/number.h"
 #include "base/random.h"
@@ -12,16 +12,21 @@ enum { BYTES = 64 * 1024, ROUNDS = 40 };
 static struct device *devices[MAX_GPUS];
 static int device_count;
 
-static void copy_and_wait(struct device *device, int lane, struct device_copy copy)
+static void wait_and_leave(struct device *device, int lane)
 {
     static int slot;
     slot = (slot + 1) % LANE_DEPTH;
-    assert_ok(device->ops->enter(device));
-    assert_ok(device->ops->copy(device, lane, &copy));
     assert_ok(device->ops->mark(device, lane, slot));
     for (bool passed = false; !passed;)
         assert_ok(device->ops->passed(device, lane, slot, &passed));
     device->ops->leave(device);
+}
+
+static void copy_and_wait(struct device *device, int lane, struct device_copy copy)
+{
+    assert_ok(device->ops->enter(device));
+    assert_ok(device->ops->copy(device, lane, &copy));
+    wait_and_leave(device, lane);
 }
 
 /* A block of BYTES, in pinned memory if `device` is NULL. */
@@ -97,6 +102,29 @@ static void copies_of_any_shape_arrive_by_every_route(void **state)
     devices[0]->ops->pinned_free(devices[0], memory);
 }
 
+static void lanes_pack_more_than_one_launch_holds(void **state)
+{
+    (void)state;
+    enum { PACKS = 80 };
+    struct job jobs[PACKS];
+    struct device_pack packs[PACKS];
+    sluice_layout *layouts[PACKS];
+    uint64_t seed = 2;
+    rig_enter(&rig.gpus[0]);
+    for (int i = 0; i < PACKS; i++) {
+        jobs[i] = job_create_random(&seed, &layouts[i]);
+        packs[i] = jobs[i].pack;
+    }
+    assert_ok(devices[0]->ops->enter(devices[0]));
+    assert_ok(devices[0]->ops->pack(devices[0], LANE_DOWNLOAD, packs, PACKS));
+    wait_and_leave(devices[0], LANE_DOWNLOAD);
+    for (int i = 0; i < PACKS; i++) {
+        job_check_and_free(&jobs[i]);
+        sluice_layout_destroy(layouts[i]);
+    }
+    rig_leave();
+}
+
 static enum memory_kind classify(const void *address, int64_t bytes)
 {
     return devices[0]->ops->classify(devices[0], address, bytes);
@@ -124,12 +152,12 @@ static void memory_that_is_pinned_in_part_counts_as_pageable(void **state)
     rig_enter(&rig.gpus[0]);
     for (int p = 1; p <= 2; p++)
         assert_cuda(
-            rig.MemHostRegister(pages + p * page, (size_t)page, CU_MEMHOSTREGISTER_PORTABLE));
+            rig.cu.MemHostRegister(pages + p * page, (size_t)page, CU_MEMHOSTREGISTER_PORTABLE));
     assert_int_equal(classify(pages + page, page), MEMORY_PINNED);
     for (int p = 0; p <= 2; p++)
         assert_int_equal(classify(pages + p * page, 2 * page), MEMORY_PAGEABLE);
     for (int p = 1; p <= 2; p++)
-        assert_cuda(rig.MemHostUnregister(pages + p * page));
+        assert_cuda(rig.cu.MemHostUnregister(pages + p * page));
     rig_leave();
     free(pages);
 }
@@ -157,6 +185,7 @@ int main(void)
         cmocka_unit_test(device_memory_is_told_from_host_memory),
         cmocka_unit_test(memory_that_is_pinned_in_part_counts_as_pageable),
         cmocka_unit_test(copies_of_any_shape_arrive_by_every_route),
+        cmocka_unit_test(lanes_pack_more_than_one_launch_holds),
         cmocka_unit_test(the_callers_context_is_left_as_it_was),
     };
     rig_open((const char *const[]){"gpu-memory=16M", NULL});
