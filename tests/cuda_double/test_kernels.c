@@ -2,6 +2,7 @@
 #include "cuda_double/kernel.h"
 
 #include "../bench/gpu/hand_kernels.cu"
+#include "../examples/halo/smooth_kernel.cuh"
 #include "../examples/stencil/heat_kernel.cuh"
 #include "../examples/stream/cool_kernel.cuh"
 #include "gpu/user_kernels.cu"
@@ -50,6 +51,13 @@ static void declare_heat(void *arguments, struct access accesses[MAX_ACCESSES])
         accesses[2 + k] = matrix_access(READS, &block->faces[k / 2][k % 2], plane, 1, plane, 8);
 }
 
+static void declare_smooth(void *arguments, struct access accesses[MAX_ACCESSES])
+{
+    struct smoothing *step = arguments;
+    accesses[0] = matrix_access(READS, &step->from, FRAMED, FRAMED, FRAMED, 8);
+    accesses[1] = matrix_access(WRITES, &step->to, FRAMED, FRAMED, FRAMED, 8);
+}
+
 static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES])
 {
     (void)arguments, (void)accesses;
@@ -62,7 +70,8 @@ HOST_KERNEL(move_rows_4, struct rows_args, declare_rows, false);
 HOST_KERNEL(move_rows_8, struct rows_args, declare_rows, false);
 HOST_KERNEL(move_rows_16, struct rows_args, declare_rows, false);
 HOST_KERNEL(heat_planes, struct heat_block, declare_heat, false);
+HOST_KERNEL(smooth, struct smoothing, declare_smooth, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
 const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &cool_tile_on_host,
-                                                  &heat_planes_on_host, &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};
+                                                  &heat_planes_on_host, &smooth_on_host, &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};

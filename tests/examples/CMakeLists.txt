@@ -29,3 +29,9 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   sluice_add_test(example_stencil_${flavour} COMMAND ${check} ${place} ${SLUICE_MPIRUN_${flavour}}
                   ENVIRONMENT ${environment})
 endforeach()
+
+if(TARGET halo_example)
+  list(GET SLUICE_MPI_FLAVOURS 0 flavour)
+  sluice_add_test(example_halo_on_double_${flavour} ENVIRONMENT ${SLUICE_DOUBLE_ENV}
+                  COMMAND ${SLUICE_MPIRUN_${flavour}} 3 $<TARGET_FILE:halo_example>)
+endif()

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { LOWEST_ADDRESS = 4096 };
+enum { LOWEST_ADDRESS = 4096, LOOK_BACK = 1024 };
 
 static sluice_status check_message(const struct sluice_halo *halo, const sluice_message *given)
 {
@@ -55,25 +55,39 @@ static sluice_status locate(struct sluice_halo *halo, struct message *message)
     return SLUICE_OK;
 }
 
+/* The caller may destroy its layout. Messages share our copy, since a GPU caches each one apart. */
+static sluice_status copy_layout(const struct sluice_halo *halo, struct message *message)
+{
+    for (int back = 1; back <= min64(halo->message_count, LOOK_BACK); back++) {
+        if (message[-back].original == message->original) {
+            message->items.layout = message[-back].items.layout;
+            return SLUICE_OK;
+        }
+    }
+    const sluice_layout_shape *shape = sluice_layout_describe(message->original);
+    const sluice_status status =
+        sluice_layout_resized(shape->lower, shape->extent, message->original, &message->copy);
+    message->items.layout = message->copy;
+    return status;
+}
+
 static sluice_status add_message(struct sluice_halo *halo, const sluice_message *given, int index,
                                  bool is_send)
 {
-    sluice_status status = check_message(halo, given);
-    if (status)
-        return status;
-    const sluice_layout_shape *shape = sluice_layout_describe(given->items.layout);
-    sluice_layout *own = NULL;
-    status = sluice_layout_resized(shape->lower, shape->extent, given->items.layout, &own);
-    if (status)
-        return status;
-
-    struct message *message = &halo->messages[halo->message_count++];
-    *message = (struct message){.items = {given->items.base, given->items.count, own},
+    struct message *message = &halo->messages[halo->message_count];
+    *message = (struct message){.items = given->items,
+                                .original = given->items.layout,
                                 .peer = given->peer,
                                 .tag = given->tag,
                                 .index = index,
                                 .is_send = is_send};
-    return locate(halo, message);
+    sluice_status status = check_message(halo, given);
+    if (!status)
+        status = locate(halo, message);
+    if (!status)
+        status = copy_layout(halo, message);
+    halo->message_count += !status;
+    return status;
 }
 
 static int compare_messages(const void *left, const void *right)
@@ -134,7 +148,7 @@ static void clear(struct sluice_halo *halo)
 {
     halo_free_pieces(halo);
     for (int i = 0; i < halo->message_count; i++)
-        sluice_layout_destroy((sluice_layout *)halo->messages[i].items.layout);
+        sluice_layout_destroy(halo->messages[i].copy);
     free(halo->messages);
     if (!halo->is_broken && !mpi_has(MPI_Finalized))
         MPI_Comm_free(&halo->comm);

@@ -17,7 +17,9 @@ struct verdict {
 };
 
 struct message {
-    sluice_items items; /* with a layout of our own */
+    sluice_items items;            /* with a copy of the layout */
+    const sluice_layout *original; /* only while the halo is created */
+    sluice_layout *copy;           /* NULL if it shares that of another message */
     int64_t bytes;
     int peer, tag;
     int index; /* in the caller's list */
