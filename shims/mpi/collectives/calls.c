@@ -1,5 +1,5 @@
 /* Every collective that has a buffer, in every form that this MPI offers. */
-#include "collectives/transfer.h"
+#include "collectives/movement.h"
 #include "versions.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): their arguments are types and names */
@@ -41,7 +41,7 @@
 
 /* Each signature. */
 #define EXCHANGE(function, FORM, Count, Offset, PATTERN, SEND, RECEIVE)                            \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (const SEND##_PARAMETERS(send, Count, Offset),                                        \
               RECEIVE##_PARAMETERS(receive, Count, Offset), MPI_Comm comm),                        \
              (SEND##_ARGUMENTS(send), RECEIVE##_ARGUMENTS(receive), comm),                         \
@@ -51,7 +51,7 @@
     EXCHANGE(function, FORM, Count, MPI_Aint, __VA_ARGS__)
 
 #define ROOTED(function, FORM, Count, Offset, PATTERN, SEND, RECEIVE)                              \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (const SEND##_PARAMETERS(send, Count, Offset),                                        \
               RECEIVE##_PARAMETERS(receive, Count, Offset), int root, MPI_Comm comm),              \
              (SEND##_ARGUMENTS(send), RECEIVE##_ARGUMENTS(receive), root, comm),                   \
@@ -59,7 +59,7 @@
              SEND##_FIELDS(send), RECEIVE##_FIELDS(receive))
 
 #define ONE_BUFFER(function, FORM, Count, Offset, PATTERN)                                         \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (UNIFORM_PARAMETERS(receive, Count, Offset), int root, MPI_Comm comm),                \
              (UNIFORM_ARGUMENTS(receive), root, comm),                                             \
              .pattern = PATTERN, .comm = comm, .root = root, UNIFORM_FIELDS(receive))
@@ -69,21 +69,21 @@
     .receive = {UNIFORM, receive_base, .type = type, __VA_ARGS__}
 
 #define REDUCTION(function, FORM, Count, Offset, PATTERN)                                          \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (const void *send_base, void *receive_base, Count count, MPI_Datatype type,           \
               MPI_Op op, MPI_Comm comm),                                                           \
              (it.send.base, it.receive.base, count, type, op, comm),                               \
              .pattern = PATTERN, .comm = comm, OPERANDS(.count = count))
 
 #define ROOTED_REDUCTION(function, FORM, Count, Offset, PATTERN)                                   \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (const void *send_base, void *receive_base, Count count, MPI_Datatype type,           \
               MPI_Op op, int root, MPI_Comm comm),                                                 \
              (it.send.base, it.receive.base, count, type, op, root, comm),                         \
              .pattern = PATTERN, .comm = comm, .root = root, OPERANDS(.count = count))
 
 #define VARIED_REDUCTION(function, FORM, Count, Offset, PATTERN)                                   \
-    TRANSFER(function, FORM,                                                                       \
+    MOVEMENT(function, FORM,                                                                       \
              (const void *send_base, void *receive_base, const Count counts[], MPI_Datatype type,  \
               MPI_Op op, MPI_Comm comm),                                                           \
              (it.send.base, it.receive.base, counts, type, op, comm),                              \

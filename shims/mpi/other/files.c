@@ -1,5 +1,5 @@
 /* MPI-IO with a buffer. No MPI promises to take GPU memory here, whatever it does in messages. */
-#include "collectives/transfer.h"
+#include "collectives/movement.h"
 #include "other/guard.h"
 #include "versions.h"
 
@@ -21,13 +21,13 @@
     .pattern = FILE_ACCESS, .comm = COMM_FOR_ERRORS, .file = file, .receive = ACCESS##_SIDE
 
 #define STAGED(name, Count, ACCESS, AT)                                                            \
-    TRANSFER(MPI_##name, BLOCKING,                                                                 \
+    MOVEMENT(MPI_##name, BLOCKING,                                                                 \
              (AT##_PARAMETERS, ACCESS##_BUFFER, Count count, MPI_Datatype type,                    \
               MPI_Status *status),                                                                 \
              (AT##_ARGUMENTS, it.receive.base, count, type, status), FILE_FIELDS(ACCESS))
 
 #define STAGED_NONBLOCKING(name, Count, ACCESS, AT)                                                \
-    TRANSFER(MPI_##name, NONBLOCKING,                                                              \
+    MOVEMENT(MPI_##name, NONBLOCKING,                                                              \
              (AT##_PARAMETERS, ACCESS##_BUFFER, Count count, MPI_Datatype type),                   \
              (AT##_ARGUMENTS, it.receive.base, count, type), FILE_FIELDS(ACCESS))
 

@@ -1,5 +1,5 @@
 /* Calls that lend MPI a buffer, which it then uses at moments that the shim does not see. */
-#include "collectives/transfer.h"
+#include "collectives/movement.h"
 #include "other/guard.h"
 #include "versions.h"
 

@@ -1,5 +1,5 @@
 /* Calls in which MPI computes with a buffer on the CPU, so that GPU memory is always staged. */
-#include "collectives/transfer.h"
+#include "collectives/movement.h"
 #include "versions.h"
 
 /* What is left of a buffer of external data, from `position` on. */
@@ -22,7 +22,7 @@ static void *before(void *staged, MPI_Count position)
 #define POSITION (position ? *position : 0)
 
 #define REDUCE_LOCAL(function, Count)                                                              \
-    TRANSFER(function, BLOCKING,                                                                   \
+    MOVEMENT(function, BLOCKING,                                                                   \
              (const void *in, void *in_out, Count count, MPI_Datatype type, MPI_Op op),            \
              (it.send.base, it.receive.base, count, type, op),                                     \
              .pattern = LOCAL, .comm = COMM_FOR_ERRORS,                                            \
@@ -30,7 +30,7 @@ static void *before(void *staged, MPI_Count position)
              .receive = SIDE_OF(in_out, count, type, .is_read = true, .is_written = true))
 
 #define PACK_EXTERNAL(function, Count, Size)                                                       \
-    TRANSFER(function, BLOCKING,                                                                   \
+    MOVEMENT(function, BLOCKING,                                                                   \
              (const char datarep[], const void *base, Count count, MPI_Datatype type, void *packed,   \
               Size room, Size *position),                                                          \
              (datarep, it.send.base, count, type, before(it.receive.base, POSITION), room, position), \
@@ -39,7 +39,7 @@ static void *before(void *staged, MPI_Count position)
              .receive = external_side(packed, room, POSITION, true))
 
 #define UNPACK_EXTERNAL(function, Count, Size)                                                     \
-    TRANSFER(function, BLOCKING,                                                                   \
+    MOVEMENT(function, BLOCKING,                                                                   \
              (const char datarep[], const void *packed, Size room, Size *position, void *base,        \
               Count count, MPI_Datatype type),                                                     \
              (datarep, before(it.send.base, POSITION), room, position, it.receive.base, count, type), \
