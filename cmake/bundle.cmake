@@ -1,4 +1,5 @@
 # The target `bundle`. Programs join it by their names: test_gpu_* and bench_gpu_*.
+# Its MPI is MPICH, so it leaves out those that end in _openmpi.
 
 # Appends those of `folder` and the folders below it to `gpu_programs`.
 function(sluice_find_gpu_programs folder)
@@ -14,7 +15,9 @@ endfunction()
 
 sluice_find_gpu_programs(${PROJECT_SOURCE_DIR})
 if(SLUICE_HAVE_CUDA AND TARGET sluice_mpi_mpich)
-  set(contents sluice_cli sluice sluice_mpi_mpich ${gpu_programs})
+  list(FILTER gpu_programs EXCLUDE REGEX "_openmpi$")
+  set(contents sluice_cli sluice sluice_mpi_mpich sluice_shim_mpi_mpich sluice_bench_halo_mpich
+               ${gpu_programs})
   list(TRANSFORM contents REPLACE ".+" "$<TARGET_FILE:\\0>")
   add_custom_target(bundle VERBATIM USES_TERMINAL COMMAND
                     ${PROJECT_SOURCE_DIR}/scripts/bundle.sh ${PROJECT_BINARY_DIR}

@@ -100,20 +100,32 @@ print_report() {
     echo "$((${#rows[@]} - 1 - failures)) passed, $failures failed"
 }
 
+# A program that ends in _mpich needs the launcher, and one with "shim" in its name the shim too.
 run_tests() {
-    local program
+    local program launcher
     for program in "$here"/bin/test_gpu_*; do
-        step "${program##*/}" "$test_limit" "$tests_end" "$program"
+        [[ $program == *_mpich ]] || step "${program##*/}" "$test_limit" "$tests_end" "$program"
     done
     for program in "$here"/bin/test_gpu_*; do
-        step "${program##*/} on 2 ranks" "$test_limit" "$tests_end" "${mpirun[@]}" "$program"
+        launcher=("${mpirun[@]}")
+        [[ ${program##*/} != *shim* ]] || launcher+=("$here/bin/sluice" run --)
+        step "${program##*/} on 2 ranks" "$test_limit" "$tests_end" "${launcher[@]}" "$program"
     done
 }
 
-# The longest benchmark comes last, and the rows that it has finished are kept if time runs out.
-known=(tests)
+run_benchmark() {
+    local name=bench_gpu_$1 command=("$here/bin/bench_gpu_$1")
+    [[ -e ${command[0]} ]] || command=("${mpirun[@]}" -bind-to core "${command[0]}_mpich")
+    benchmarks+=("$name")
+    step "$name" "$all_end" "$all_end" "${command[@]}" "${options[@]}"
+}
+
+# The shortest benchmarks come first and the longest last. Finished rows are kept if time runs out.
+known=(tests fusion halo pack)
 for program in "$here"/bin/bench_gpu_*; do
-    [[ $program == *_beyond ]] || known+=("${program##*/bench_gpu_}")
+    part=${program##*/bench_gpu_}
+    part=${part%_mpich}
+    [[ " ${known[*]} beyond " == *" $part "* ]] || known+=("$part")
 done
 known+=(beyond)
 
@@ -141,8 +153,7 @@ for part in "${parts[@]}"; do
     if [[ $part == tests ]]; then
         run_tests
     else
-        benchmarks+=("bench_gpu_$part")
-        step "bench_gpu_$part" "$all_end" "$all_end" "$here/bin/bench_gpu_$part" "${options[@]}"
+        run_benchmark "$part"
     fi
 done
 print_report
