@@ -46,8 +46,8 @@ static void measure_part(struct form *form, int64_t offset, const struct form *c
 {
     form->first = min64(form->first, offset + (child ? child->first : 0));
     form->end = max64(form->end, offset + (child ? child->end : size));
-    form->alignment = alignment_with(alignment_with(form->alignment, offset),
-                                     child ? child->alignment : size);
+    form->alignment =
+        alignment_with(alignment_with(form->alignment, offset), child ? child->alignment : size);
     form->depth = (int)max64(form->depth, child ? child->depth + 1 : 0);
     form->runs += child ? child->runs : 1;
 }
@@ -96,7 +96,8 @@ static sluice_status complete(struct form *form)
     if (!is_in_reach(form->first) || !is_in_reach(form->end))
         return fail_out_of_reach();
     if (form->depth > MOST_DEPTH)
-        return sluice_fail(SLUICE_EINVAL, "a layout's structs may nest at most %d deep", MOST_DEPTH);
+        return sluice_fail(SLUICE_EINVAL, "a layout's structs may nest at most %d deep",
+                           MOST_DEPTH);
     return shorten_offsets(form);
 }
 

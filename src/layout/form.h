@@ -1,7 +1,8 @@
 /*
  * The canonical form of a layout: which bytes, in which order, however they were described. Dense
- * runs are folded, nested strides merged, counts of one dropped, and lists that have a pattern turned
- * into it. Nothing is reordered. Forms never change and are shared, so they make a graph, not a tree.
+ * runs are folded, nested strides merged, counts of one dropped, and lists that have a pattern
+ * turned into it. Nothing is reordered. Forms never change and are shared, so they make a graph,
+ * not a tree.
  */
 #ifndef SLUICE_LAYOUT_FORM_H
 #define SLUICE_LAYOUT_FORM_H

@@ -34,7 +34,8 @@ static bool are_equal(const struct form *a, const struct form *b)
         return a == b;
     if (a->kind != b->kind || a->size != b->size || a->count != b->count ||
         a->stride != b->stride || (a->kind == FORM_LIST && a->runs > MOST_RUNS_COMPARED) ||
-        !have_equal(a->offsets, b->offsets, a->count) || !have_equal(a->starts, b->starts, a->count))
+        !have_equal(a->offsets, b->offsets, a->count) ||
+        !have_equal(a->starts, b->starts, a->count))
         return false;
     for (int64_t i = 0; a->children && i < a->count; i++)
         if (!are_equal(a->children[i], b->children[i]))
@@ -102,8 +103,8 @@ static int64_t common_divisor(int64_t a, int64_t b)
 }
 
 /*
- * The size of the one form that all entries are made of, or 0. An index list whose neighbours happen
- * to touch here and there thus stays a list of equal runs, which has the fastest loop.
+ * The size of the one form that all entries are made of, or 0. An index list whose neighbours
+ * happen to touch here and there thus stays a list of equal runs, which has the fastest loop.
  */
 static int64_t unit_of(const struct entries *entries)
 {

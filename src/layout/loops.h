@@ -39,11 +39,12 @@ static inline bool can_transpose(int64_t size)
 void transpose(const struct transpose *cells, int64_t size);
 
 /*
- * Pack a dense series of indexed runs of 4 or 8 bytes with the CPU's gathers, and return how many it
- * packed. That is none where the CPU lacks them.
+ * Pack a dense series of indexed runs of 4 or 8 bytes with the CPU's gathers, and return how many
+ * it packed. That is none where the CPU lacks them.
  */
 int64_t gather_runs(const struct series *series, int64_t size);
-/* Whether that beats single loads. It differs with the CPU and its microcode, so it is timed once. */
+/* Whether that beats single loads. It differs with the CPU and its microcode, so it is timed once.
+ */
 bool gathers_win(int64_t size);
 /* What they must beat: copy_runs() for an indexed series, without them. */
 void copy_indexed_runs(const struct series *series, int64_t size);

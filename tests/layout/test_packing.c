@@ -155,8 +155,8 @@ static void gathers_pack_what_single_loads_do(void **state)
     int64_t done = 0;
     for (int64_t size = 4; size <= 8; size *= 2) {
         char packed[RUNS * 8];
-        done = gather_runs(&(struct series){memory + SPAN / 2, 0, offsets, packed, size, RUNS, false},
-                           size);
+        done = gather_runs(
+            &(struct series){memory + SPAN / 2, 0, offsets, packed, size, RUNS, false}, size);
         assert_true(done ? done > RUNS - 8 && done <= RUNS : !gathers_win(size));
         for (int64_t i = 0; i < done; i++)
             assert_memory_equal(packed + i * size, memory + SPAN / 2 + offsets[i], size);
