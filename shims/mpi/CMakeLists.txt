@@ -6,15 +6,16 @@ file(GLOB borrowed CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/net/mpi/datatype*
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(${borrowed} PROPERTIES COMPILE_OPTIONS "-include;${here}/real.h")
 
-# Only an Open MPI that was built for it runs heterogeneous jobs, and only this header tells.
-function(sluice_note_heterogeneous_mpi target flavour)
+# Define `macro` for the target if one of the MPI's headers that are listed last matches `regex`.
+function(sluice_ask_mpi_headers target flavour macro regex)
   get_target_property(folders mpi_${flavour} INTERFACE_INCLUDE_DIRECTORIES)
   foreach(folder IN LISTS folders)
-    file(GLOB headers ${folder}/opal_config.h ${folder}/openmpi/opal_config.h)
+    list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE candidates)
+    file(GLOB headers ${candidates})
     foreach(header IN LISTS headers)
-      file(STRINGS ${header} line REGEX "define OPAL_ENABLE_HETEROGENEOUS_SUPPORT 1")
+      file(STRINGS ${header} line REGEX "${regex}")
       if(line)
-        target_compile_definitions(${target} PRIVATE MPI_IS_HETEROGENEOUS)
+        target_compile_definitions(${target} PRIVATE ${macro})
       endif()
     endforeach()
   endforeach()
@@ -26,7 +27,11 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   target_include_directories(${target} PRIVATE .)
   target_include_directories(${target} SYSTEM PRIVATE
                              $<TARGET_PROPERTY:mpi_${flavour},INTERFACE_INCLUDE_DIRECTORIES>)
-  sluice_note_heterogeneous_mpi(${target} ${flavour})
+  sluice_ask_mpi_headers(${target} ${flavour} MPI_IS_HETEROGENEOUS
+                         "define OPAL_ENABLE_HETEROGENEOUS_SUPPORT 1" opal_config.h
+                         openmpi/opal_config.h)
+  sluice_ask_mpi_headers(${target} ${flavour} MPI_PEEKS_AT_CONST
+                         "MPI_Request_get_status_all.int count, const" mpi.h mpi_proto.h)
   target_link_libraries(${target} PRIVATE sluice_internal)
   target_link_options(${target} PRIVATE -Wl,--as-needed -Wl,--version-script=${here}/exports.map)
   if(NOT SLUICE_SANITIZE)

@@ -8,6 +8,12 @@
 
 #if HAS_MPI_4_1
 
+#ifdef MPI_PEEKS_AT_CONST /* as the standard has it, and MPICH 4.2 has not */
+#define PEEKED const
+#else
+#define PEEKED
+#endif
+
 /* The program's array is constant, so the set gets a copy. */
 static bool open_copy(struct set *set, struct call *call, int count, const MPI_Request requests[])
 {

@@ -1,0 +1,40 @@
+/* One message of each kind to itself, each by a call of its own, so that the report tells them apart. */
+#include <mpi.h>
+#include <stdbool.h>
+
+enum { INTS = 4096 };
+
+typedef int post_send(const void *buf, int count, MPI_Datatype type, int dest, int tag,
+                      MPI_Comm comm, MPI_Request *request);
+
+int module_main(void);
+
+static bool arrives(post_send *send, int blocks, int length)
+{
+    static int out[2 * INTS];
+    static int in[INTS];
+    for (int i = 0; i < 2 * INTS; i++)
+        out[i] = i;
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Type_vector(blocks, length, 2 * length, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Irecv(in, INTS, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
+    send(out, 1, type, 0, 0, MPI_COMM_SELF, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+    MPI_Type_free(&type);
+    bool is_right = true;
+    for (int i = 0; i < blocks * length; i++)
+        is_right &= in[i] == i + i / length * length;
+    return is_right;
+}
+
+int module_main(void)
+{
+    MPI_Init(0, 0);
+    const bool is_right = arrives(MPI_Isend, INTS, 1) && arrives(MPI_Issend, 4, INTS / 4) &&
+                          arrives(MPI_Irsend, 3, 1);
+    MPI_Finalize();
+    return !is_right;
+}

@@ -1,0 +1,70 @@
+/* The routes on a CUDA-aware MPI. */
+#include "shim/aware_mpi.h"
+#include "shim/job.h"
+
+static int *create_row(int salt)
+{
+    int *row = row_to_send(SMALL, salt);
+    int *memory = memory_create(row, SMALL * sizeof *row);
+    free(row);
+    return memory;
+}
+
+static void receive_row(int salt)
+{
+    int *memory = create_row(0);
+    int row[SMALL];
+    assert_mpi(MPI_Recv(memory, SMALL, MPI_INT, job.peer, 0, job.comm, MPI_STATUS_IGNORE));
+    assert_ptr_equal(aware_last_received, memory);
+    memory_read(row, memory, sizeof row);
+    row_expect(row, SMALL, salt);
+    memory_destroy(memory);
+}
+
+static void contiguous_buffers_go_untouched(void **state)
+{
+    (void)state;
+    int *out = create_row(1);
+    MPI_Request send = MPI_REQUEST_NULL;
+    assert_mpi(MPI_Isend(out, SMALL, MPI_INT, job.peer, 0, job.comm, &send));
+    assert_ptr_equal(aware_last_sent, out);
+    receive_row(1);
+    assert_mpi(MPI_Wait(&send, MPI_STATUS_IGNORE));
+    assert_int_equal(memory_activity().launches, 0);
+    memory_destroy(out);
+}
+
+static void others_are_packed_on_the_gpu_and_are_not_overtaken(void **state)
+{
+    (void)state;
+    struct face faces[] = {face_to_send(SMALL, 1), face_to_send(SMALL, 3)};
+    struct face in = face_to_receive(SMALL);
+    int *row = create_row(2);
+    MPI_Request sends[3];
+    assert_mpi(MPI_Isend(FACE(faces[0]), job.peer, 0, job.comm, &sends[0]));
+    const int64_t launches = memory_activity().launches;
+    assert_mpi(MPI_Isend(row, SMALL, MPI_INT, job.peer, 0, job.comm, &sends[1]));
+    assert_ptr_equal(aware_last_sent, row);
+    assert_mpi(MPI_Isend(FACE(faces[1]), job.peer, 0, job.comm, &sends[2]));
+    receive_row(1);
+    assert_int_equal(memory_activity().launches, launches + 1);
+    receive_row(2);
+    assert_mpi(MPI_Recv(FACE(in), job.peer, 0, job.comm, MPI_STATUS_IGNORE));
+    assert_mpi(MPI_Waitall(3, sends, MPI_STATUSES_IGNORE));
+    face_finish(&in, SMALL, 3);
+    face_free(&faces[0]);
+    face_free(&faces[1]);
+    memory_destroy(row);
+}
+
+int main(void)
+{
+    job_open(MPI_THREAD_SINGLE);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(contiguous_buffers_go_untouched),
+        cmocka_unit_test(others_are_packed_on_the_gpu_and_are_not_overtaken),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    MPI_Finalize();
+    return failures;
+}
