@@ -1,4 +1,5 @@
-/* One step of smoothing on a rank's patch: SIDE x SIDE cells, and a frame of its neighbours' cells. */
+/* One step of smoothing on a rank's patch: SIDE x SIDE cells, and a frame of its neighbours' cells.
+ */
 #ifndef SMOOTH_H
 #define SMOOTH_H
 

@@ -39,8 +39,8 @@ static void make_type(int number, uint64_t shared, uint64_t *seed, struct random
 {
     if (number < LONG_MESSAGES) {
         const int pitches[LONG_MESSAGES] = {ROW, ROW + 7, -ROW - 7};
-        make_rows(LONG_ROWS, ROW, pitches[random_below(seed, LONG_MESSAGES)],
-                  random_below(seed, 2), out);
+        make_rows(LONG_ROWS, ROW, pitches[random_below(seed, LONG_MESSAGES)], random_below(seed, 2),
+                  out);
         return;
     }
     random_type_make_receivable(shared, out);

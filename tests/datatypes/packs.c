@@ -83,7 +83,8 @@ void check_random_types(const struct site *site, uint64_t first_seed, int count)
         overlapping += type.overlaps;
         if (!random_type_mpi_is_right(&type)) {
             disputed++;
-            if (getenv("SHOW")) printf("DISPUTED %s\n", type.text);
+            if (getenv("SHOW"))
+                printf("DISPUTED %s\n", type.text);
         }
         random_type_free(&type);
     }

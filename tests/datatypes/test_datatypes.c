@@ -12,7 +12,8 @@ extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
 #define UPPER_MARKER MPI_UB
 #endif
 
-/* Check three items against MPI_Pack, which packs the digits of their offsets, and free the type. */
+/* Check three items against MPI_Pack, which packs the digits of their offsets, and free the type.
+ */
 static void check_against_mpi(MPI_Datatype *handle, const char *name)
 {
     enum { SPAN = 1 << 16, COUNT = 3 };
@@ -45,7 +46,13 @@ static void random_types_pack_as_their_maps_and_mpi_do(void **state)
 
 #define PAIR(handle, type)                                                                         \
     {                                                                                              \
-        handle, sizeof(type), offsetof(struct { type value; int index; }, index)                   \
+        handle, sizeof(type),                                                                      \
+            offsetof(                                                                              \
+                struct {                                                                           \
+                    type value;                                                                    \
+                    int index;                                                                     \
+                },                                                                                 \
+                index)                                                                             \
     }
 
 static void pairs_have_the_holes_of_their_structs(void **state)

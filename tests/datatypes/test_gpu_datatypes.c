@@ -91,9 +91,8 @@ static void check_faces(const struct faces *faces, int round)
     uint32_t *found = (uint32_t *)host_site.allocate(NEIGHBOURS * faces->face_bytes);
     gpu_site.read((char *)found, faces->received, NEIGHBOURS * faces->face_bytes);
     for (int i = 0; i < NEIGHBOURS * words; i++)
-        assert_int_equal(found[i], i % faces->step
-                                       ? 0
-                                       : word_of((rank + ranks - 1) % ranks, round, i / words));
+        assert_int_equal(
+            found[i], i % faces->step ? 0 : word_of((rank + ranks - 1) % ranks, round, i / words));
     free(found);
 }
 

@@ -125,8 +125,10 @@ static sluice_status create_with(enum flaw flaw, sluice_halo **halo)
 {
     struct ring ring;
     make_ring(&ring);
-    const int64_t counts[FLAW_COUNT + 1] = {
-        [LONGER_SEND] = 1, [SHORTER_SEND] = -1, [NEGATIVE_COUNT] = -2, [HUGE_COUNT] = INT64_MAX / 2};
+    const int64_t counts[FLAW_COUNT + 1] = {[LONGER_SEND] = 1,
+                                            [SHORTER_SEND] = -1,
+                                            [NEGATIVE_COUNT] = -2,
+                                            [HUGE_COUNT] = INT64_MAX / 2};
     ring.send.items.count += counts[flaw];
     if (flaw == BAD_PEER)
         ring.send.peer = ranks;

@@ -32,10 +32,9 @@ static int read_envelope(MPI_Datatype type, struct envelope *out)
 static int read_arguments(MPI_Datatype type, struct envelope *envelope, struct contents *out)
 {
     out->owns_types = true;
-    return REAL(Type_get_contents_c)(type, envelope->integer_count, envelope->address_count,
-                                     envelope->large_count, envelope->type_count,
-                                     envelope->integers, envelope->addresses, envelope->large,
-                                     out->types);
+    return REAL(Type_get_contents_c)(
+        type, envelope->integer_count, envelope->address_count, envelope->large_count,
+        envelope->type_count, envelope->integers, envelope->addresses, envelope->large, out->types);
 }
 
 #else

@@ -5,8 +5,9 @@
 #include <sluice/mpi.h>
 
 struct contents {
-    int combiner;       /* never one of the old MPI_COMBINER_*_INTEGER */
-    int64_t *arguments; /* all but the types, in the constructor's order; the holder may change them */
+    int combiner; /* never one of the old MPI_COMBINER_*_INTEGER */
+    int64_t
+        *arguments; /* all but the types, in the constructor's order; the holder may change them */
     MPI_Datatype *types;
     int64_t type_count;
     bool owns_types;

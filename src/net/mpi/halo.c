@@ -46,9 +46,10 @@ static sluice_status locate(struct sluice_halo *halo, struct message *message)
         return sluice_fail(SLUICE_EINVAL, "the items lie partly in one GPU's memory and partly "
                                           "outside it: give each part a message");
     if (gpu >= 0 && halo->gpu >= 0 && gpu != halo->gpu)
-        return sluice_fail(SLUICE_EINVAL,
-                           "the items are on GPU %d, but others are on GPU %d: give each GPU a halo",
-                           gpu, halo->gpu);
+        return sluice_fail(
+            SLUICE_EINVAL,
+            "the items are on GPU %d, but others are on GPU %d: give each GPU a halo", gpu,
+            halo->gpu);
     message->is_on_gpu = gpu >= 0;
     if (message->is_on_gpu)
         halo->gpu = gpu;

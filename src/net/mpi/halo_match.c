@@ -132,8 +132,9 @@ static sluice_status check_receives(const struct sluice_halo *halo)
 {
     for (const struct message *m = halo->messages; m < halo->messages + halo->receive_count; m++)
         if (!m->is_matched)
-            return sluice_fail(SLUICE_EINVAL, "no send of rank %d matches receives[%d], with tag %d",
-                               m->peer, m->index, m->tag);
+            return sluice_fail(SLUICE_EINVAL,
+                               "no send of rank %d matches receives[%d], with tag %d", m->peer,
+                               m->index, m->tag);
     return SLUICE_OK;
 }
 

@@ -120,7 +120,8 @@ static sluice_status cut(struct sluice_halo *halo)
     return SLUICE_OK;
 }
 
-/* Share out `staging` among the pieces on the GPU or on the host. Returns the bytes that it needs. */
+/* Share out `staging` among the pieces on the GPU or on the host. Returns the bytes that it needs.
+ */
 static int64_t share_staging(const struct sluice_halo *halo, bool on_gpu, char *staging)
 {
     int64_t used = 0;
