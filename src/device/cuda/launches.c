@@ -5,9 +5,16 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { ROW_BYTES = BATCH_MOST * sizeof(uint32_t), RING_BYTES = FLAG_ROWS * ROW_BYTES };
+
+/* Whole pages, as that is what the driver pins. */
+static size_t flag_bytes(void)
+{
+    return (size_t)round_up(RING_BYTES, sysconf(_SC_PAGESIZE));
+}
 
 void launches_init(struct launches *all, struct binding on)
 {
@@ -34,17 +41,17 @@ void launches_free(struct launches *all)
     free_list(&all->running);
     free_list(&all->spare);
     table_free(&all->by_number);
-    free(all->flags);
+    if (all->flags)
+        munmap(all->flags, flag_bytes());
 }
 
 /* Where the driver will not pin them, events alone serve. */
 static void map_flags(struct launches *all)
 {
     const struct cuda_driver *cu = all->on.cu;
-    const int64_t page = sysconf(_SC_PAGESIZE);
-    const size_t bytes = (size_t)round_up(RING_BYTES, page);
-    all->flags = aligned_alloc((size_t)page, bytes);
-    if (!all->flags || cu->MemHostRegister(all->flags, bytes, CU_MEMHOSTREGISTER_DEVICEMAP))
+    void *pages = mmap(NULL, flag_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    all->flags = pages == MAP_FAILED ? NULL : pages;
+    if (!all->flags || cu->MemHostRegister(pages, flag_bytes(), CU_MEMHOSTREGISTER_DEVICEMAP))
         return;
     if (cu->MemHostGetDevicePointer(&all->mapped_flags, all->flags, 0)) {
         all->mapped_flags = 0;
