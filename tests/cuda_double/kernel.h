@@ -40,8 +40,8 @@ struct host_kernel {
     {                                                                                              \
         name(*(const args_type *)args);                                                            \
     }                                                                                              \
-    static const struct host_kernel name##_on_host = {#name, sizeof(args_type), name##_thread,     \
-                                                      declare, has_barriers, NULL}
+    static const struct host_kernel name##_on_host = {#name,   sizeof(args_type), name##_thread,   \
+                                                      declare, has_barriers,      NULL}
 
 /* The numbers below `count`, in a seeded order. Free the result. */
 int64_t *shuffled(int64_t count);

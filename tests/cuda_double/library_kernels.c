@@ -102,4 +102,5 @@ HOST_KERNEL(apply_pivots, struct pivots_args, declare_pivots, false);
 HOST_KERNEL(factor_qr, struct qr_args, declare_qr, true);
 
 #define ON_HOST(number, name) &name##_on_host,
-const struct host_kernel *const library_kernels[] = {&fused_pack_on_host, OWN_KERNELS(ON_HOST) NULL};
+const struct host_kernel *const library_kernels[] = {&fused_pack_on_host,
+                                                     OWN_KERNELS(ON_HOST) NULL};

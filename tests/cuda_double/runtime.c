@@ -1,4 +1,5 @@
-/* The double of the CUDA runtime: its errors, and what nvcc makes of `kernel<<<...>>>(one_struct)`. */
+/* The double of the CUDA runtime: its errors, and what nvcc makes of `kernel<<<...>>>(one_struct)`.
+ */
 #include "cuda_double/runtime.h"
 
 #include <stdlib.h>

@@ -24,10 +24,11 @@ static CUresult start(void)
     return cuCtxGetCurrent(&context) || !context ? bind(0) : CUDA_SUCCESS;
 }
 
-#define STARTED(call) runtime_result(({                                                            \
-    const CUresult refusal = start();                                                      \
-    refusal ? refusal : (call);                                                                    \
-}))
+#define STARTED(call)                                                                              \
+    runtime_result(({                                                                              \
+        const CUresult refusal = start();                                                          \
+        refusal ? refusal : (call);                                                                \
+    }))
 
 cudaError_t cudaGetDeviceCount(int *count)
 {

@@ -1,4 +1,5 @@
-/* Packs and unpacks in a GPU's memory, each checked against the host's, gaps and margins included. */
+/* Packs and unpacks in a GPU's memory, each checked against the host's, gaps and margins included.
+ */
 #ifndef SLUICE_TESTS_GPU_PACK_JOBS_H
 #define SLUICE_TESTS_GPU_PACK_JOBS_H
 

@@ -226,7 +226,8 @@ static void the_cache_evicts_only_what_no_launch_uses(void **state)
     for (int i = 0; i < LAYOUTS; i++) {
         layouts[i] = scattered_layout(BLOCKS, &seed);
         for (int pass = 0; pass < 2; pass++)
-            jobs[pass][i] = job_create((struct job_spec){layouts[i], 1, 99999, .bytes = 999}, &seed);
+            jobs[pass][i] =
+                job_create((struct job_spec){layouts[i], 1, 99999, .bytes = 999}, &seed);
     }
     rig_steady_state(true);
     for (int i = 0; i < LAYOUTS; i++) {
@@ -314,15 +315,16 @@ static void bad_requests_are_refused_and_harm_no_other(void **state)
     assert_fails(sluice_packer_pack(packer, items, 0, 80, pageable, stream, &ticket), SLUICE_EINVAL,
                  "in the packed buffer, is pageable");
     assert_int_equal(ticket, 0);
-    assert_fails(
-        sluice_packer_unpack(packer, sluice_items_at(pageable, 1, rows), 0, 8, packed, stream, NULL),
-        SLUICE_EINVAL, "in the items, is pageable");
+    assert_fails(sluice_packer_unpack(packer, sluice_items_at(pageable, 1, rows), 0, 8, packed,
+                                      stream, NULL),
+                 SLUICE_EINVAL, "in the items, is pageable");
     assert_fails(sluice_packer_pack(packer, sluice_items_at(items.base, INT64_C(1) << 50, rows), 0,
                                     8, packed, stream, NULL),
                  SLUICE_EINVAL, "in the items");
     assert_fails(sluice_packer_pack(packer, items, 1, 80, packed, stream, NULL), SLUICE_EINVAL,
                  "sluice_packer_pack");
-    assert_fails(sluice_packer_pack(NULL, items, 0, 8, packed, stream, NULL), SLUICE_EINVAL, "NULL");
+    assert_fails(sluice_packer_pack(NULL, items, 0, 8, packed, stream, NULL), SLUICE_EINVAL,
+                 "NULL");
     assert_fails(sluice_packer_wait(packer, job.ticket + 1), SLUICE_EINVAL, "no ticket");
     assert_fails(sluice_packer_wait(packer, -1), SLUICE_EINVAL, "no ticket");
     assert_fails(sluice_packer_test(packer, 0, NULL), SLUICE_EINVAL, "NULL");

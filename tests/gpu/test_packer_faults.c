@@ -202,7 +202,8 @@ static void without_pinned_memory_only_runs_are_packed(void **state)
                  "pinned host memory");
     assert_ok(sluice_packer_borrow(packer, SLUICE_ON_GPU, 2 * ARRAY_BYTES, (void **)&array));
     char *to = array + ARRAY_BYTES;
-    assert_ok(sluice_packer_pack(packer, sluice_items_at(array, 1, run), 0, ROW, to, NULL, tickets));
+    assert_ok(
+        sluice_packer_pack(packer, sluice_items_at(array, 1, run), 0, ROW, to, NULL, tickets));
     assert_ok(sluice_packer_wait(packer, tickets[0]));
     assert_ok(sluice_packer_pack(packer, sluice_items_at(array, 1, face), 0, ROW, to, NULL, NULL));
     assert_fails(sluice_packer_flush(packer), SLUICE_ENOMEM, "a layout needs");

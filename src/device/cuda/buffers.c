@@ -51,8 +51,8 @@ void buffers_give_back(struct buffers *buffers, const void *buffer)
 {
     struct slab *slab = slab_of(buffers, (uintptr_t)buffer);
     if (slab)
-        slab->idle |= UINT64_C(1)
-                      << ((uintptr_t)buffer - slab->range.start) / (uintptr_t)slab->buffer_bytes;
+        slab->idle |=
+            UINT64_C(1) << ((uintptr_t)buffer - slab->range.start) / (uintptr_t)slab->buffer_bytes;
 }
 
 const struct reachable *buffers_find(const struct buffers *buffers, uintptr_t address)

@@ -35,8 +35,8 @@ enum { DRIVER_ABI = 12000 };
     X(MemFree, 3020)                                                                               \
     X(MemHostAlloc, 2020)                                                                          \
     X(MemFreeHost, 2000)                                                                           \
-    X(MemHostRegister, 6050) \
-    X(MemHostUnregister, 4000) \
+    X(MemHostRegister, 6050)                                                                       \
+    X(MemHostUnregister, 4000)                                                                     \
     X(MemHostGetDevicePointer, 3020)                                                               \
     X(MemHostGetFlags, 2030)                                                                       \
     X(PointerGetAttributes, 7000)                                                                  \

@@ -1,6 +1,6 @@
 /*
- * A layout as the pack kernel reads it. The first node repeats the items, and the second, unless the
- * form is a run, is one item. A form that the graph shares is written once.
+ * A layout as the pack kernel reads it. The first node repeats the items, and the second, unless
+ * the form is a run, is one item. A form that the graph shares is written once.
  */
 #ifndef SLUICE_DEVICE_CUDA_ENCODING_H
 #define SLUICE_DEVICE_CUDA_ENCODING_H

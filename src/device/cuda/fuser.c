@@ -24,9 +24,9 @@ sluice_status fuser_open(struct binding on, int64_t page_bytes, struct fuser **o
 
     sluice_status status = image_load(on.cu, pack_cubins, pack_ptx, &fuser->module);
     if (!status)
-        status = binding_check(
-            on, on.cu->ModuleGetFunction(&fuser->kernel, fuser->module, "fused_pack"),
-            "loading Sluice's kernels");
+        status =
+            binding_check(on, on.cu->ModuleGetFunction(&fuser->kernel, fuser->module, "fused_pack"),
+                          "loading Sluice's kernels");
     return status ? status : layout_cache_open(&fuser->cache, on, page_bytes);
 }
 

@@ -91,7 +91,8 @@ sluice_status gpu_follow(struct device *device, struct device *owner, void *stre
 /* copy.c */
 
 sluice_status gpu_copy(struct device *device, int lane, const struct device_copy *copy);
-sluice_status gpu_pack(struct device *device, int lane, const struct device_pack packs[], int count);
+sluice_status gpu_pack(struct device *device, int lane, const struct device_pack packs[],
+                       int count);
 bool gpu_reaches(struct device *device, struct device *peer);
 
 /* memory.c */

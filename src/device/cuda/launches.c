@@ -49,7 +49,8 @@ void launches_free(struct launches *all)
 static void map_flags(struct launches *all)
 {
     const struct cuda_driver *cu = all->on.cu;
-    void *pages = mmap(NULL, flag_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages =
+        mmap(NULL, flag_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     all->flags = pages == MAP_FAILED ? NULL : pages;
     if (!all->flags || cu->MemHostRegister(pages, flag_bytes(), CU_MEMHOSTREGISTER_DEVICEMAP))
         return;

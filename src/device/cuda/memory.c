@@ -21,8 +21,9 @@ static enum memory_kind classify(const struct gpu *gpu, const void *address, int
     const struct address_facts last =
         address_look_up(&gpu->cu, device_address(address) + (CUdeviceptr)max64(bytes - 1, 0));
     if (is_on_a_gpu(&first))
-        return is_on_this_gpu(gpu_binding(gpu), &first) && is_on_this_gpu(gpu_binding(gpu), &last) ? MEMORY_THIS_DEVICE
-                                                                         : MEMORY_OTHER_DEVICE;
+        return is_on_this_gpu(gpu_binding(gpu), &first) && is_on_this_gpu(gpu_binding(gpu), &last)
+                   ? MEMORY_THIS_DEVICE
+                   : MEMORY_OTHER_DEVICE;
     /* A copy fails if it crosses the edge of a pinned range. */
     const bool pinned_as_one = first.memory_type == CU_MEMORYTYPE_HOST &&
                                last.memory_type == CU_MEMORYTYPE_HOST &&

@@ -263,8 +263,8 @@ static sluice_status test(sluice_packer *packer, sluice_ticket ticket, bool *is_
     *is_finished = false;
     sluice_status status = check_usable(packer, caller);
     if (!status && !may_have_given(packer, ticket))
-        status = sluice_fail(SLUICE_EINVAL, "%s: this packer gave no ticket %" PRId64, caller,
-                             ticket);
+        status =
+            sluice_fail(SLUICE_EINVAL, "%s: this packer gave no ticket %" PRId64, caller, ticket);
     if (!status)
         status = flush(packer);
     if (status)
