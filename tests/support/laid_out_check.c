@@ -115,8 +115,8 @@ static sluice_status check_method(struct check *check, sluice_method method, uns
     sluice_factors *factors = NULL;
     for (enum role role = A; role < ROLES; role++)
         create(check, role);
-    sluice_gemm(check->flow, (sluice_scalar){1, 0}, sluice_whole(fields[A].data),
-                sluice_whole(fields[X].data), (sluice_scalar){0, 0}, sluice_whole(fields[B].data));
+    sluice_gemm(check->flow, sluice_real(1), sluice_whole(fields[A].data),
+                sluice_whole(fields[X].data), sluice_real(0), sluice_whole(fields[B].data));
     if (!sluice_factor(check->flow, method, fields[A].data, flags, &factors))
         sluice_solve(factors, SLUICE_AS_IS, fields[B].data, fields[SOLUTION].data);
     sluice_factors_destroy(factors);
