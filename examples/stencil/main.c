@@ -15,7 +15,7 @@
 
 enum { ACROSS = 4, BLOCKS = ACROSS * ACROSS * ACROSS, STEPS = 10, MOST_SIDE = 1024 };
 
-static const int block_strides[AXES] = {1, ACROSS, ACROSS * ACROSS};
+static const int block_strides[AXES] = {1, ACROSS, ACROSS *ACROSS};
 
 struct cube {
     sluice_flow *flow;

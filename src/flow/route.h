@@ -12,7 +12,7 @@ struct access {
     sluice_data *data;
     int64_t i, j;
     int owner;
-    bool reads, writes; /* the whole tile */
+    bool reads, writes;          /* the whole tile */
     const sluice_layout *layout; /* of the face that it reads instead; or NULL */
     struct face *face;
 };

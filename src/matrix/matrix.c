@@ -217,7 +217,8 @@ static sluice_status attach_layout(sluice_flow *flow, struct matrix *matrix, int
     const int64_t listed = sluice_layout_describe(spec->layout)->size;
     const int64_t bytes = rows * cols * (int64_t)sluice_type_size(spec->type);
     if (spec->ld != rows)
-        return sluice_fail(SLUICE_EINVAL, "with a layout, which says where the gaps are, ld stays 0");
+        return sluice_fail(SLUICE_EINVAL,
+                           "with a layout, which says where the gaps are, ld stays 0");
     if (listed != bytes)
         return sluice_fail(SLUICE_EINVAL,
                            "its layout lists %" PRId64 " bytes, but its array's %" PRId64

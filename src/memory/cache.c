@@ -45,8 +45,8 @@ static sluice_status evict(struct memory *memory, struct copy *copy)
     sluice_status status = SLUICE_OK;
     if (is_the_only_value(memory, copy)) {
         const int below = copy->place == HOST ? DISK : HOST;
-        status =
-            fetch_unshielded(memory, datum, has_array(datum) ? backing_slot(datum->backing) : below);
+        status = fetch_unshielded(memory, datum,
+                                  has_array(datum) ? backing_slot(datum->backing) : below);
     }
     if (!status)
         copy_release(memory, copy);

@@ -117,8 +117,8 @@ static sluice_status plan(struct memory *memory, struct copy *from, struct copy 
         return SLUICE_OK;
     }
     memory->timeline->seal(memory->timeline, to);
-    const sluice_status status =
-        in_stairs ? plan_stairs(memory, from, to) : plan_staged(memory, from, to, scattered, &to->view);
+    const sluice_status status = in_stairs ? plan_stairs(memory, from, to)
+                                           : plan_staged(memory, from, to, scattered, &to->view);
     memory->timeline->seal(memory->timeline, to);
     return status;
 }

@@ -21,7 +21,7 @@ struct move {
     struct scattered scattered;
     sluice_fill *fill;
     void *fill_context;
-    int place; /* the GPU that does it; HOST for a core; DISK for an I/O thread */
+    int place;        /* the GPU that does it; HOST for a core; DISK for an I/O thread */
     bool is_download; /* it ends in host memory */
 };
 

@@ -65,7 +65,8 @@ static sluice_status queue_packs(struct device *device, int lane, const struct d
 {
     struct sim_gpu *gpu = gpu_of(device);
     struct sim_mark *open = &gpu->lanes[lane].open;
-    struct device_pack *all = realloc(open->packs, (size_t)(open->pack_count + count) * sizeof *all);
+    struct device_pack *all =
+        realloc(open->packs, (size_t)(open->pack_count + count) * sizeof *all);
     if (!all)
         return fail_memory("a simulated pack");
     memcpy(all + open->pack_count, packs, (size_t)count * sizeof *all);

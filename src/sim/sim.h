@@ -27,7 +27,7 @@ struct sim_machine {
     int64_t gpu_bytes;
     struct sim_link bus;
     bool has_peer_copies, is_all_pinned;
-    double gpu_fails_at; /* on the last rank */
+    double gpu_fails_at;    /* on the last rank */
     int64_t *pack_launches; /* if not NULL, it counts those of all GPUs */
 
     int64_t disk_bytes;

@@ -1,4 +1,5 @@
-/* The kernels that the tests, examples and benchmarks launch as a user would, from their real source. */
+/* The kernels that the tests, examples and benchmarks launch as a user would, from their real
+ * source. */
 #include "cuda_double/kernel.h"
 
 #include "../bench/gpu/hand_kernels.cu"
@@ -73,5 +74,8 @@ HOST_KERNEL(heat_planes, struct heat_block, declare_heat, false);
 HOST_KERNEL(smooth, struct smoothing, declare_smooth, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
-const struct host_kernel *const test_kernels[] = {&axpy_on_host, &mix_on_host, &cool_tile_on_host,
-                                                  &heat_planes_on_host, &smooth_on_host, &dawdle_on_host, &move_rows_4_on_host, &move_rows_8_on_host, &move_rows_16_on_host, NULL};
+const struct host_kernel *const test_kernels[] = {&axpy_on_host,         &mix_on_host,
+                                                  &cool_tile_on_host,    &heat_planes_on_host,
+                                                  &smooth_on_host,       &dawdle_on_host,
+                                                  &move_rows_4_on_host,  &move_rows_8_on_host,
+                                                  &move_rows_16_on_host, NULL};

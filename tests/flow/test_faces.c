@@ -182,7 +182,8 @@ static void faces_are_freed_after_their_readers(void **state)
     (void)state;
     int64_t peak = 0;
     run(sim_machine_of(1, 4), step_a_ring, &peak);
-    assert_in_range(peak, 2 * RING * TILE_BYTES, 2 * RING * TILE_BYTES + RING * STEPS * 2 * FACE_BYTES);
+    assert_in_range(peak, 2 * RING * TILE_BYTES,
+                    2 * RING * TILE_BYTES + RING * STEPS * 2 * FACE_BYTES);
 }
 
 /* All tasks of a step can then run at once, which they could not if faces shared their memory. */
@@ -268,7 +269,8 @@ static sluice_status submit_odd_faces(sluice_flow *flow, void *context)
     EXPECT(fails_with(flow, x, NULL, SLUICE_EINVAL, "task k: the layout of a face is NULL"));
     EXPECT(fails_with(flow, x, row_of_block(SIDE), SLUICE_EINVAL, "outside the 8192 bytes"));
     EXPECT(fails_with(flow, x, row_of_block(-1), SLUICE_EINVAL, "offsets from -8 to"));
-    EXPECT(fails_with(flow, x, layout_of_runs(3, 4, 8), SLUICE_EINVAL, "has 12 bytes, which is no"));
+    EXPECT(
+        fails_with(flow, x, layout_of_runs(3, 4, 8), SLUICE_EINVAL, "has 12 bytes, which is no"));
     EXPECT(fails_with(flow, x, layout_of_runs(0, 8, 8), SLUICE_EKERNEL, "it got 0 rows"));
     read_faces(flow, &check, SLUICE_WRITE(x, 0, 1), x, 0, SIDE);
     return sluice_wait(flow);

@@ -132,10 +132,11 @@ static void check_faces_of_an_array(const struct array_memory *memory, bool has_
         values[at / LD][at % LD] = at;
     void *array = memory ? memory->create(values, sizeof values) : values;
     sluice_layout *layout = has_layout ? layout_of_runs(BLOCKS * SIDE, ROW_BYTES, LD * WORD) : NULL;
-    sluice_data *blocks = new_blocks((sluice_matrix_spec){.array = array,
-                                                          .ld = has_layout ? 0 : LD,
-                                                          .layout = layout,
-                                                          .stream = memory ? memory->stream : NULL});
+    sluice_data *blocks =
+        new_blocks((sluice_matrix_spec){.array = array,
+                                        .ld = has_layout ? 0 : LD,
+                                        .layout = layout,
+                                        .stream = memory ? memory->stream : NULL});
     sluice_layout_destroy(layout);
     const int64_t downloaded = rig_count(SLUICE_BYTES_FROM_GPU);
     collect_rows(blocks, faces);
@@ -191,10 +192,9 @@ static void a_field_on_a_gpu_serves_the_other_gpus(void **state)
                       SLUICE_AT(sites, 0, turn / 4));
         if (turn % 5 == 0)
             sluice_submit(rig.flow, &idle_on_cores, SLUICE_UPDATE(field, 0, j));
-        graph_mix(&task, &(sluice_tile){.data = &expected[j * SIDE * SIDE],
-                                        .rows = SIDE,
-                                        .cols = SIDE,
-                                        .ld = SIDE});
+        graph_mix(&task,
+                  &(sluice_tile){
+                      .data = &expected[j * SIDE * SIDE], .rows = SIDE, .cols = SIDE, .ld = SIDE});
         if (turn % 7 == 0)
             sluice_retire(rig.flow, sluice_all(field));
     }

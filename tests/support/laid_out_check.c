@@ -61,13 +61,14 @@ static void create(struct check *check, enum role role)
     field->bytes = (size_t)(count + 1) * sizeof *field->cells;
     field->cells = calloc(1, field->bytes);
     for (int64_t at = 0; at < count; at++) {
-        const double value = expected(check, role, at % test->n, column_in_whole(check, at / test->n));
+        const double value =
+            expected(check, role, at % test->n, column_in_whole(check, at / test->n));
         field->cells[at] = (struct cell){GAP, role <= X ? value : NAN, GAP};
     }
     field->array = test->memory ? test->memory->create(field->cells, field->bytes) : field->cells;
 
-    sluice_layout *values = layout_of_runs_at(offsetof(struct cell, value), count, sizeof(double),
-                                              sizeof(struct cell));
+    sluice_layout *values =
+        layout_of_runs_at(offsetof(struct cell, value), count, sizeof(double), sizeof(struct cell));
     const sluice_matrix_spec spec = {.type = SLUICE_F64,
                                      .rows = test->n,
                                      .cols = cols,

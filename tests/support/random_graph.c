@@ -202,9 +202,9 @@ static void submit_random(struct graph *graph)
     }
     struct graph_task task = {.count = 1 + random_below(&graph->random, GRAPH_MOST_TILES)};
     for (int k = 0; k < GRAPH_MOST_TILES; k++) {
-        static const int kinds[] = {SLUICE_ARG_READ,  SLUICE_ARG_READ,   SLUICE_ARG_READ,
-                                    SLUICE_ARG_WRITE, SLUICE_ARG_UPDATE, SLUICE_ARG_UPDATE,
- SLUICE_ARG_READ_FACE, SLUICE_ARG_READ_FACE};
+        static const int kinds[] = {SLUICE_ARG_READ,      SLUICE_ARG_READ,     SLUICE_ARG_READ,
+                                    SLUICE_ARG_WRITE,     SLUICE_ARG_UPDATE,   SLUICE_ARG_UPDATE,
+                                    SLUICE_ARG_READ_FACE, SLUICE_ARG_READ_FACE};
         picks[k] = k && random_below(&graph->random, 10) == 0 ? picks[k - 1] : pick_any(graph);
         task.kinds[k] = kinds[random_below(&graph->random, 8)];
     }
