@@ -101,8 +101,8 @@ static void test_external_form_is_staged(void **state)
         memcpy(middle(&expected) - 3 * BEFORE + 2 + i, big_endian, sizeof big_endian);
     }
     MPI_Aint position = START;
-    assert_mpi(
-        MPI_Pack_external("external32", arena(GPU, SENT), VECTORS, vector, packed, ROOM, &position));
+    assert_mpi(MPI_Pack_external("external32", arena(GPU, SENT), VECTORS, vector, packed, ROOM,
+                                 &position));
     assert_int_equal(position, START + VECTOR_INTS * sizeof(int));
     position = START;
     assert_mpi(MPI_Unpack_external("external32", packed, ROOM, &position, arena(GPU, RECEIVED),

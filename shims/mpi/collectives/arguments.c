@@ -75,7 +75,8 @@ static const char *describe_bytes(struct stage *stage, struct side *side)
         stage->types[i] = given.types[i];
         if (piece->is_staged) {
             count = piece->buffer.bytes;
-            offset = (int64_t)((uintptr_t)stage->staging.memory - (uintptr_t)side->base) + piece->at;
+            offset =
+                (int64_t)((uintptr_t)stage->staging.memory - (uintptr_t)side->base) + piece->at;
             stage->types[i] = MPI_BYTE;
         }
         /* A type holds what an int cannot. */

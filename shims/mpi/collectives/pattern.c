@@ -36,7 +36,8 @@ static bool is_root(MPI_Comm comm, int root)
     return root == MPI_ROOT || (root == rank_in(comm) && !is_intercommunicator(comm));
 }
 
-/* Whether this rank has a block for the root. In the root's group of an intercommunicator none has. */
+/* Whether this rank has a block for the root. In the root's group of an intercommunicator none has.
+ */
 static bool meets_root(int root)
 {
     return root != MPI_ROOT && root != MPI_PROC_NULL;

@@ -1,6 +1,6 @@
 /*
- * Calls without data that may block, or that a program may poll. A peer may need one of our deferred
- * sends before it does its part, so MPI gets those first.
+ * Calls without data that may block, or that a program may poll. A peer may need one of our
+ * deferred sends before it does its part, so MPI gets those first.
  */
 #include "deferred.h"
 #include "versions.h"
