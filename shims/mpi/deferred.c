@@ -68,7 +68,8 @@ void deferred_advance(void)
     shim_unlock();
 }
 
-/* The probe finds nothing. It lets MPI move the sends that have started, while others are packed. */
+/* The probe finds nothing. It lets MPI move the sends that have started, while others are packed.
+ */
 void deferred_drain(MPI_Comm comm, int peer)
 {
     if (!deferred_holds(comm, peer))

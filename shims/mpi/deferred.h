@@ -6,8 +6,8 @@
  * do so in any Test or Iprobe. Until then its peer sees nothing, however long the program computes,
  * and its pack runs after all that the default stream holds at the launch. A send returns only once
  * all have reached MPI if DEFERRED_MOST_SENDS or DEFERRED_MOST_BYTES are waiting, if another thread
- * is inside MPI, or with SLUICE_MPI_DEFER=0. A later send from the host to the same peer on the same
- * communicator first waits for the packs of those before it.
+ * is inside MPI, or with SLUICE_MPI_DEFER=0. A later send from the host to the same peer on the
+ * same communicator first waits for the packs of those before it.
  */
 #ifndef SHIM_DEFERRED_H
 #define SHIM_DEFERRED_H
@@ -38,9 +38,9 @@ static inline void deferred_flush_to(MPI_Comm comm, int peer)
 }
 
 /*
- * Hand all deferred sends to MPI: before any call that may block, and before freeing a communicator.
- * No peer then waits for anything that the real MPI does not advance. A send that fails here
- * reports it when the program waits for it.
+ * Hand all deferred sends to MPI: before any call that may block, and before freeing a
+ * communicator. No peer then waits for anything that the real MPI does not advance. A send that
+ * fails here reports it when the program waits for it.
  */
 static inline void deferred_flush(void)
 {

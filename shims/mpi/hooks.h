@@ -1,6 +1,7 @@
 /*
- * Work around a nonblocking or persistent collective. The program gets MPI's own request, since Open
- * MPI 5's Fortran layer looks inside those of collectives, and the shim's waits and tests know it.
+ * Work around a nonblocking or persistent collective. The program gets MPI's own request, since
+ * Open MPI 5's Fortran layer looks inside those of collectives, and the shim's waits and tests know
+ * it.
  */
 #ifndef SHIM_HOOKS_H
 #define SHIM_HOOKS_H
@@ -11,7 +12,8 @@
 struct hooks {
     /* Before each MPI_Start, without the lock; it must leave the data packed. May be NULL. */
     sluice_status (*prologue)(struct hooks *hooks);
-    /* Each time that MPI has finished, under the lock: request unpacks, but do not wait. May be NULL. */
+    /* Each time that MPI has finished, under the lock: request unpacks, but do not wait. May be
+     * NULL. */
     sluice_status (*epilogue)(struct hooks *hooks);
     /* The request is complete once the epilogue's unpacks from here have finished. May be NULL. */
     struct staging *unpacked;

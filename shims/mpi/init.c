@@ -33,7 +33,8 @@ static void read_settings(void)
 
 /*
  * MPI has no call that tells whether a job is heterogeneous, and the shim may not ask its peers. So
- * it goes by how Open MPI was built, and by whether MPI packs a number to its own bytes and no more.
+ * it goes by how Open MPI was built, and by whether MPI packs a number to its own bytes and no
+ * more.
  */
 static bool may_convert_data(void)
 {
@@ -72,8 +73,8 @@ static int stop(MPI_Comm comm, int key, void *value, void *state)
 }
 
 /*
- * MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last. Libraries finish
- * their communication there, so the shim stops after them.
+ * MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last. Libraries
+ * finish their communication there, so the shim stops after them.
  */
 static int stop_at_finalize(void)
 {

@@ -76,8 +76,9 @@ void orphans_drain(void)
     while (shim.orphans && REAL(Wtime)() < deadline)
         orphans_settle();
     if (!TAILQ_EMPTY(&receives))
-        fputs("sluice: MPI_Finalize: a freed receive has no message yet, and will not be unpacked\n",
-              stderr);
+        fputs(
+            "sluice: MPI_Finalize: a freed receive has no message yet, and will not be unpacked\n",
+            stderr);
     leave_to_mpi(&sends);
     leave_to_mpi(&receives);
     shim.orphans = 0;

@@ -110,7 +110,8 @@ static struct plan *find_derived(MPI_Datatype type)
     return plan;
 }
 
-/* A send to nobody checks the type as any other does, and this communicator keeps quiet about it. */
+/* A send to nobody checks the type as any other does, and this communicator keeps quiet about it.
+ */
 static bool is_usable(MPI_Datatype type)
 {
     return REAL(Send)(&key, 1, type, MPI_PROC_NULL, 0, shim.quiet_comm) == MPI_SUCCESS;

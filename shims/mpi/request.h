@@ -1,7 +1,7 @@
 /*
  * A request of the shim's. For a send or a receive the program holds a generalized request that MPI
- * never completes: it is unique, unlike MPI's own handles for sends that finish at once, and Fortran
- * can convert it. For a collective it holds MPI's own request.
+ * never completes: it is unique, unlike MPI's own handles for sends that finish at once, and
+ * Fortran can convert it. For a collective it holds MPI's own request.
  */
 #ifndef SHIM_REQUEST_H
 #define SHIM_REQUEST_H

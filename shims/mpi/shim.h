@@ -56,7 +56,8 @@ struct call {
 void report_use(struct call *call);
 void report_write(void);
 
-/* Once for each call whose data or requests the shim handled itself, with the bytes that it packs. */
+/* Once for each call whose data or requests the shim handled itself, with the bytes that it packs.
+ */
 static inline void shim_took(struct call *call, int64_t bytes)
 {
     if (shim.reports) {

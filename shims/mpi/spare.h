@@ -1,4 +1,5 @@
-/* Host memory for staging. What comes back is lent again, as a fresh page costs more than its copy. */
+/* Host memory for staging. What comes back is lent again, as a fresh page costs more than its copy.
+ */
 #ifndef SHIM_SPARE_H
 #define SHIM_SPARE_H
 

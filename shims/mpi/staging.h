@@ -1,8 +1,8 @@
 /*
  * Memory for packed bytes, and the packs and unpacks that use it. On the host they finish at once.
  * On a GPU they are only requested: all that are pending, of any staging, share one launch on the
- * default stream, at the next test or wait. They run in no order, so wait between two that touch the
- * same bytes. Failures leave their cause in sluice_error_message().
+ * default stream, at the next test or wait. They run in no order, so wait between two that touch
+ * the same bytes. Failures leave their cause in sluice_error_message().
  */
 #ifndef SHIM_STAGING_H
 #define SHIM_STAGING_H
@@ -41,8 +41,10 @@ sluice_status staging_open(enum staging_place place, int gpu, int64_t bytes, str
 /* Staging in memory of the caller's, which is on `gpu` or ON_HOST. */
 static inline struct staging staging_in(void *memory, int64_t bytes, int gpu)
 {
-    return (struct staging){.memory = memory, .bytes = bytes, .gpu = gpu,
- .place = gpu == ON_HOST ? STAGING_HOST : STAGING_GPU};
+    return (struct staging){.memory = memory,
+                            .bytes = bytes,
+                            .gpu = gpu,
+                            .place = gpu == ON_HOST ? STAGING_HOST : STAGING_GPU};
 }
 
 /* Wait, and give the memory back. A staging that is all zeros, or failed to open, is allowed. */

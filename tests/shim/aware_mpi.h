@@ -1,4 +1,5 @@
-/* A layer between the shim and MPI that makes a few calls take GPU memory, as a CUDA-aware MPI's do. */
+/* A layer between the shim and MPI that makes a few calls take GPU memory, as a CUDA-aware MPI's
+ * do. */
 #ifndef SLUICE_TESTS_SHIM_AWARE_MPI_H
 #define SLUICE_TESTS_SHIM_AWARE_MPI_H
 

@@ -144,9 +144,10 @@ static void isendrecv_is_handled(void **state)
     struct face in = face_to_receive(LARGE);
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Status status;
-    assert_mpi(job.has_shim
-                   ? MPI_Isendrecv(FACE(out), job.peer, 3, FACE(in), job.peer, 3, job.comm, &request)
-                   : MPI_Sendrecv(FACE(out), job.peer, 3, FACE(in), job.peer, 3, job.comm, &status));
+    assert_mpi(
+        job.has_shim
+            ? MPI_Isendrecv(FACE(out), job.peer, 3, FACE(in), job.peer, 3, job.comm, &request)
+            : MPI_Sendrecv(FACE(out), job.peer, 3, FACE(in), job.peer, 3, job.comm, &status));
     if (job.has_shim)
         assert_mpi(MPI_Wait(&request, &status));
     assert_int_equal(status.MPI_TAG, 3);

@@ -57,7 +57,10 @@ struct cases {
     const struct CMUnitTest *list;
     size_t count;
 };
-#define CASES(list) {list, sizeof(list) / sizeof *(list)}
+#define CASES(list)                                                                                \
+    {                                                                                              \
+        list, sizeof(list) / sizeof *(list)                                                        \
+    }
 
 extern const struct cases order_cases, request_cases, receive_cases, type_cases, call_cases,
     thread_cases;

@@ -15,8 +15,8 @@ static int exchange_in_finalize(MPI_Comm comm, int key, void *value, void *state
     (void)comm, (void)key, (void)value, (void)state;
     struct face out = face_to_send(SMALL, 1);
     struct face in = face_to_receive(SMALL);
-    assert_mpi(MPI_Sendrecv(FACE(out), job.peer, 1, FACE(in), job.peer, 1, job.comm,
-                            MPI_STATUS_IGNORE));
+    assert_mpi(
+        MPI_Sendrecv(FACE(out), job.peer, 1, FACE(in), job.peer, 1, job.comm, MPI_STATUS_IGNORE));
     face_finish(&in, SMALL, 1);
     face_free(&out);
     return MPI_SUCCESS;
@@ -52,8 +52,8 @@ int main(int argc, char **argv)
     if (is_threaded)
         failures += run("threads", thread_cases);
     else
-        failures += run("receives", receive_cases) + run("types", type_cases) +
-                    run("calls", call_cases);
+        failures +=
+            run("receives", receive_cases) + run("types", type_cases) + run("calls", call_cases);
     freed_requests_finish_by_finalize();
     return failures != 0;
 }

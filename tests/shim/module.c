@@ -1,4 +1,5 @@
-/* One message of each kind to itself, each by a call of its own, so that the report tells them apart. */
+/* One message of each kind to itself, each by a call of its own, so that the report tells them
+ * apart. */
 #include <mpi.h>
 #include <stdbool.h>
 

@@ -98,8 +98,8 @@ static void some_forms_keep_indices_and_end_undefined(void **state)
         for (int count = 0; count != MPI_UNDEFINED;) {
             MPI_Status statuses[PLACES];
             int indices[PLACES];
-            assert_mpi(
-                (waits ? MPI_Waitsome : MPI_Testsome)(PLACES, m.requests, &count, indices, statuses));
+            assert_mpi((waits ? MPI_Waitsome : MPI_Testsome)(PLACES, m.requests, &count, indices,
+                                                             statuses));
             assert_true(count != 0 || !waits);
             for (int i = 0; i < count; i++)
                 see(&m, indices[i], &statuses[i]);
@@ -119,7 +119,8 @@ static void statuses_of_arrays_complete_nothing(void **state)
     int flag = 0;
     begin(&m);
     while (!flag)
-        assert_mpi(MPI_Request_get_status_any(1, &m.requests[OUR_RECEIVE], &count, &flag, statuses));
+        assert_mpi(
+            MPI_Request_get_status_any(1, &m.requests[OUR_RECEIVE], &count, &flag, statuses));
     assert_int_equal(statuses[0].MPI_TAG, OUR_RECEIVE);
     for (flag = 0; !flag;)
         assert_mpi(MPI_Request_get_status_all(PLACES, m.requests, &flag, statuses));

@@ -90,8 +90,8 @@ static void empty_messages_and_absent_peers_touch_nothing(void **state)
     (void)state;
     struct face face = face_to_receive(SMALL);
     MPI_Status status;
-    assert_mpi(MPI_Sendrecv_replace(face.data, 0, face.type, job.peer, 0, job.peer, 0, job.comm,
-                                    &status));
+    assert_mpi(
+        MPI_Sendrecv_replace(face.data, 0, face.type, job.peer, 0, job.peer, 0, job.comm, &status));
     assert_int_equal(count_of(&status, MPI_INT), 0);
     assert_mpi(MPI_Send(FACE(face), MPI_PROC_NULL, 0, job.comm));
     assert_mpi(MPI_Sendrecv_replace(FACE(face), MPI_PROC_NULL, 0, MPI_PROC_NULL, 0, job.comm,

@@ -1,6 +1,6 @@
 /*
- * MPI_Pack and MPI_Unpack, with either buffer on a GPU or on the host. The packed form is MPI's own,
- * as MPI_Init has checked, so MPI_Pack_size needs no help.
+ * MPI_Pack and MPI_Unpack, with either buffer on a GPU or on the host. The packed form is MPI's
+ * own, as MPI_Init has checked, so MPI_Pack_size needs no help.
  */
 #include "staging.h"
 
@@ -26,8 +26,8 @@ static sluice_status copy_directly(const struct packing *p)
 static sluice_status copy_through_pinned(const struct buffer *from, const struct buffer *to)
 {
     struct staging staging;
-    sluice_status status =
-        staging_open(STAGING_PINNED, from->gpu == ON_HOST ? to->gpu : from->gpu, to->bytes, &staging);
+    sluice_status status = staging_open(STAGING_PINNED, from->gpu == ON_HOST ? to->gpu : from->gpu,
+                                        to->bytes, &staging);
     if (!status)
         status = staging_pack(&staging, 0, from);
     if (!status)

@@ -1,6 +1,6 @@
 /*
- * Sends and receives of classified messages. Each of these calls closes its message or hands it to a
- * request, and returns an MPI error code.
+ * Sends and receives of classified messages. Each of these calls closes its message or hands it to
+ * a request, and returns an MPI error code.
  */
 #ifndef SHIM_TRANSFER_H
 #define SHIM_TRANSFER_H

@@ -11,7 +11,8 @@ static bool is_in_status(int code)
     return class == MPI_ERR_IN_STATUS;
 }
 
-/* The outcome of a call that fills many statuses. Once one request has failed, each holds a code. */
+/* The outcome of a call that fills many statuses. Once one request has failed, each holds a code.
+ */
 struct outcome {
     MPI_Status *statuses;
     int filled;
