@@ -45,8 +45,8 @@ static sluice_status check_name(bool exchanges, const char *text)
                        MESSAGES);
 }
 
-sluice_status layout_table_prepare(bool exchanges,
-                                   const struct arguments *arguments, struct request *request)
+sluice_status layout_table_prepare(bool exchanges, const struct arguments *arguments,
+                                   struct request *request)
 {
     if (!request->operands[0])
         request->operands[0] = "";
@@ -80,7 +80,8 @@ static void print_header(const struct layout_table *table, int columns)
 static sluice_status print_row(const struct layout_table *table, int columns,
                                const struct workload *workload, const double figures[])
 {
-    printf("%-16s %8" PRId64 " %9" PRId64, workload->name, workload->blocks, workload->packed_bytes);
+    printf("%-16s %8" PRId64 " %9" PRId64, workload->name, workload->blocks,
+           workload->packed_bytes);
     for (int i = 0; i < columns; i++) {
         if (isnan(figures[i]))
             printf("  %*s", width_of(table->keys[i]), "-");

@@ -18,8 +18,8 @@ struct layout_table {
 };
 
 /* Take NAME, which `request` already holds if it was given, and --repeat. */
-sluice_status layout_table_prepare(bool exchanges,
-                                   const struct arguments *arguments, struct request *request);
+sluice_status layout_table_prepare(bool exchanges, const struct arguments *arguments,
+                                   struct request *request);
 
 /* Measure and print the rows. `gpu` is CUDA's number for the one to use, or -1. */
 sluice_status layout_table_run(const struct layout_table *table, const struct session *session,

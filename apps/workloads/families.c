@@ -171,7 +171,8 @@ static void define_fft(struct workload *w)
 }
 
 #define FAMILY(symbol, name, kind, lists, ...)                                                     \
-    const struct family symbol = {name, {__VA_ARGS__}, kind, define_##symbol, &symbol##_loops, lists}
+    const struct family symbol = {name, {__VA_ARGS__}, kind, define_##symbol, &symbol##_loops,     \
+                                  lists}
 
 FAMILY(milc, "MILC_su3_zdown", STRIDED, 0, "X", "Y", "Z", "T");
 FAMILY(nas_mg_x, "NAS_MG_x", STRIDED, 0, "n1", "n2", "n3");

@@ -60,7 +60,8 @@ static sluice_status allocate_on_host(struct site *site)
 sluice_status site_create(const struct workload *workload, sluice_packer *packer,
                           enum site_form form, int messages, struct site *out)
 {
-    *out = (struct site){.workload = workload, .packer = packer, .form = form, .messages = messages};
+    *out =
+        (struct site){.workload = workload, .packer = packer, .form = form, .messages = messages};
     out->bytes = (form == PACKED ? workload->packed_bytes : workload->array_bytes) +
                  (messages - 1) * site_pitch(out);
     out->scratch = malloc((size_t)workload->packed_bytes);
@@ -115,7 +116,8 @@ static sluice_status check_message(const struct site *site, int message, int sen
 {
     const struct workload *workload = site->workload;
     const int64_t count = workload->packed_bytes / (int64_t)sizeof(uint32_t);
-    const uint32_t *words = (void *)(site->form == PACKED ? mirrored(site, message) : site->scratch);
+    const uint32_t *words =
+        (void *)(site->form == PACKED ? mirrored(site, message) : site->scratch);
     if (site->form == IN_ARRAY)
         workload->family->loops->pack(workload, mirrored(site, message), site->scratch);
     for (int64_t i = 0; i < count; i++)

@@ -7,6 +7,7 @@
 
 #include <sluice/layout.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { MESSAGES = 26 }; /* of an exchange: the faces, edges and corners of a box */
 enum { MOST_SIZES = 4, MOST_STEPS = 8, MOST_MEMBERS = 8, MOST_LISTS = 2 };
@@ -47,7 +48,8 @@ struct family {
     /* Add the steps, and set `array_bytes` and `blocks`. */
     void (*define)(struct workload *workload);
     const struct loops *loops;
-    /* An indexed family's sizes are the lengths of this many arrays, and then those of their lists. */
+    /* An indexed family's sizes are the lengths of this many arrays, and then those of their lists.
+     */
     int lists;
 };
 

@@ -27,7 +27,8 @@ static void compare(const struct shape *shape, double target, const struct optio
     for (enum direction way = PACK; way < DIRECTIONS; way++) {
         struct trial trials[SIDES] = {
             packing_trial(&packing, way, "Sluice", step_fused),
-            hand_trial(&hand, &packing, way, "a launch and a wait a message", step_by_a_kernel_each),
+            hand_trial(&hand, &packing, way, "a launch and a wait a message",
+                       step_by_a_kernel_each),
             hand_trial(&hand, &packing, way, "one hand-written kernel", step_by_one_kernel)};
         struct side sides[SIDES];
         measure_trials(trials, sides, SIDES, GPU_RUN_MICROSECONDS, options->pairs);

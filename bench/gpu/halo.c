@@ -1,4 +1,5 @@
-/* A whole exchange of 26 GPU messages, against one that is written by hand. Start it with mpirun. */
+/* A whole exchange of 26 GPU messages, against one that is written by hand. Start it with mpirun.
+ */
 #include "gpu/hand.h"
 #include "support/ours.h"
 #include "workloads/exchange.h"
@@ -52,7 +53,8 @@ static void compare(const struct shape *shape, const struct options *options)
     const int count = by_hand.is_staged ? AWARE_MPI : SIDES;
     measure_trials(trials, sides, count, GPU_RUN_MICROSECONDS, options->pairs);
     for (int peer = BY_HAND; peer < count; peer++)
-        trials_row("gpu halo", peer == BY_HAND ? 1 : 0, options->judged, &sides[OURS], &sides[peer]);
+        trials_row("gpu halo", peer == BY_HAND ? 1 : 0, options->judged, &sides[OURS],
+                   &sides[peer]);
 
     exchange_close(&exchange);
     site_destroy(&by_hand.incoming);

@@ -1,6 +1,6 @@
 /*
- * The pack kernel that an application's author would write: a thread for each word, and a row of the
- * grid for each message. This file is also valid C, so that the tests' double can run it.
+ * The pack kernel that an application's author would write: a thread for each word, and a row of
+ * the grid for each message. This file is also valid C, so that the tests' double can run it.
  */
 #include "hand_kernels.h"
 

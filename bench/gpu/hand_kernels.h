@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* Each message is `rows` rows of `width` words. Its row i begins at `stride` times i, or list[i]. */
+/* Each message is `rows` rows of `width` words. Its row i begins at `stride` times i, or list[i].
+ */
 struct rows_args {
     void *array, *packed;
     const int *list;

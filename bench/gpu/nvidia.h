@@ -27,11 +27,11 @@
     X(cuMemFreeHost)                                                                               \
     X(cuMemcpyHtoDAsync)                                                                           \
     X(cuMemcpyDtoHAsync)                                                                           \
-    X(cuMemcpyDtoDAsync) \
-    X(cuMemcpy2DAsync) \
-    X(cuPointerGetAttributes) \
-    X(cuModuleLoadData) \
-    X(cuModuleGetFunction) \
+    X(cuMemcpyDtoDAsync)                                                                           \
+    X(cuMemcpy2DAsync)                                                                             \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuModuleLoadData)                                                                            \
+    X(cuModuleGetFunction)                                                                         \
     X(cuLaunchKernel)
 
 #define SOLVER_CALLS(X)                                                                            \

@@ -8,7 +8,7 @@
 enum { LONG_BLOCK = 128 };
 
 static const struct shape shapes[] = {
-    {"indexed", 4, 0, 2},     {"strided", 8, 32, 0},    {"strided", 12, 24, 0},
+    {"indexed", 4, 0, 2},    {"strided", 8, 32, 0},    {"strided", 12, 24, 0},
     {"strided", 64, 128, 0}, {"strided", 128, 256, 0}, {"strided", 4096, 8192, 0},
 };
 
@@ -30,10 +30,10 @@ static void compare(const struct shape *shape, const struct options *options)
     const struct trial copy = {"a contiguous copy", step_by_copy, &packing.packed,
                                .to = &packing.copy};
     for (enum direction way = PACK; way < DIRECTIONS; way++) {
-        struct trial trials[] = {
-            packing_trial(&packing, way, "Sluice", step_fused),
-            is_long ? copy
-                    : hand_trial(&hand, &packing, way, "a hand-written kernel", step_by_one_kernel)};
+        struct trial trials[] = {packing_trial(&packing, way, "Sluice", step_fused),
+                                 is_long ? copy
+                                         : hand_trial(&hand, &packing, way, "a hand-written kernel",
+                                                      step_by_one_kernel)};
         struct side sides[2];
         measure_trials(trials, sides, 2, GPU_RUN_MICROSECONDS, options->pairs);
         char work[32];

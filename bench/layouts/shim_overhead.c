@@ -1,6 +1,6 @@
 /*
- * What the shim adds to a call for a contiguous host message. The messages go from a rank to itself,
- * so that no wait for a peer hides any of it. Start it by `sluice run`.
+ * What the shim adds to a call for a contiguous host message. The messages go from a rank to
+ * itself, so that no wait for a peer hides any of it. Start it by `sluice run`.
  */
 #include "layouts/beneath.h"
 #include "layouts/world.h"
@@ -172,7 +172,8 @@ int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the messages of a run", 10000, 100, 51};
     const struct options options = options_parse(argc, argv, &defaults);
-    real = (struct calls){REAL(Send), REAL(Recv), REAL(Isend), REAL(Irecv), REAL(Wait), REAL(Waitall)};
+    real =
+        (struct calls){REAL(Send), REAL(Recv), REAL(Isend), REAL(Irecv), REAL(Wait), REAL(Waitall)};
     start_world_of_one();
     compare_all(NULL, &options);
     compare_with_cuda(&options);

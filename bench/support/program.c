@@ -27,9 +27,13 @@ _Noreturn static void usage(const struct defaults *defaults, int status)
 struct options options_parse(int argc, char **argv, const struct defaults *defaults)
 {
     static const struct option known[] = {
-        {"quick", no_argument, NULL, 'q'},       {"size", required_argument, NULL, 's'},
-        {"pairs", required_argument, NULL, 'p'}, {"peer", required_argument, NULL, 'c'},
-        {"only", required_argument, NULL, 'o'},  {"help", no_argument, NULL, 'h'}, {0},
+        {"quick", no_argument, NULL, 'q'},
+        {"size", required_argument, NULL, 's'},
+        {"pairs", required_argument, NULL, 'p'},
+        {"peer", required_argument, NULL, 'c'},
+        {"only", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     struct options options = {.peer = "", .only = ""};
     for (int letter = 0; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {

@@ -23,7 +23,7 @@ struct options {
     const char *peer; /* try only the peer's configurations whose names hold this text */
     const char *only; /* run only the layouts whose names hold this text */
     bool is_quick;
-    bool judged;      /* the run is the one for which the targets are stated */
+    bool judged; /* the run is the one for which the targets are stated */
 };
 
 struct options options_parse(int argc, char **argv, const struct defaults *defaults);

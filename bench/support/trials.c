@@ -57,7 +57,6 @@ void trials_row(const char *work, double target, bool judged, const struct side 
     const struct trial *trial = ours->context;
     const struct workload *workload = trial->from->workload;
     if (!trial->team || trial->team->rank == 0)
-        table_row((struct goal){"GB/s", HIGHER, target, judged}, ours, peer,
-                  "%s %s, %" PRId64 " B", work, workload->name,
-                  workload->packed_bytes / workload->blocks);
+        table_row((struct goal){"GB/s", HIGHER, target, judged}, ours, peer, "%s %s, %" PRId64 " B",
+                  work, workload->name, workload->packed_bytes / workload->blocks);
 }
