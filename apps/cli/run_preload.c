@@ -55,10 +55,11 @@ static sluice_status preload(const char *path)
         close(folder);
     snprintf(alias, sizeof alias, "/proc/%d/fd/%d/%s", (int)getpid(), kept, file);
     if (access(alias, R_OK))
-        return sluice_fail(SLUICE_ESYSTEM,
-                           "LD_PRELOAD cannot name '%s'; move Sluice to a path with no space, colon "
-                           "or dollar sign",
-                           path);
+        return sluice_fail(
+            SLUICE_ESYSTEM,
+            "LD_PRELOAD cannot name '%s'; move Sluice to a path with no space, colon "
+            "or dollar sign",
+            path);
     return prepend("LD_PRELOAD", alias);
 }
 
