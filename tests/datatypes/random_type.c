@@ -304,6 +304,10 @@ static void subarray(struct maker *maker, const struct part *element, struct par
 
 static void darray(struct maker *maker, const struct part *element, struct part *out)
 {
+    if (element->size == 0) { /* Open MPI refuses it */
+        subarray(maker, element, out);
+        return;
+    }
     struct array array = any_array(maker, "darray");
     int kinds[MOST_DIMENSIONS];
     int arguments[MOST_DIMENSIONS];
