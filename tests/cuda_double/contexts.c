@@ -184,13 +184,6 @@ CUresult cuCtxGetCurrent(CUcontext *pctx)
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxGetDevice(CUdevice *device)
-{
-    BEGIN(NEEDS_CONTEXT);
-    *device = current_context()->index;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuCtxGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
 {
     BEGIN(NEEDS_CONTEXT);

@@ -177,19 +177,6 @@ CUresult cuStreamSynchronize(CUstream hStream)
     return force(end_of(own_stream(__func__, hStream)));
 }
 
-CUresult cuCtxSynchronize(void)
-{
-    BEGIN(NEEDS_NO_CAPTURE);
-    note_synchronisation(__func__);
-    for (int i = 0; i < busy_count; i++) {
-        if (busy[i]->object.context == current_context()) {
-            force(end_of(busy[i]));
-            i = -1; /* the list has changed */
-        }
-    }
-    return machine.crashed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
-}
-
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags)
 {
     BEGIN(NEEDS_CONTEXT);

@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* What an open GPU has taken before it looks at the free memory. */
+#define LAYOUT_CACHE (512 * KIB)
+
 static struct facts facts;
 static struct device *devices[MAX_GPUS];
 static int opened;
@@ -135,10 +138,10 @@ static void the_default_leaves_headroom_and_is_split_among_sharers(void **state)
     (void)state;
     become("1", "");
     assert_int_equal(open_all(), 1);
-    assert_int_equal(taken_by(devices[0]), 768 * MIB);
+    assert_int_equal(taken_by(devices[0]), (GIB - LAYOUT_CACHE) * 3 / 4);
     become("1", "");
     assert_int_equal(open_as(2, SETTING_AUTO, SETTING_AUTO), 1);
-    assert_int_equal(taken_by(devices[0]), 384 * MIB);
+    assert_int_equal(taken_by(devices[0]), (GIB - LAYOUT_CACHE) * 3 / 8);
     assert_contains(facts_text(&facts), "shared by 2 ranks");
 }
 
@@ -200,9 +203,10 @@ static void ranks_get_equal_shares_of_what_is_free_in_either_order(void **state)
     (void)state;
     become("1", "");
     assert_int_equal(open_as(1, SETTING_AUTO, 512 * MIB), 1); /* plays another program */
+    const int64_t half = (512 * MIB - 3 * LAYOUT_CACHE) * 3 / 8;
     for (late_rank = 0; late_rank < 2; late_rank++) {
-        check_shares(SETTING_AUTO, 192 * MIB);
-        check_shares(GIB, 192 * MIB);
+        check_shares(SETTING_AUTO, half);
+        check_shares(GIB, half);
         check_shares(100 * MIB, 100 * MIB);
     }
 }
