@@ -89,18 +89,23 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   endif()
 endforeach()
 
-# Debian's programs, which need Debian's Open MPI.
-find_program(SLUICE_HPCC hpcc)
-find_path(SLUICE_SCALAPACK_TESTERS xdlu PATHS ${CMAKE_SYSTEM_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
-          PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests NO_DEFAULT_PATH)
-foreach(program ${SLUICE_HPCC} xCbtest xdlu xzllt xdqr dpb3tst)
-  get_filename_component(name ${program} NAME)
-  if(program STREQUAL SLUICE_HPCC)
-    set(name hpcc)
-  else()
-    set(program ${SLUICE_SCALAPACK_TESTERS}/${program})
-  endif()
-  sluice_add_test(run_${name}_openmpi ENVIRONMENT OPENBLAS_NUM_THREADS=1 COMMAND
+# Debian's programs, on Debian's MPIs. The script skips what is missing.
+function(verdicts_test flavour name program)
+  sluice_add_test(run_${name}_${flavour} ENVIRONMENT OPENBLAS_NUM_THREADS=1 COMMAND
                   ${CMAKE_CURRENT_SOURCE_DIR}/verdicts.sh ${sluice} ${program}
-                  ${SLUICE_MPIRUN_openmpi})
+                  ${SLUICE_MPIRUN_${flavour}})
+endfunction()
+
+find_program(SLUICE_HPCC hpcc)
+verdicts_test(openmpi hpcc ${SLUICE_HPCC})
+
+find_path(SLUICE_SCALAPACK_TESTERS openmpi-tests PATHS ENV CMAKE_PREFIX_PATH /usr
+          PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack NO_DEFAULT_PATH)
+set(testers_openmpi xCbtest xdlu xzllt xdqr PBLAS/dpb3tst)
+set(testers_mpich xCbtest xdlu)
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  foreach(tester IN LISTS testers_${flavour})
+    get_filename_component(name ${tester} NAME)
+    verdicts_test(${flavour} ${name} ${SLUICE_SCALAPACK_TESTERS}/${flavour}-tests/${tester})
+  endforeach()
 endforeach()

@@ -6,8 +6,8 @@ set -euo pipefail
 
 sluice=$1 program=$2 launcher=("${@:3}" "${RANKS:-2}")
 inputs=$(realpath "${INPUTS:-$(dirname "$0")/inputs}")
-if [[ ! -x $program || ${3:-} != */mpirun.openmpi ]]; then
-    echo "This needs Debian's packages openmpi-bin, hpcc and scalapack-mpi-test."
+if [[ ! -x $program || ${3:-} != */mpirun.* ]]; then
+    echo "This needs Debian's MPI, and its packages hpcc and scalapack-mpi-test."
     exit 77
 fi
 work=$(mktemp -d)
@@ -19,9 +19,9 @@ fail() { cat output errors; echo "$1"; exit 1; }
 
 # The lines that judge, without their times. All these programs exit with 0 after a failure.
 verdicts() {
-    grep -E 'PASSED|FAILED|tests (completed|skipped)|^ +\| +P[A-Z0-9]+ +[0-9]' output |
-        sed -E '/^(WALL|CPU)/s/ +[0-9]+\.[0-9]{2}\b//g'
-    grep -E '^(Success|[A-Za-z_]*(Errors|maxErr|[rR]esidual|[RX]norm[I1]))=' output
+    grep -E 'PASSED|FAILED|FAILURES|tests (completed|skipped)|^ +\| +P[A-Z0-9]+ +[0-9]' output |
+        sed -E '/SUBROUTINE/d; s/ 0 FAILED//; /^(WALL|CPU)/s/ +[0-9]+\.[0-9]{2,}//g'
+    grep -E '^(Success|[A-Za-z_]*(Errors|[rR]esidual|[RX]norm[I1]))=' output
 }
 
 # run NAME [PREFIX...]
@@ -33,7 +33,7 @@ run() {
 }
 
 run alone
-! grep -E 'FAILED$|FAILED |[1-9][0-9]* (FAILED|tests completed and failed)|^Success=0' alone ||
+! grep -E 'FAILED|[1-9][0-9]* tests completed and failed|^Success=0' alone ||
     fail 'It fails without the shim.'
 for packing in auto always; do
     SLUICE_MPI_PACK=$packing run $packing "$sluice" run --report --
