@@ -83,8 +83,7 @@ void check_random_types(const struct site *site, uint64_t first_seed, int count)
         overlapping += type.overlaps;
         if (!random_type_mpi_is_right(&type)) {
             disputed++;
-            if (getenv("SHOW"))
-                printf("DISPUTED %s\n", type.text);
+            require(type.may_mislead_mpi, "MPI_Pack does not follow the map of %s", type.text);
         }
         random_type_free(&type);
     }

@@ -12,9 +12,22 @@ enum { MOST_DEPTH = 4, MOST_BLOCKS = 70, MOST_LENGTH = 3, MOST_DIMENSIONS = 3 };
 /* A part that is larger than this is nested no further, and only a tiny one is repeated often. */
 enum { NESTED_SIZE = 512, NESTED_EXTENT = 2048, TINY_SIZE = 32 };
 
+/*
+ * The maps prove both MPIs wrong on a few types. Open MPI 4.1 takes a stride of -1 byte for "the
+ * extent", and ignores what an empty field adds to the extent of a struct without gaps. MPICH 4.0
+ * misplaces blocks of elements whose extent is negative, and divides by zero when it packs a struct
+ * that holds a vector of empty blocks.
+ */
+#ifdef OPEN_MPI
+static const bool is_open_mpi = true;
+#else
+static const bool is_open_mpi = false;
+#endif
+
 struct maker {
     uint64_t state;
     char *text;
+    bool may_mislead_mpi;
 };
 
 struct part {
@@ -144,7 +157,7 @@ static void resized(struct maker *maker, const struct part *element, struct part
 static void vector(struct maker *maker, const struct part *element, struct part *out)
 {
     const int count = any_count(maker, element);
-    const int length = any_length(maker);
+    const int length = (int)max64(any_length(maker), is_open_mpi ? 0 : 1);
     const int sign = one_in(maker, 4) ? -1 : 1;
     const int step = sign * between(maker, one_in(maker, 8) ? 0 : length, length + 2);
     int64_t stride = step * element->extent;
@@ -156,6 +169,7 @@ static void vector(struct maker *maker, const struct part *element, struct part 
         say(maker, " hvector(%d,%d,%ld)", count, length, (long)stride);
         MPI_Type_create_hvector(count, length, stride, element->handle, &out->handle);
     }
+    maker->may_mislead_mpi |= is_open_mpi && stride == -1;
     for (int i = 0; i < count; i++)
         append_block(out, element, i * stride, length);
 }
@@ -357,6 +371,7 @@ static struct part make(struct maker *maker, int depth)
     MPI_Aint extent = 0;
     MPI_Type_get_extent(part.handle, &lower, &extent);
     part.extent = extent;
+    maker->may_mislead_mpi |= is_open_mpi ? part.size == 0 : extent < 0;
     return part;
 }
 
@@ -374,7 +389,7 @@ static bool lists_a_byte_twice(const struct random_type *type)
 void random_type_make(uint64_t seed, struct random_type *out)
 {
     *out = (struct random_type){0};
-    struct maker maker = {random_next(&seed), out->text};
+    struct maker maker = {random_next(&seed), out->text, false};
     struct part item = make(&maker, between(&maker, 1, MOST_DEPTH));
     MPI_Type_commit(&item.handle);
     out->handle = item.handle;
@@ -387,6 +402,7 @@ void random_type_make(uint64_t seed, struct random_type *out)
     out->size = all.size;
     out->map = all.map;
     span_of(&all, &out->first, &out->end);
+    out->may_mislead_mpi = maker.may_mislead_mpi;
     out->overlaps = lists_a_byte_twice(out);
 }
 

@@ -16,10 +16,11 @@ enum { RANDOM_TYPE_TEXT = 2048 };
 struct random_type {
     MPI_Datatype handle;
     int count;
-    int64_t size;       /* packed bytes: up to about 200 KB, and sometimes 0 */
-    int64_t *map;       /* where each of them lies */
-    int64_t first, end; /* the map lies between these, and `first` may be negative */
-    bool overlaps;      /* a byte is listed twice, so that nothing may be received into it */
+    int64_t size;         /* packed bytes: up to about 200 KB, and sometimes 0 */
+    int64_t *map;         /* where each of them lies */
+    int64_t first, end;   /* the map lies between these, and `first` may be negative */
+    bool overlaps;        /* a byte is listed twice, so that nothing may be received into it */
+    bool may_mislead_mpi; /* it is of a kind that this MPI is known to get wrong at times */
     char text[RANDOM_TYPE_TEXT]; /* how it was built, from the inside out */
 };
 

@@ -2,6 +2,7 @@
 #include "packs.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef OPEN_MPI
 extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
@@ -41,7 +42,7 @@ static void check_against_mpi(MPI_Datatype *handle, const char *name)
 static void random_types_pack_as_their_maps_and_mpi_do(void **state)
 {
     (void)state;
-    check_random_types(&host_site, 0, getenv("N") ? atoi(getenv("N")) : 4000);
+    check_random_types(&host_site, 0, 4000);
 }
 
 #define PAIR(handle, type)                                                                         \
@@ -67,7 +68,8 @@ static void pairs_have_the_holes_of_their_structs(void **state)
     for (int i = 0; i < COUNT_OF(pairs); i++) {
         int64_t map[64];
         const int64_t extent = 2 * pairs[i].index_at;
-        struct random_type type = {pairs[i].handle, 2, 0, map, 0, 2 * extent, false, "a pair"};
+        struct random_type type = {
+            .handle = pairs[i].handle, .count = 2, .map = map, .end = 2 * extent, .text = "a pair"};
         for (int64_t at = 0; at < type.end; at++) {
             const int64_t in_index = at % extent - pairs[i].index_at;
             if (at % extent < pairs[i].value_bytes || (in_index >= 0 && in_index < 4))
@@ -260,23 +262,36 @@ static void windows_beyond_4_gib_are_found(void **state)
     check_far_windows(&host_site);
 }
 
-enum { ROW = MIB + 8, ROWS = 2050, SHIFT = 8 };
+enum { ROW = MIB + 8, ROWS = 2052, SHIFT = 8, EDGE = 8 * MIB, EDGE_ROWS = 7 };
 
-/* MPI_Pack itself cannot pass 2 GiB, so the rows are compared where they came from. */
-static void check_rows(char *packed, const char *source)
+/* Over 2 GiB of addresses. To save memory, all but the two edges show the same few pages. */
+static char *map_hollow(int64_t bytes)
+{
+    const int access = PROT_READ | PROT_WRITE;
+    char *all =
+        mmap(NULL, (size_t)bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const int pages = memfd_create("hollow", 0);
+    require(all != MAP_FAILED && ftruncate(pages, EDGE) == 0, "no addresses for 2 GiB");
+    for (char *at = all + EDGE; at + 2 * EDGE <= all + bytes; at += EDGE)
+        assert_ptr_equal(mmap(at, EDGE, access, MAP_SHARED | MAP_FIXED | MAP_POPULATE, pages, 0),
+                         at);
+    close(pages);
+    return all;
+}
+
+/* The last rows lie on both sides of byte 2^31. */
+static void check_rows(const char *packed, const char *source)
 {
     for (int64_t row = 0; row < ROWS; row++)
-        assert_int_equal(memcmp(packed + row * ROW, source + row * SHIFT, ROW), 0);
+        if (row < EDGE_ROWS || row >= ROWS - EDGE_ROWS)
+            assert_int_equal(memcmp(packed + row * ROW, source + row * SHIFT, ROW), 0);
 }
 
 static void one_pack_and_one_message_pass_2_gib(void **state)
 {
     (void)state;
     const int64_t bytes = (int64_t)ROWS * ROW;
-    char *packed =
-        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(packed != MAP_FAILED, "no memory for 2 GiB");
-    madvise(packed, (size_t)bytes, MADV_HUGEPAGE);
+    char *packed = map_hollow(bytes);
     MPI_Datatype row = MPI_DATATYPE_NULL;
     MPI_Datatype shifted = MPI_DATATYPE_NULL;
     MPI_Type_contiguous(ROW, MPI_BYTE, &row);
