@@ -40,7 +40,7 @@ static const char *load_driver(void)
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
         return dlerror();
-    DRIVER_CALLS(FILL_SLOT)
+    CUDA_CALLS(FILL_SLOT)
     return nvidia.cuInit(0) == CUDA_SUCCESS ? NULL : "the driver finds no GPU";
 }
 

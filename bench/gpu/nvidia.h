@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 /* cuda.h renames some of these by macro, and the slots and symbols follow it. */
-#define DRIVER_CALLS(X)                                                                            \
+#define CUDA_CALLS(X)                                                                              \
     X(cuInit)                                                                                      \
     X(cuDriverGetVersion)                                                                          \
     X(cuDeviceGet)                                                                                 \
@@ -64,7 +64,7 @@
 #define NVIDIA_SLOT(call) __typeof__(call) *(call);
 
 extern struct nvidia {
-    DRIVER_CALLS(NVIDIA_SLOT)
+    CUDA_CALLS(NVIDIA_SLOT)
     SOLVER_CALLS(NVIDIA_SLOT)
     BLAS_CALLS(NVIDIA_SLOT)
     XT_CALLS(NVIDIA_SLOT)
