@@ -35,6 +35,7 @@ static void a_short_message_fills_only_its_bytes(void **state)
 static void a_long_message_is_still_truncated(void **state)
 {
     (void)state;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); /* MPICH may report it there */
     for (int blocks = 0; blocks < 2; blocks++) {
         struct face in = face_to_receive(SMALL);
         int found[2 * SMALL];
@@ -44,6 +45,7 @@ static void a_long_message_is_still_truncated(void **state)
             assert_int_equal(found[i], GAP);
         face_free(&in);
     }
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
 static void the_status_counts_in_the_programs_type(void **state)
@@ -64,13 +66,11 @@ static void the_status_counts_in_the_programs_type(void **state)
     }
 }
 
-/* No page of it is touched but the first, on the host. */
+/* It is on the host, where no page of it is touched but the first. */
 static void a_receive_may_have_room_for_more_than_2_gib(void **state)
 {
     (void)state;
     enum { BLOCK = (1 << 28) + 1 };
-    if (memory_is_gpu)
-        return;
     const size_t bytes = (2 * (size_t)BLOCK + 1) * sizeof(int);
     int *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
