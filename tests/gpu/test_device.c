@@ -24,6 +24,7 @@ static void wait_and_leave(struct device *device, int lane)
 
 static void copy_and_wait(struct device *device, int lane, struct device_copy copy)
 {
+    require(device, "a copy has a GPU on one side");
     assert_ok(device->ops->enter(device));
     assert_ok(device->ops->copy(device, lane, &copy));
     wait_and_leave(device, lane);

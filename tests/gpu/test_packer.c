@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "device/cuda/layout_cache.h"
 #include "gpu/user_kernels.h"
 
 #include <dlfcn.h>
@@ -262,6 +263,31 @@ static void a_layout_larger_than_the_cache_is_kept_too(void **state)
     sluice_layout_destroy(layout);
 }
 
+static void idle_layouts_do_not_take_the_cache_beyond_its_limit(void **state)
+{
+    (void)state;
+    enum { PAGE = 256, LIMIT = 256 * PAGE };
+    struct layout_cache cache = {0};
+    const struct binding on = {&rig.cu, first_gpu(), rig.gpus[0].context};
+    assert_ok(layout_cache_open(&cache, on, PAGE));
+    int64_t peak = 0;
+    for (int i = 0; i < 100; i++) {
+        struct encoding plan;
+        const struct cached_layout *cached = NULL;
+        sluice_layout *layout = scattered_layout(20 << random_below(&seed, 9), &seed);
+        assert_ok(encoding_plan(layout, &plan));
+        assert_ok(layout_cache_add(&cache, &plan, &cached));
+        assert_cuda(rig.cu.StreamSynchronize(cache.uploads));
+        assert_ptr_equal(layout_cache_find(&cache, layout), cached);
+        peak = max64(peak, cache.bytes);
+        encoding_free(&plan);
+        sluice_layout_destroy(layout);
+    }
+    assert_in_range(peak, LIMIT / 2, LIMIT);
+    layout_cache_close(&cache);
+    layout_cache_free(&cache);
+}
+
 /* The way there and back runs through lent memory of both kinds, and the program's own. */
 static void lent_and_registered_buffers_carry_bytes(void **state)
 {
@@ -428,6 +454,7 @@ int main(int argc, char *argv[])
         WITH_PACKER(a_layout_first_used_on_a_busy_stream_serves_another),
         WITH_PACKER(the_cache_evicts_only_what_no_launch_uses),
         WITH_PACKER(a_layout_larger_than_the_cache_is_kept_too),
+        cmocka_unit_test(idle_layouts_do_not_take_the_cache_beyond_its_limit),
         WITH_PACKER(lent_and_registered_buffers_carry_bytes),
         WITH_PACKER(bad_requests_are_refused_and_harm_no_other),
         WITH_PACKER(another_gpus_memory_is_refused),

@@ -109,6 +109,37 @@ static void a_launch_that_lacks_memory_loses_nothing(void **state)
     sluice_packer_destroy(packer);
 }
 
+/* Of the GPU's 32 MiB, the cache has 4 and the buffer 24, and each layout takes 2. */
+static void a_full_gpu_gets_idle_memory_back(void **state)
+{
+    (void)state;
+    enum { BLOCKS = 300000 };
+    static int64_t offsets[BLOCKS];
+    void *buffer = NULL;
+    sluice_layout *byte = NULL;
+    start("");
+    assert_ok(sluice_layout_bytes(1, &byte));
+    assert_ok(sluice_packer_borrow(packer, SLUICE_ON_GPU, 24 << 20, &buffer));
+    for (int round = 0; round < 3; round++) {
+        sluice_layout *list = NULL;
+        for (int64_t i = 0; i < BLOCKS; i++)
+            offsets[i] = 2 * ((i * i + round) % 9973);
+        assert_ok(sluice_layout_indexed(BLOCKS, NULL, offsets, byte, &list));
+        assert_ok(sluice_packer_pack(packer, sluice_items_at(array, 1, list), BLOCKS - 1, 1,
+                                     packed[0], NULL, tickets));
+        assert_ok(sluice_packer_wait(packer, tickets[0]));
+        assert_int_equal(packed[0][0], array[offsets[BLOCKS - 1]]);
+        sluice_layout_destroy(list);
+    }
+    void *second = NULL;
+    assert_fails(sluice_packer_borrow(packer, SLUICE_ON_GPU, 20 << 20, &second), SLUICE_ENOMEM,
+                 "20.0 MiB");
+    sluice_packer_give_back(packer, buffer);
+    assert_ok(sluice_packer_borrow(packer, SLUICE_ON_GPU, 20 << 20, &second));
+    sluice_packer_destroy(packer);
+    sluice_layout_destroy(byte);
+}
+
 static void a_fault_fails_all_later_calls(void **state)
 {
     (void)state;
@@ -217,6 +248,7 @@ int main(void)
         cmocka_unit_test(an_exchange_is_one_launch_and_nothing_else),
         cmocka_unit_test(requests_finish_while_their_launch_goes_on),
         cmocka_unit_test(a_launch_that_lacks_memory_loses_nothing),
+        cmocka_unit_test(a_full_gpu_gets_idle_memory_back),
         cmocka_unit_test(a_fault_fails_all_later_calls),
         cmocka_unit_test(a_reset_of_the_gpu_is_survived),
         cmocka_unit_test(a_forked_child_leaves_cuda_alone),
@@ -226,6 +258,7 @@ int main(void)
     };
     sluice_layout *row = NULL;
     unsetenv("SLUICE_FUSION_BYTES");
+    setenv("CUDA_DOUBLE_MEMORY_MIB", "32", 1);
     if (sluice_layout_bytes(ROW, &row) || sluice_layout_strided(ROWS, 1, 2 * ROW, row, &face))
         return EXIT_FAILURE;
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

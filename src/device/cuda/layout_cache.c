@@ -32,10 +32,12 @@ static void release_memory(const struct layout_cache *cache, const struct cache_
 
 static void forget(struct layout_cache *cache, struct cache_page *page)
 {
-    struct cache_page **link = &cache->pages;
-    while (*link != page)
-        link = &(*link)->next;
-    *link = page->next;
+    for (struct cache_page **link = &cache->pages; *link; link = &(*link)->next) {
+        if (*link == page) {
+            *link = page->next;
+            break;
+        }
+    }
     cache->bytes -= page->capacity;
     empty(cache, page);
     free(page);

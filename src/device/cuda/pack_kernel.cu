@@ -23,7 +23,7 @@ INLINE bool gather_block(void)
 
 enum { AT_ONCE = 4 }; /* the words that a thread has in flight */
 
-#define for_unrolled(k) UNROLLED for (int k = 0; (k) < AT_ONCE; (k)++)
+#define for_unrolled(k) UNROLLED for (int(k) = 0; (k) < AT_ONCE; (k)++)
 
 /* A byte on its way down: packed byte `at` of a node whose first byte lies at `address`. */
 struct spot {

@@ -23,7 +23,7 @@ struct sluice_packer {
     struct binding on;
     struct fuser *fuser;
     struct buffers buffers;
-    unsigned long long counters_id; /* of an allocation that a reset of the GPU would free */
+    struct address_facts witness; /* an allocation that a reset of the GPU would free */
     int64_t threshold;
     void *stream; /* of the pending requests */
     unsigned misses;
@@ -54,15 +54,12 @@ static sluice_status lose_on(sluice_packer *packer, sluice_status status)
     return status;
 }
 
-static unsigned long long counters_id(const sluice_packer *packer)
-{
-    return address_look_up(&packer->cu, packer->fuser->launches.counters).buffer_id;
-}
-
 /* After a reset or the driver's end our handles are dead, and using one may crash. */
 static sluice_status enter(sluice_packer *packer, CUstreamCaptureMode *saved)
 {
-    if (packer->counters_id && counters_id(packer) != packer->counters_id) {
+    const struct address_facts *witness = &packer->witness;
+    if (witness->start &&
+        address_look_up(&packer->cu, witness->start).buffer_id != witness->buffer_id) {
         lose_on(packer, sluice_fail(SLUICE_EDEVICE,
                                     "GPU %d has been reset or has failed, or CUDA has ended, "
                                     "since the packer was created",
@@ -99,7 +96,7 @@ static sluice_status acquire_resources(sluice_packer *packer)
         status = launches_map_flags(&packer->fuser->launches, packer->fuser->cache.uploads);
     if (!status) {
         packer->fuser->reach.own = &packer->buffers;
-        packer->counters_id = counters_id(packer);
+        packer->witness = address_look_up(&packer->cu, packer->fuser->launches.counters);
     }
     binding_pop(packer->on, saved);
     return status;
