@@ -90,5 +90,6 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
     target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   endforeach()
   sluice_add_shim_test(shim_aware ${flavour} 2 COMMAND $<TARGET_FILE:test_shim_aware_${flavour}>
-                       ENVIRONMENT ${on_double} PRINTS "MPI_Isend taken 3 forwarded 1")
+                       ENVIRONMENT ${on_double}
+                       PRINTS "MPI_Isend taken 4" "sluice: MPI_Isend: .*illegal memory access")
 endforeach()

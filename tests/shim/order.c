@@ -275,6 +275,28 @@ static void twenty_six_messages_share_their_launches(void **state)
     }
 }
 
+static void native_requests_do_not_split_the_launch_of_startall(void **state)
+{
+    (void)state;
+    enum { PAIRS = 4 };
+    struct face out = face_to_send(SMALL, 0);
+    int rows[PAIRS][SMALL];
+    MPI_Request requests[2 * PAIRS];
+    for (int i = 0; i < PAIRS; i++) {
+        assert_mpi(MPI_Recv_init(rows[i], SMALL, MPI_INT, job.peer, 0, job.comm, &requests[2 * i]));
+        assert_mpi(MPI_Send_init(FACE(out), job.peer, 0, job.comm, &requests[2 * i + 1]));
+    }
+    const int64_t launches = memory_activity().launches;
+    assert_mpi(MPI_Startall(2 * PAIRS, requests));
+    assert_mpi(MPI_Waitall(2 * PAIRS, requests, MPI_STATUSES_IGNORE));
+    assert_in_range(memory_activity().launches - launches, 0, 1);
+    for (int i = 0; i < 2 * PAIRS; i++) {
+        row_expect(rows[i / 2], SMALL, 0);
+        assert_mpi(MPI_Request_free(&requests[i]));
+    }
+    face_free(&out);
+}
+
 static const struct CMUnitTest list[] = {
     cmocka_unit_test(later_sends_queue_behind_deferred_ones),
     cmocka_unit_test(each_message_keeps_its_tag_mode_and_bytes),
@@ -283,5 +305,6 @@ static const struct CMUnitTest list[] = {
     cmocka_unit_test(deferral_is_bounded_by_count_and_bytes_or_is_off),
     cmocka_unit_test(packs_follow_the_default_stream_and_unpacks_precede_completion),
     cmocka_unit_test(twenty_six_messages_share_their_launches),
+    cmocka_unit_test(native_requests_do_not_split_the_launch_of_startall),
 };
 const struct cases order_cases = CASES(list);

@@ -2,6 +2,8 @@
 #include "shim/aware_mpi.h"
 #include "shim/job.h"
 
+#include <dlfcn.h>
+
 static int *create_row(int salt)
 {
     int *row = row_to_send(SMALL, salt);
@@ -57,12 +59,28 @@ static void others_are_packed_on_the_gpu_and_are_not_overtaken(void **state)
     memory_destroy(row);
 }
 
+/* It comes last, as the fault lasts. */
+static void a_fault_of_the_gpu_fails_the_calls_that_need_it(void **state)
+{
+    (void)state;
+    void (*const crash_after)(int64_t) =
+        dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuda_double_crash_after");
+    struct face out = face_to_send(SMALL, 1);
+    MPI_Request send = MPI_REQUEST_NULL;
+    assert_mpi(MPI_Isend(FACE(out), job.peer, 0, job.comm, &send));
+    crash_after(0);
+    assert_int_not_equal(MPI_Wait(&send, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    assert_true(send == MPI_REQUEST_NULL);
+    assert_int_not_equal(MPI_Send(FACE(out), job.peer, 0, job.comm), MPI_SUCCESS);
+}
+
 int main(void)
 {
     job_open(MPI_THREAD_SINGLE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contiguous_buffers_go_untouched),
         cmocka_unit_test(others_are_packed_on_the_gpu_and_are_not_overtaken),
+        cmocka_unit_test(a_fault_of_the_gpu_fails_the_calls_that_need_it),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     MPI_Finalize();

@@ -37,15 +37,12 @@ static bool is_deferred(const struct message *message)
 int transfer_start_send(struct request *send)
 {
     const struct envelope *envelope = &send->message.envelope;
-    int code = message_pack(&send->message);
-    if (code)
-        return code;
     if (is_deferred(&send->message)) {
         deferred_add(send);
         return MPI_SUCCESS;
     }
     deferred_flush_to(envelope->comm, envelope->peer);
-    code = REAL(Start)(&send->native);
+    const int code = REAL(Start)(&send->native);
     if (!code)
         request_posted(send, MPI_SUCCESS);
     return code;
@@ -56,7 +53,9 @@ static int send_later(struct message *message, post_send *prepare, struct reques
     int code = transfer_prepare_send(message, prepare, out);
     if (!*out)
         return code;
-    code = transfer_start_send(*out);
+    code = message_pack(&(*out)->message);
+    if (!code)
+        code = transfer_start_send(*out);
     if (code) {
         request_destroy(*out);
         *out = NULL;

@@ -14,7 +14,7 @@ typedef int post_send(const void *buf, int count, MPI_Datatype type, int dest, i
 /* Make a persistent request that is inactive. */
 int transfer_prepare_send(struct message *message, post_send *prepare, struct request **out);
 
-/* Pack an inactive send, and start it or defer it. */
+/* Start or defer an inactive send, after message_pack(). */
 int transfer_start_send(struct request *send);
 
 /* Begin a send: by `post` if it can go now, and by `prepare` if it is deferred. */

@@ -3,7 +3,7 @@
 #include "point_to_point/transfer.h"
 #include "progress.h"
 
-static int start(struct call *call, struct request *request)
+static int pack(struct call *call, struct request *request)
 {
     MPI_Comm comm = request->message.envelope.comm;
     if (!request->is_persistent || request->stage != STAGE_INACTIVE) {
@@ -12,12 +12,17 @@ static int start(struct call *call, struct request *request)
         return MPI_ERR_REQUEST;
     }
     if (request->kind == REQUEST_SEND)
-        return transfer_start_send(request);
-    int code = MPI_SUCCESS;
+        return message_pack(&request->message);
     if (request->hooks && request->hooks->prologue)
-        code = shim_check(call, comm, request->hooks->prologue(request->hooks));
-    if (!code)
-        code = REAL(Start)(&request->native);
+        return shim_check(call, comm, request->hooks->prologue(request->hooks));
+    return MPI_SUCCESS;
+}
+
+static int start(struct request *request)
+{
+    if (request->kind == REQUEST_SEND)
+        return transfer_start_send(request);
+    const int code = REAL(Start)(&request->native);
     if (!code)
         request_posted(request, MPI_SUCCESS);
     return code;
@@ -30,13 +35,19 @@ static int start_native(MPI_Request *request)
     return REAL(Start)(request);
 }
 
+static int pack_and_start(struct call *call, struct request *request)
+{
+    const int code = pack(call, request);
+    return code ? code : start(request);
+}
+
 SHIM_CALL(Start, (MPI_Request * request), (request))
 {
     struct request *ours = request_find(request);
     if (!ours)
         return start_native(request);
     shim_took(call, message_packed_bytes(&ours->message));
-    return start(call, ours);
+    return pack_and_start(call, ours);
 }
 
 static bool has_ours(int count, const MPI_Request requests[])
@@ -47,6 +58,8 @@ static bool has_ours(int count, const MPI_Request requests[])
     return false;
 }
 
+/* Packs on a GPU are all requested first, so that no native request between them splits the launch.
+ */
 SHIM_CALL(Startall, (int count, MPI_Request requests[]), (count, requests))
 {
     if (!has_ours(count, requests)) {
@@ -57,9 +70,19 @@ SHIM_CALL(Startall, (int count, MPI_Request requests[]), (count, requests))
     int64_t bytes = 0;
     for (int i = 0; i < count && !code; i++) {
         struct request *ours = request_find(&requests[i]);
-        code = ours ? start(call, ours) : start_native(&requests[i]);
         bytes += ours ? message_packed_bytes(&ours->message) : 0;
+        if (ours && message_is_staged_on_gpu(&ours->message))
+            code = pack(call, ours);
     }
     shim_took(call, bytes);
+    for (int i = 0; i < count && !code; i++) {
+        struct request *ours = request_find(&requests[i]);
+        if (!ours)
+            code = start_native(&requests[i]);
+        else if (message_is_staged_on_gpu(&ours->message))
+            code = start(ours);
+        else
+            code = pack_and_start(call, ours);
+    }
     return code;
 }
