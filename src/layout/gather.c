@@ -8,25 +8,28 @@
 enum { TRIAL_RUNS = 256, TRIAL_ROUNDS = 8, VECTOR = 32 };
 enum verdict { UNTRIED, THEY_LOSE, THEY_WIN };
 
-__attribute__((target("avx2"))) static int64_t gather_with_avx2(struct series s, int64_t size)
+__attribute__((target("avx2"))) void gather_runs(const struct series *series, int64_t size)
 {
+    const void *memory = series->memory;
+    const int32_t *offsets = series->offsets;
+    const int64_t count = series->count;
+    char *packed = series->packed;
     int64_t i = 0;
-    for (; size == 4 && i + VECTOR / 4 <= s.count; i += VECTOR / 4) {
-        const __m256i offsets = _mm256_loadu_si256((const void *)(s.offsets + i));
-        _mm256_storeu_si256((void *)(s.packed + 4 * i),
-                            _mm256_i32gather_epi32((const void *)s.memory, offsets, 1));
+    for (; size == 4 && i + VECTOR / 4 <= count; i += VECTOR / 4) {
+        const __m256i places = _mm256_loadu_si256((const void *)(offsets + i));
+        _mm256_storeu_si256((void *)(packed + 4 * i), _mm256_i32gather_epi32(memory, places, 1));
     }
-    for (; size == 8 && i + VECTOR / 8 <= s.count; i += VECTOR / 8) {
-        const __m128i offsets = _mm_loadu_si128((const void *)(s.offsets + i));
-        _mm256_storeu_si256((void *)(s.packed + 8 * i),
-                            _mm256_i32gather_epi64((const void *)s.memory, offsets, 1));
+    for (; size == 8 && i + VECTOR / 8 <= count; i += VECTOR / 8) {
+        const __m128i places = _mm_loadu_si128((const void *)(offsets + i));
+        _mm256_storeu_si256((void *)(packed + 8 * i), _mm256_i32gather_epi64(memory, places, 1));
     }
-    return i;
+    for (; i < count; i++)
+        copy_any_run(packed + size * i, (const char *)memory + offsets[i], size);
 }
 
-int64_t gather_runs(const struct series *series, int64_t size)
+bool has_gathers(void)
 {
-    return __builtin_cpu_supports("avx2") ? gather_with_avx2(*series, size) : 0;
+    return __builtin_cpu_supports("avx2");
 }
 
 static uint64_t least_cycles(const struct series *series, int64_t size, bool gathers)
@@ -38,7 +41,7 @@ static uint64_t least_cycles(const struct series *series, int64_t size, bool gat
         if (gathers)
             gather_runs(series, size);
         else
-            copy_indexed_runs(series, size);
+            copy_rows_of_runs(series, ONE_ROW, size);
         _mm_lfence();
         const uint64_t cycles = __rdtsc() - start;
         least = cycles < least ? cycles : least;
@@ -49,14 +52,18 @@ static uint64_t least_cycles(const struct series *series, int64_t size, bool gat
 /* It takes a few microseconds. The packed bytes are the same either way. */
 static enum verdict hold_trial(int64_t size)
 {
-    if (!__builtin_cpu_supports("avx2"))
+    if (!has_gathers())
         return THEY_LOSE;
     char memory[TRIAL_RUNS * 8] = {0};
     char packed[TRIAL_RUNS * 8];
     int32_t offsets[TRIAL_RUNS];
     for (int i = 0; i < TRIAL_RUNS; i++)
         offsets[i] = i * 37 % TRIAL_RUNS * 8;
-    const struct series series = {memory, 0, offsets, packed, size, TRIAL_RUNS, false};
+    const struct series series = {.memory = memory,
+                                  .offsets = offsets,
+                                  .packed = packed,
+                                  .packed_step = size,
+                                  .count = TRIAL_RUNS};
     const uint64_t single = least_cycles(&series, size, false);
     return least_cycles(&series, size, true) < single - single / 8 ? THEY_WIN : THEY_LOSE;
 }
@@ -70,11 +77,14 @@ bool gathers_win(int64_t size)
     return *verdict == THEY_WIN;
 }
 #else
-int64_t gather_runs(const struct series *series, int64_t size)
+void gather_runs(const struct series *series, int64_t size)
 {
-    (void)series;
-    (void)size;
-    return 0;
+    copy_rows_of_runs(series, ONE_ROW, size);
+}
+
+bool has_gathers(void)
+{
+    return false;
 }
 
 bool gathers_win(int64_t size)

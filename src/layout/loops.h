@@ -23,6 +23,17 @@ struct series {
 /* Its things are runs of `size` bytes. */
 void copy_runs(const struct series *series, int64_t size);
 
+/* A series without offsets may repeat, `step` further on in memory, and next in the packed bytes.
+ */
+struct rows {
+    int64_t count, step;
+};
+
+#define ONE_ROW ((struct rows){1, 0})
+
+/* It uses no gathers. */
+void copy_rows_of_runs(const struct series *series, struct rows rows, int64_t size);
+
 /* Cell (a, b) goes from `from + a size + b from_step` to `to + b size + a to_step`. */
 struct transpose {
     char *to;
@@ -38,16 +49,12 @@ static inline bool can_transpose(int64_t size)
 
 void transpose(const struct transpose *cells, int64_t size);
 
-/*
- * Pack a dense series of indexed runs of 4 or 8 bytes with the CPU's gathers, and return how many
- * it packed. That is none where the CPU lacks them.
+/* Pack an indexed series of runs of 4 or 8 bytes, with no gaps between them, by the CPU's gathers.
  */
-int64_t gather_runs(const struct series *series, int64_t size);
-/* Whether that beats single loads. It differs with the CPU and its microcode, so it is timed once.
- */
+void gather_runs(const struct series *series, int64_t size);
+bool has_gathers(void);
+/* Whether they beat single loads. That differs with the CPU and its microcode, so it is timed. */
 bool gathers_win(int64_t size);
-/* What they must beat: copy_runs() for an indexed series, without them. */
-void copy_indexed_runs(const struct series *series, int64_t size);
 
 /* A run of one to two pieces, as two that may overlap. */
 SPECIALISED void copy_ends(char *to, const char *from, int64_t size, size_t piece)

@@ -13,13 +13,12 @@ enum {
     RECORDS_AT_ONCE = 64 /* which stay in the first cache from one field to the next */
 };
 
-/* Where one form lies on both sides. */
+/* Where one form lies on both sides. It is small enough to be passed in registers. */
 struct site {
     char *memory, *packed;
-    bool unpacks;
 };
 
-static void copy_whole(const struct form *form, struct site site);
+static void copy_whole(const struct form *form, struct site site, bool unpacks);
 static void copy_series(const struct form *form, const struct series *series);
 
 static int64_t offset_of(const struct form *form, int64_t i)
@@ -38,15 +37,14 @@ static const struct form *child_of(const struct form *form, int64_t i)
     return form->children ? form->children[i] : form->child;
 }
 
-static inline void copy_bytes(struct site site, int64_t bytes)
+static inline void copy_bytes(struct site site, int64_t bytes, bool unpacks)
 {
-    copy_any_run(site.unpacks ? site.memory : site.packed, site.unpacks ? site.packed : site.memory,
-                 bytes);
+    copy_any_run(unpacks ? site.memory : site.packed, unpacks ? site.packed : site.memory, bytes);
 }
 
 static inline struct site moved(struct site site, int64_t in_memory, int64_t in_packed)
 {
-    return (struct site){site.memory + in_memory, site.packed + in_packed, site.unpacks};
+    return (struct site){site.memory + in_memory, site.packed + in_packed};
 }
 
 static void copy_by_fields(const struct form *record, const struct series *series)
@@ -82,6 +80,23 @@ static void copy_transposed(const struct form *form, const struct series *s)
     transpose(s->unpacks ? &back : &out, s->step);
 }
 
+static bool is_rows(const struct form *form, const struct series *series)
+{
+    return form->kind == FORM_STRIDED && form->child->kind == FORM_RUN && !series->offsets &&
+           series->packed_step == form->size;
+}
+
+static void copy_rows(const struct form *form, const struct series *rows)
+{
+    const struct series row = {.memory = rows->memory,
+                               .step = form->stride,
+                               .packed = rows->packed,
+                               .packed_step = form->child->size,
+                               .count = form->count,
+                               .unpacks = rows->unpacks};
+    copy_rows_of_runs(&row, (struct rows){rows->count, rows->step}, form->child->size);
+}
+
 static void copy_series(const struct form *form, const struct series *series)
 {
     if (form->kind == FORM_RUN) {
@@ -91,17 +106,21 @@ static void copy_series(const struct form *form, const struct series *series)
         copy_by_fields(form, series);
     } else if (is_transpose(form, series)) {
         copy_transposed(form, series);
+    } else if (is_rows(form, series)) {
+        copy_rows(form, series);
     } else {
-        const struct site site = {series->memory, series->packed, series->unpacks};
+        const struct site site = {series->memory, series->packed};
         for (int64_t i = 0; i < series->count; i++)
-            copy_whole(form, moved(site, series->offsets ? series->offsets[i] : i * series->step,
-                                   i * series->packed_step));
+            copy_whole(form,
+                       moved(site, series->offsets ? series->offsets[i] : i * series->step,
+                             i * series->packed_step),
+                       series->unpacks);
     }
 }
 
 /* The whole entries from `first` to before `end`. The site's packed bytes start with the first. */
-static inline void copy_entries(const struct form *form, int64_t first, int64_t end,
-                                struct site site)
+SPECIALISED void copy_entries(const struct form *form, int64_t first, int64_t end, struct site site,
+                              bool unpacks)
 {
     if (form->kind == FORM_STRIDED || form->short_offsets) {
         const struct series series = {site.memory + first * form->stride,
@@ -110,26 +129,29 @@ static inline void copy_entries(const struct form *form, int64_t first, int64_t 
                                       site.packed,
                                       form->child->size,
                                       end - first,
-                                      site.unpacks};
-        copy_series(form->child, &series);
+                                      unpacks};
+        if (form->child->kind == FORM_RUN)
+            copy_runs(&series, form->child->size);
+        else
+            copy_series(form->child, &series);
         return;
     }
     for (int64_t i = first; i < end; i++) {
         const int64_t bytes = start_of(form, i + 1) - start_of(form, i);
         if (child_of(form, i))
-            copy_whole(child_of(form, i), moved(site, form->offsets[i], 0));
+            copy_whole(child_of(form, i), moved(site, form->offsets[i], 0), unpacks);
         else
-            copy_bytes(moved(site, form->offsets[i], 0), bytes);
+            copy_bytes(moved(site, form->offsets[i], 0), bytes, unpacks);
         site.packed += bytes;
     }
 }
 
-static void copy_whole(const struct form *form, struct site site)
+static void copy_whole(const struct form *form, struct site site, bool unpacks)
 {
     if (form->kind == FORM_RUN)
-        copy_bytes(site, form->size);
+        copy_bytes(site, form->size, unpacks);
     else
-        copy_entries(form, 0, form->count, site);
+        copy_entries(form, 0, form->count, site, unpacks);
 }
 
 static int64_t entry_at(const struct form *form, int64_t at)
@@ -141,10 +163,11 @@ static int64_t entry_at(const struct form *form, int64_t at)
 
 /* The packed bytes from `first` to before `end`: the rest of an entry, whole ones, and a beginning.
  */
-static void copy_part(const struct form *form, int64_t first, int64_t end, struct site site)
+static void copy_part(const struct form *form, int64_t first, int64_t end, struct site site,
+                      bool unpacks)
 {
     if (!form || form->kind == FORM_RUN) {
-        copy_bytes(moved(site, first, 0), end - first);
+        copy_bytes(moved(site, first, 0), end - first, unpacks);
         return;
     }
     const int64_t last = entry_at(form, end);
@@ -154,16 +177,16 @@ static void copy_part(const struct form *form, int64_t first, int64_t end, struc
         const bool is_whole = at == start && i < last;
         const int64_t next = is_whole ? start_of(form, last) : min64(start_of(form, i + 1), end);
         if (is_whole)
-            copy_entries(form, i, last, moved(site, 0, at - first));
+            copy_entries(form, i, last, moved(site, 0, at - first), unpacks);
         else
             copy_part(child_of(form, i), at - start, next - start,
-                      moved(site, offset_of(form, i), at - first));
+                      moved(site, offset_of(form, i), at - first), unpacks);
         at = next;
     }
 }
 
-sluice_status items_check(const sluice_items *items, int64_t first, int64_t bytes,
-                          const void *packed, const char *caller)
+SPECIALISED sluice_status check(const sluice_items *items, int64_t first, int64_t bytes,
+                                const void *packed, const char *caller)
 {
     if (!items->layout || items->count < 0)
         return sluice_fail(SLUICE_EINVAL, "%s: %s", caller,
@@ -185,29 +208,35 @@ sluice_status items_check(const sluice_items *items, int64_t first, int64_t byte
     return SLUICE_OK;
 }
 
-static inline void copy_range(const struct form *form, int64_t first, int64_t bytes,
-                              struct site site)
+sluice_status items_check(const sluice_items *items, int64_t first, int64_t bytes,
+                          const void *packed, const char *caller)
 {
-    if (bytes == form->size)
-        copy_whole(form, site);
-    else
-        copy_part(form, first, first + bytes, site);
+    return check(items, first, bytes, packed, caller);
 }
 
-static inline sluice_status copy_items(const sluice_items *items, int64_t first, int64_t bytes,
-                                       void *packed, bool unpacks)
+SPECIALISED void copy_range(const struct form *form, int64_t first, int64_t bytes, struct site site,
+                            bool unpacks)
+{
+    if (bytes == form->size)
+        copy_whole(form, site, unpacks);
+    else
+        copy_part(form, first, first + bytes, site, unpacks);
+}
+
+SPECIALISED sluice_status copy_items(const sluice_items *items, int64_t first, int64_t bytes,
+                                     void *packed, bool unpacks)
 {
     const sluice_status status =
-        items_check(items, first, bytes, packed, unpacks ? "sluice_unpack" : "sluice_pack");
+        check(items, first, bytes, packed, unpacks ? "sluice_unpack" : "sluice_pack");
     if (status || !bytes)
         return status;
     const sluice_layout *layout = items->layout;
-    const struct site site = {items_start(items), packed, unpacks};
+    const struct site site = {items_start(items), packed};
     if (items->count == 1) {
-        copy_range(layout->form, first, bytes, site);
+        copy_range(layout->form, first, bytes, site, unpacks);
     } else {
         const struct form all = form_repeated(items->count, layout->shape.extent, layout->form);
-        copy_range(&all, first, bytes, site);
+        copy_range(&all, first, bytes, site, unpacks);
     }
     return SLUICE_OK;
 }

@@ -147,23 +147,25 @@ static void gathers_pack_what_single_loads_do(void **state)
 {
     (void)state;
     enum { RUNS = 101, SPAN = 4000 };
+    if (!has_gathers())
+        skip();
     uint64_t seed = 3;
     char *memory = (char *)random_memory(&seed, SPAN + 8);
     int32_t offsets[RUNS];
     for (int i = 0; i < RUNS; i++)
         offsets[i] = random_below(&seed, SPAN) - SPAN / 2;
-    int64_t done = 0;
     for (int64_t size = 4; size <= 8; size *= 2) {
         char packed[RUNS * 8];
-        done = gather_runs(
-            &(struct series){memory + SPAN / 2, 0, offsets, packed, size, RUNS, false}, size);
-        assert_true(done ? done > RUNS - 8 && done <= RUNS : !gathers_win(size));
-        for (int64_t i = 0; i < done; i++)
-            assert_memory_equal(packed + i * size, memory + SPAN / 2 + offsets[i], size);
+        const struct series series = {.memory = memory + SPAN / 2,
+                                      .offsets = offsets,
+                                      .packed = packed,
+                                      .packed_step = size,
+                                      .count = RUNS};
+        gather_runs(&series, size);
+        for (int64_t i = 0; i < RUNS; i++)
+            assert_memory_equal(packed + i * size, series.memory + offsets[i], size);
     }
     free(memory);
-    if (!done)
-        skip();
 }
 
 static void addresses_serve_as_offsets_however_far_apart(void **state)
