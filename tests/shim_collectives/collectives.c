@@ -100,8 +100,8 @@ static void alltoallw_from_bottom(struct trial *t)
         s.types[i] = at_address((i % 2 ? t->send : t->receive) - 100 * (i + 1), s.types[i]);
         r.types[i] = at_address((i % 2 ? t->receive : t->send) + 100 * (i + 1), r.types[i]);
     }
-    RUN(t, Alltoallw, Ialltoallw, MPI_BOTTOM, s.counts, zeros, s.types, MPI_BOTTOM, r.counts, zeros,
-        r.types, t->comm);
+    RUN(t, Alltoallw, Ialltoallw, t->is_in_place ? MPI_IN_PLACE : MPI_BOTTOM, s.counts, zeros,
+        s.types, MPI_BOTTOM, r.counts, zeros, r.types, t->comm);
     for (int i = 0; i < t->peers; i++) {
         MPI_Type_free(&s.types[i]);
         MPI_Type_free(&r.types[i]);
@@ -266,6 +266,7 @@ static void compare_movements(struct setting setting)
     COMPARE(alltoall, setting);
     COMPARE(alltoallv, setting);
     COMPARE(alltoallw, setting);
+    COMPARE(alltoallw_from_bottom, setting);
     COMPARE(allgather, setting);
     COMPARE(allgatherv, setting);
     COMPARE(gather, setting);
@@ -294,7 +295,7 @@ static void compare_reductions(struct setting setting, bool has_scans)
 
 static void compare_neighbours(MPI_Comm comm)
 {
-    const struct setting setting = {comm, false};
+    const struct setting setting = {.comm = comm};
     COMPARE(neighbor_allgather, setting);
     COMPARE(neighbor_allgatherv, setting);
     COMPARE(neighbor_alltoall, setting);
@@ -306,17 +307,16 @@ static void compare_neighbours(MPI_Comm comm)
 static void test_among_all_ranks(void **state)
 {
     (void)state;
-    const struct setting setting = {MPI_COMM_WORLD, false};
+    const struct setting setting = {.comm = MPI_COMM_WORLD};
     compare_movements(setting);
     compare_reductions(setting, true);
     COMPARE(empty_alltoall, setting);
-    COMPARE(alltoallw_from_bottom, setting);
 }
 
 static void test_in_place(void **state)
 {
     (void)state;
-    const struct setting setting = {MPI_COMM_WORLD, true};
+    const struct setting setting = {.comm = MPI_COMM_WORLD, .is_in_place = true};
     compare_movements(setting);
     compare_reductions(setting, true);
 }
@@ -327,7 +327,7 @@ static void test_between_groups(void **state)
     (void)state;
     const int last = rig.ranks - 1;
     MPI_Comm group = MPI_COMM_NULL;
-    struct setting setting = {MPI_COMM_NULL, false};
+    struct setting setting = {.comm = MPI_COMM_NULL};
     MPI_Comm_split(MPI_COMM_WORLD, rig.rank == last, 0, &group);
     MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, rig.rank == last ? 0 : last, 0, &setting.comm);
     compare_movements(setting);

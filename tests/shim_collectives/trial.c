@@ -3,6 +3,13 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+/* Even without the shim, Open MPI 4 crashes if a persistent collective loses its types. */
+#if OMPI_MAJOR_VERSION == 4
+enum { PERSISTENT_NEEDS_TYPES = true };
+#else
+enum { PERSISTENT_NEEDS_TYPES = false };
+#endif
+
 void *native_function(const char *name)
 {
     static void *library;
@@ -44,10 +51,17 @@ static void fill(const struct trial *trial, int round)
     arena_fill(trial->places[RECEIVED], RECEIVED, round);
 }
 
-void trial_finish(struct trial *trial)
+static void free_types(struct trial *trial)
 {
     for (int i = 0; i < TYPE_KINDS; i++)
-        MPI_Type_free(&trial->types[i]);
+        if (trial->types[i] != MPI_DATATYPE_NULL)
+            MPI_Type_free(&trial->types[i]);
+}
+
+void trial_finish(struct trial *trial)
+{
+    if (trial->form != PERSISTENT || !PERSISTENT_NEEDS_TYPES)
+        free_types(trial);
     MPI_Datatype heir = MPI_DATATYPE_NULL; /* of a freed handle */
     MPI_Type_vector(2, 1, 5, MPI_CHAR, &heir);
     MPI_Type_commit(&heir);
@@ -64,6 +78,7 @@ void trial_finish(struct trial *trial)
             assert_mpi(MPI_Test(&trial->request, &is_done, MPI_STATUS_IGNORE));
     }
     MPI_Type_free(&heir);
+    free_types(trial);
 }
 
 /* On an intercommunicator, the root's group alternates; the first group holds rank 0. */
@@ -103,16 +118,30 @@ static void run(void (*collective)(struct trial *), struct setting setting, int 
     collective(&trial);
 }
 
+/* Even without the shim, these give wrong results or abort in MPICH 4.0.
+ */
+static bool can_persist(const char *name)
+{
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
+    return strcmp(name, "allgather") != 0 && strcmp(name, "gather") != 0 &&
+           strcmp(name, "scatter") != 0;
+#else
+    (void)name;
+    return true;
+#endif
+}
+
 void compare_with_native(const char *name, void (*collective)(struct trial *),
                          struct setting setting)
 {
     static const enum place placings[][2] = {{HOST, HOST}, {GPU, GPU}, {GPU, HOST}, {HOST, GPU}};
+    const enum form last_form = can_persist(name) ? PERSISTENT : NONBLOCKING;
     for (int variant = 0; variant < TYPE_KINDS; variant++) {
         run(collective, setting, variant, NATIVE, placings[0]);
         const struct snapshot sent = arena_read(HOST, SENT);
         const struct snapshot received = arena_read(HOST, RECEIVED);
 
-        for (enum form form = BLOCKING; form <= PERSISTENT; form++) {
+        for (enum form form = BLOCKING; form <= last_form; form++) {
             for (int placing = 0; placing < (form == BLOCKING ? 4 : 2); placing++) {
                 char what[128];
                 snprintf(what, sizeof what, "%s%s, variant %d, form %d, placing %d", name,

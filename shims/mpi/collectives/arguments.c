@@ -4,9 +4,16 @@
 
 #include <stdlib.h>
 
+/* A halo has few sizes of block. Looking further back would cost more than a new type. */
+enum { RECENT_TYPES = 8 };
+
+struct made_type {
+    MPI_Datatype type;
+    int64_t bytes, offset;
+};
+
 static const char no_memory[] = "no memory to describe its staged blocks";
 
-/* So many bytes in a row, from `offset`. The stage owns the type. */
 static bool make_type(struct stage *stage, int64_t bytes, MPI_Aint offset, MPI_Datatype *out)
 {
     struct wire wire = {0};
@@ -19,32 +26,42 @@ static bool make_type(struct stage *stage, int64_t bytes, MPI_Aint offset, MPI_D
     if (code)
         return false;
     const bool is_committed = !REAL(Type_commit)(out);
-    stage->made_types[stage->made_type_count++] = *out;
+    stage->made_types[stage->made_type_count++] = (struct made_type){*out, bytes, offset};
     return is_committed;
 }
 
-static sluice_layout_shape element_of(const struct stage *stage)
+/* Replace `*type` by one whose elements are as large, have no gaps and start at `offset`. */
+static bool close_gaps(struct stage *stage, const struct piece *piece, int64_t offset,
+                       MPI_Datatype *type)
 {
-    const struct piece *piece = stage->pieces;
-    while (!piece->is_staged)
-        piece++;
-    return *sluice_layout_describe(piece->buffer.items.layout);
+    const sluice_layout_shape *shape = &piece->buffer.plan->shape;
+    if (!offset && shape->runs == 1 && shape->first == 0 && shape->extent == shape->size)
+        return true;
+    for (int age = 1; age <= RECENT_TYPES && age <= stage->made_type_count; age++) {
+        const struct made_type *made = &stage->made_types[stage->made_type_count - age];
+        if (made->bytes == shape->size && made->offset == offset) {
+            *type = made->type;
+            return true;
+        }
+    }
+    return make_type(stage, shape->size, offset, type);
 }
 
-static const char *describe_elements(struct stage *stage, struct side *side)
+static const char *describe_one_type(struct stage *stage, struct side *side)
 {
-    const sluice_layout_shape element = element_of(stage);
+    const struct piece *sample = stage->pieces;
+    while (!sample->is_staged)
+        sample++;
     side->base = stage->staging.memory;
     side->offsets.values = stage->offsets;
     for (int i = 0; side->shape == VARIED && i < stage->piece_count; i++) {
-        const int64_t offset = stage->pieces[i].is_staged ? stage->pieces[i].at / element.size : 0;
+        const struct piece *piece = &stage->pieces[i];
+        const int64_t offset = piece->is_staged ? piece->at / piece->buffer.plan->shape.size : 0;
         if (!numbers_hold(side->offsets, offset))
             return "its blocks together have more elements than an int counts";
         numbers_set(side->offsets, i, offset);
     }
-    if (element.runs == 1 && element.first == 0 && element.extent == element.size)
-        return NULL;
-    return make_type(stage, element.size, 0, &side->type) ? NULL : no_memory;
+    return close_gaps(stage, sample, 0, &side->type) ? NULL : no_memory;
 }
 
 static bool leaves_a_block(const struct stage *stage)
@@ -55,39 +72,27 @@ static bool leaves_a_block(const struct stage *stage)
     return false;
 }
 
-static const char *describe_bytes(struct stage *stage, struct side *side)
+static const char *describe_each_type(struct stage *stage, struct side *side)
 {
     const struct side given = *side;
-    stage->counts = calloc(stage->piece_count, sizeof(int64_t));
-    stage->types = calloc(stage->piece_count, sizeof(MPI_Datatype));
-    if (!stage->counts || !stage->types)
-        return no_memory;
-    side->counts.values = stage->counts;
     side->offsets.values = stage->offsets;
-    side->types = stage->types;
+    side->types = stage->types = calloc(stage->piece_count, sizeof(MPI_Datatype));
+    if (!stage->types)
+        return no_memory;
     if (!leaves_a_block(stage))
         side->base = stage->staging.memory;
+    const int64_t distance = (int64_t)((uintptr_t)stage->staging.memory - (uintptr_t)side->base);
 
     for (int i = 0; i < stage->piece_count; i++) {
         const struct piece *piece = &stage->pieces[i];
-        int64_t count = numbers_get(given.counts, i);
-        int64_t offset = numbers_get(given.offsets, i);
+        const int64_t offset =
+            piece->is_staged ? distance + piece->at : numbers_get(given.offsets, i);
+        /* A type holds an offset that an int cannot. */
+        const int64_t in_type = numbers_hold(side->offsets, offset) ? 0 : offset;
+        numbers_set(side->offsets, i, offset - in_type);
         stage->types[i] = given.types[i];
-        if (piece->is_staged) {
-            count = piece->buffer.bytes;
-            offset =
-                (int64_t)((uintptr_t)stage->staging.memory - (uintptr_t)side->base) + piece->at;
-            stage->types[i] = MPI_BYTE;
-        }
-        /* A type holds what an int cannot. */
-        if (!numbers_hold(side->counts, count) || !numbers_hold(side->offsets, offset)) {
-            if (!make_type(stage, count, offset, &stage->types[i]))
-                return no_memory;
-            count = 1;
-            offset = 0;
-        }
-        numbers_set(side->counts, i, count);
-        numbers_set(side->offsets, i, offset);
+        if (piece->is_staged && !close_gaps(stage, piece, in_type, &stage->types[i]))
+            return no_memory;
     }
     return NULL;
 }
@@ -95,18 +100,17 @@ static const char *describe_bytes(struct stage *stage, struct side *side)
 const char *arguments_for_stage(struct stage *stage, struct side *side)
 {
     stage->offsets = calloc(stage->piece_count, sizeof(int64_t));
-    stage->made_types = calloc(stage->piece_count, sizeof(MPI_Datatype));
+    stage->made_types = calloc(stage->piece_count, sizeof *stage->made_types);
     if (!stage->offsets || !stage->made_types)
         return no_memory;
-    return side->shape == TYPED ? describe_bytes(stage, side) : describe_elements(stage, side);
+    return side->shape == TYPED ? describe_each_type(stage, side) : describe_one_type(stage, side);
 }
 
 void arguments_close(struct stage *stage)
 {
     for (int i = 0; i < stage->made_type_count; i++)
-        REAL(Type_free)(&stage->made_types[i]);
+        REAL(Type_free)(&stage->made_types[i].type);
     free(stage->made_types);
     free(stage->types);
     free(stage->offsets);
-    free(stage->counts);
 }

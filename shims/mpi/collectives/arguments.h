@@ -1,4 +1,4 @@
-/* The base, counts, offsets and types by which MPI finds the packed blocks of a stage. */
+/* The base, offsets and types by which MPI finds the packed blocks of a stage. */
 #ifndef SHIM_COLLECTIVES_ARGUMENTS_H
 #define SHIM_COLLECTIVES_ARGUMENTS_H
 

@@ -36,8 +36,7 @@
 #define TYPED_FIELDS(side)                                                                         \
     .side = {TYPED, (void *)side##_base, .counts = NUMBERS(side##_counts),                         \
              .offsets = NUMBERS(side##_offsets), .types = side##_types}
-#define TYPED_ARGUMENTS(side)                                                                      \
-    it.side.base, it.side.counts.values, it.side.offsets.values, it.side.types
+#define TYPED_ARGUMENTS(side) it.side.base, side##_counts, it.side.offsets.values, it.side.types
 
 /* Each signature. */
 #define EXCHANGE(function, FORM, Count, Offset, PATTERN, SEND, RECEIVE)                            \

@@ -44,7 +44,7 @@ static void choose_pieces(struct stage *stage, const struct side *side, struct p
         choice->is_forced |=
             piece->is_staged && piece->buffer.gpu != ON_HOST && !policy.mpi_takes_gpus;
     }
-    /* Blocks that share a type and a base can only move together. */
+    /* Blocks that share a type can only move together. */
     for (int i = 0; choice->stages_any && side->shape != TYPED && i < stage->piece_count; i++)
         stage->pieces[i].is_staged = stage->pieces[i].buffer.bytes > 0;
 }

@@ -3,8 +3,8 @@
  *
  * Peers may not run the shim, or may choose otherwise, so MPI must pick the same algorithm and cut
  * the same segments as it would have. Hence each block keeps its count and the size of its element,
- * and a type without gaps stays as it is. Only MPI_Alltoallw and its like, which send each block
- * whole, get plain bytes; and only they can leave some blocks where they are.
+ * and a type without gaps stays as it is. Plain bytes will not do even in the w forms: MPICH 4.0
+ * confuses the counts and sizes of their blocks, which is harmless only while those are equal.
  */
 #ifndef SHIM_COLLECTIVES_STAGE_H
 #define SHIM_COLLECTIVES_STAGE_H
@@ -29,9 +29,9 @@ struct stage {
     sluice_items mirrored;
 
     /* The arguments that MPI was given, which a nonblocking call reads until it ends. */
-    void *counts, *offsets;
+    void *offsets;
     MPI_Datatype *types;
-    MPI_Datatype *made_types;
+    struct made_type *made_types;
     int made_type_count;
 };
 
