@@ -82,12 +82,6 @@ static const char *stage_sides(struct movement *movement, struct policy policy)
 
 int movement_begin(struct movement *movement)
 {
-    movement->is_entered = shim_enter(movement->call);
-    if (!movement->is_entered)
-        return MPI_SUCCESS;
-    if (movement->form != NONBLOCKING)
-        deferred_flush();
-
     const struct policy policy = pattern_policy(movement->pattern, movement->form == BLOCKING);
     if (policy.mpi_takes_gpus && !policy.is_accelerated)
         return MPI_SUCCESS;
@@ -108,5 +102,5 @@ int movement_end(struct movement *movement, int code, MPI_Request *request)
             code = refuse(movement, sluice_error_message());
         drop_flight(movement);
     }
-    return movement->is_entered ? shim_leave(code) : code;
+    return code;
 }
