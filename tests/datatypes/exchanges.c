@@ -55,8 +55,8 @@ static void add_end(struct side *side, const struct site *site, int number, slui
                     uint64_t shared, uint64_t seed)
 {
     struct end *end = &side->ends[side->count];
-    end->number = number;
     make_type(number, shared, &seed, &end->type);
+    end->number = number;
     end->region = region_make(random_below(&seed, 3) ? site : &host_site, end->type.first,
                               end->type.end, &seed);
     message.items =

@@ -16,7 +16,7 @@ enum { NESTED_SIZE = 512, NESTED_EXTENT = 2048, TINY_SIZE = 32 };
  * The maps prove both MPIs wrong on a few types. Open MPI 4.1 takes a stride of -1 byte for "the
  * extent", and ignores what an empty field adds to the extent of a struct without gaps. MPICH 4.0
  * misplaces blocks of elements whose extent is negative, and divides by zero when it packs a struct
- * that holds a vector of empty blocks.
+ * that holds a vector or an indexed_block of length 0.
  */
 #ifdef OPEN_MPI
 static const bool is_open_mpi = true;
@@ -97,6 +97,12 @@ static int any_length(struct maker *maker)
     return one_in(maker, 30) ? 0 : between(maker, 1, MOST_LENGTH);
 }
 
+/* For all blocks of a type. MPICH would crash on 0. */
+static int any_common_length(struct maker *maker)
+{
+    return (int)max64(any_length(maker), is_open_mpi ? 0 : 1);
+}
+
 /* Bytes to leave between blocks: none, some that keep alignment, or any. */
 static int any_gap(struct maker *maker)
 {
@@ -157,7 +163,7 @@ static void resized(struct maker *maker, const struct part *element, struct part
 static void vector(struct maker *maker, const struct part *element, struct part *out)
 {
     const int count = any_count(maker, element);
-    const int length = (int)max64(any_length(maker), is_open_mpi ? 0 : 1);
+    const int length = any_common_length(maker);
     const int sign = one_in(maker, 4) ? -1 : 1;
     const int step = sign * between(maker, one_in(maker, 8) ? 0 : length, length + 2);
     int64_t stride = step * element->extent;
@@ -193,7 +199,7 @@ static void indexed(struct maker *maker, const struct part *element, struct part
     int places[MOST_BLOCKS] = {0};
     MPI_Aint offsets[MOST_BLOCKS] = {0};
     const int count = any_count(maker, element);
-    const int length = any_length(maker);
+    const int length = any_common_length(maker);
     const bool is_uniform = one_in(maker, 2);
     const bool in_bytes = one_in(maker, 2);
     const int gap = in_bytes ? any_gap(maker) : 0;
@@ -377,8 +383,9 @@ static struct part make(struct maker *maker, int depth)
 
 static bool lists_a_byte_twice(const struct random_type *type)
 {
-    bool *is_listed = resize(NULL, type->end - type->first);
-    memset(is_listed, 0, (size_t)(type->end - type->first));
+    bool *is_listed = calloc((size_t)(type->end - type->first) + 1, sizeof(bool));
+    if (!is_listed)
+        abort();
     int64_t byte = 0;
     for (; byte < type->size && !is_listed[type->map[byte] - type->first]; byte++)
         is_listed[type->map[byte] - type->first] = true;

@@ -43,7 +43,7 @@ void region_check(const struct region *region, const char *what)
     char *found = allocate(region->bytes);
     region->site->read(found, region->memory, region->bytes);
     const bool is_right = memcmp(found, region->expected, (size_t)region->bytes) == 0;
-    for (int64_t at = 0; !is_right; at++)
+    for (int64_t at = 0; !is_right && at < region->bytes; at++)
         require(found[at] == region->expected[at], "the byte at %ld is wrong in %s",
                 (long)(at - region->origin), what);
     free(found);

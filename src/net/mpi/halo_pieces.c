@@ -98,6 +98,7 @@ static sluice_status cut(struct sluice_halo *halo)
 {
     const int tag_limit = mpi_tag_limit();
     int64_t tag = 0;
+    halo->piece_count = 0;
     for (int i = 0; i < halo->message_count; i++) {
         struct message *message = &halo->messages[i];
         if (i == 0 || i == halo->receive_count || message->peer != message[-1].peer)
@@ -125,7 +126,8 @@ static sluice_status cut(struct sluice_halo *halo)
 static int64_t share_staging(const struct sluice_halo *halo, bool on_gpu, char *staging)
 {
     int64_t used = 0;
-    for (struct piece *piece = halo->pieces; piece < halo->pieces + halo->piece_count; piece++) {
+    for (int i = 0; i < halo->piece_count; i++) {
+        struct piece *piece = &halo->pieces[i];
         if (piece->message->is_on_gpu != on_gpu)
             continue;
         piece->staging = staging ? staging + used : NULL;
