@@ -92,7 +92,13 @@ typedef enum sluice_counter {
     SLUICE_BUSY_TO_GPU = 13,
     SLUICE_BUSY_FROM_GPU = 14,
     SLUICE_BUSY_NETWORK = 15, /**< a tile was being sent, or waited for its receiver */
-    SLUICE_BUSY_FILE = 16
+    SLUICE_BUSY_FILE = 16,
+
+    /* What a program needs to size its tiles alike on every rank. These never change. */
+    SLUICE_ALL_THREADS = 17,
+    SLUICE_ALL_GPUS = 18,
+    SLUICE_LEAST_HOST_ROOM = 19, /**< the bytes that tiles may take in the smallest host */
+    SLUICE_LEAST_GPU_ROOM = 20   /**< the same in the smallest GPU; 0 if there is none */
 } sluice_counter;
 
 /** Read a counter, which runs from the start of the flow. Collective; call it after a wait. */

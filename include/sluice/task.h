@@ -99,6 +99,13 @@ SLUICE_API void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kerne
                                    const sluice_arg args[], int count);
 
 /**
+ * Count `submits` that this rank leaves out, so that it need not visit a whole cluster's tasks. A
+ * rank may leave out one that names no tile that it owns or holds a copy of. All ranks must arrive
+ * at the same count, submitted or skipped, before each task that they both submit and each wait.
+ */
+SLUICE_API void sluice_skip(sluice_flow *flow, int64_t submits);
+
+/**
  * Combine `tiles` into the first of them, and discard the others. `combine` updates its tile 0
  * with its tile 1. The tree depends only on the range, so the bits are the same on every run.
  */
