@@ -9,6 +9,9 @@ enum { AXES = 3, LOW = 0, HIGH = 1 };
 
 enum mode { MODE_FIXED, MODE_EIGENVALUE, MODE_TIME };
 
+/* As the file names the modes, and then NULL. */
+extern const char *const mode_names[];
+
 /* Each list has a value for each group, and is never NULL. */
 struct material {
     char *name;
