@@ -3,9 +3,9 @@
 add_custom_target(benchmarks)
 
 # This library links neither Sluice nor a BLAS, so neither do the peers' own processes.
-add_library(bench_support STATIC support/child.c support/job.c support/measure.c support/openblas.c
-                                 support/probe.c support/problem.c support/program.c
-                                 support/table.c)
+add_library(bench_support STATIC support/child.c support/dense_problem.c support/job.c
+                                 support/measure.c support/openblas.c support/probe.c
+                                 support/program.c support/table.c)
 target_include_directories(bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_support PUBLIC m ${CMAKE_DL_LIBS})
 target_compile_definitions(bench_support INTERFACE

@@ -1,6 +1,6 @@
 /* Peak resident memory: of `sluice solve`, and of the runtime as its program grows. */
 #include "support/child.h"
-#include "support/problem.h"
+#include "support/dense_problem.h"
 #include "support/table.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@ static const char matrix_path[] = BENCH_FILES "/A.npy";
 static const char solution_path[] = BENCH_FILES "/x.npy";
 
 /* The whole square in C order, as numpy.save() writes it. A is symmetric: columns serve as rows. */
-static void write_matrix(const struct problem *problem)
+static void write_matrix(const struct dense_problem *problem)
 {
     const int64_t n = problem->n;
     FILE *file = fopen(matrix_path, "wb");
@@ -37,7 +37,7 @@ static void write_matrix(const struct problem *problem)
     fprintf(file, "%-*s\n", NPY_HEADER_BYTES - 1, header);
 
     for (int64_t j = 0; j < n; j++)
-        fwrite(problem_column(problem, j), sizeof(double), (size_t)n, file);
+        fwrite(dense_problem_column(problem, j), sizeof(double), (size_t)n, file);
     if (ferror(file) || fclose(file) != 0)
         die("cannot write %s: %s", matrix_path, strerror(errno));
 }
@@ -51,7 +51,7 @@ static double largest_peak(const char *const command[], int processes)
 }
 
 /* The values of an .npy file are at its end. */
-static void check_and_remove_solution(const struct problem *problem)
+static void check_and_remove_solution(const struct dense_problem *problem)
 {
     const size_t n = (size_t)problem->n;
     double *x = allocate(problem->n, sizeof *x);
@@ -61,12 +61,12 @@ static void check_and_remove_solution(const struct problem *problem)
         die("cannot read the solution from %s", solution_path);
     fclose(file);
     unlink(solution_path);
-    problem_check_solution(problem, x, "sluice solve");
+    dense_problem_check_solution(problem, x, "sluice solve");
     free(x);
 }
 
 struct solve_run {
-    const struct problem *problem;
+    const struct dense_problem *problem;
     int ranks;
 };
 
@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     static const struct defaults defaults = {"the order of the matrix", 8000, 600, 5};
     const struct options options = options_parse(argc, argv, &defaults);
 
-    struct problem problem = problem_create(options.size);
+    struct dense_problem problem = dense_problem_create(options.size);
     write_matrix(&problem);
     compare_solve(&options, (struct solve_run){&problem, 1}, "1 rank");
     if (BENCH_HAVE_RANKS)
@@ -131,7 +131,7 @@ int main(int argc, char **argv)
     else
         table_note("memory: 2 ranks are unmeasured, as the build has no Open MPI");
     unlink(matrix_path);
-    problem_destroy(&problem);
+    dense_problem_destroy(&problem);
 
     compare_tasks(&options, (int64_t)FEW_TASKS * (options.size < defaults.size ? 3 : 100));
     table_note("memory: %d pairs; on 2 ranks, the larger of their peaks", options.pairs);

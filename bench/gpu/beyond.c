@@ -29,11 +29,11 @@ static double *sparse_array_create(int64_t count)
 }
 
 /* The peer gets a matrix of order `n`, or a smaller one if that does not fit. */
-static void open_peer(int64_t n, struct problem *problem, struct xpotrf *solver)
+static void open_peer(int64_t n, struct dense_problem *problem, struct xpotrf *solver)
 {
-    for (*problem = problem_create(n); !xpotrf_open(problem, solver);
-         *problem = problem_create(n)) {
-        problem_destroy(problem);
+    for (*problem = dense_problem_create(n); !xpotrf_open(problem, solver);
+         *problem = dense_problem_create(n)) {
+        dense_problem_destroy(problem);
         n = n * 7 / 8;
         if (n == 0)
             die("the GPU has no memory left for cuSOLVER");
@@ -43,7 +43,7 @@ static void open_peer(int64_t n, struct problem *problem, struct xpotrf *solver)
 static void compare_pinned(struct bench *bench, struct factoring factoring)
 {
     const int64_t n = factoring.problem->n;
-    struct problem resident;
+    struct dense_problem resident;
     struct xpotrf solver;
     open_peer(n, &resident, &solver);
     factoring.array = pinned_create(n * n);
@@ -60,13 +60,13 @@ static void compare_pinned(struct bench *bench, struct factoring factoring)
 
     NVIDIA(cuMemFreeHost, factoring.array);
     xpotrf_close(&solver);
-    problem_destroy(&resident);
+    dense_problem_destroy(&resident);
 }
 
 static void compare_within_budget(struct bench *bench)
 {
     const int64_t n = bench->options.size;
-    struct problem problem = problem_create(n);
+    struct dense_problem problem = dense_problem_create(n);
     const int64_t budget = scaled_budget(BUDGET_GIB, n, FULL_SIZE);
     struct factoring factoring = {.flow = gpu_flow_create(budget), .problem = &problem};
     table_note("gpu beyond: the budget is %" PRId64 " MiB", budget >> 20);
@@ -78,21 +78,21 @@ static void compare_within_budget(struct bench *bench)
     table_row(bench->goal, &ours, &bench->peer, "gpu budget n=%" PRId64 ", pageable", n);
     free(factoring.array);
     check(sluice_flow_destroy(factoring.flow));
-    problem_destroy(&problem);
+    dense_problem_destroy(&problem);
 }
 
 /* One run, as it is long, against the peer's median. */
 static void compare_once(const struct bench *bench, struct factoring factoring, int64_t n,
                          const char *memory)
 {
-    struct problem problem = problem_create(n);
+    struct dense_problem problem = dense_problem_create(n);
     factoring.problem = &problem;
     const struct side ours = {.figures = {factor_in_place(&factoring)}, .count = 1};
     struct side peer = bench->peer;
     peer.figures[0] = summarize(peer.figures, peer.count).median;
     peer.count = 1;
     table_row(bench->goal, &ours, &peer, "gpu oversize n=%" PRId64 ", %s", n, memory);
-    problem_destroy(&problem);
+    dense_problem_destroy(&problem);
 }
 
 static void compare_oversized(const struct bench *bench)

@@ -12,7 +12,7 @@ enum { FULL_SIZE = 40000, SWEEP_RUNS = 2 };
 
 struct bench {
     struct options options;
-    struct problem problem;
+    struct dense_problem problem;
     struct xpotrf solver;
     sluice_flow *flow;
     sluice_part peer_part;
@@ -21,7 +21,7 @@ struct bench {
 
 static double median_seconds(const struct bench *bench, const struct side *side)
 {
-    return problem_rate(&bench->problem, 1) / summarize(side->figures, side->count).median;
+    return dense_problem_rate(&bench->problem, 1) / summarize(side->figures, side->count).median;
 }
 
 static void compare_pinned(struct bench *bench, double *array)
@@ -122,10 +122,10 @@ int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the order of the matrix", FULL_SIZE, 600, 5};
     struct bench bench = {.options = options_parse(argc, argv, &defaults), .start = now()};
-    bench.problem = problem_create(bench.options.size);
+    bench.problem = dense_problem_create(bench.options.size);
     const char *missing = run(&bench);
     if (missing)
         table_note("gpu: unmeasured: %s", missing);
-    problem_destroy(&bench.problem);
+    dense_problem_destroy(&bench.problem);
     return missing ? EXIT_UNMEASURED : 0;
 }

@@ -10,7 +10,7 @@ enum { STRIP = 256, LEAST_STRIPS = 8 };
 
 enum direction { TO_GPU, TO_HOST };
 
-static size_t matrix_bytes(const struct problem *problem)
+static size_t matrix_bytes(const struct dense_problem *problem)
 {
     return (size_t)(problem->n * problem->n) * sizeof(double);
 }
@@ -38,7 +38,7 @@ static void allocate_workspace(struct xpotrf *solver)
     solver->host_work = allocate((int64_t)solver->host_work_bytes, 1);
 }
 
-bool xpotrf_open(const struct problem *problem, struct xpotrf *out)
+bool xpotrf_open(const struct dense_problem *problem, struct xpotrf *out)
 {
     *out = (struct xpotrf){.problem = problem};
     const CUresult allocated = nvidia.cuMemAlloc(&out->matrix, matrix_bytes(problem));
@@ -129,15 +129,16 @@ static double factor_resident(const struct xpotrf *solver, sluice_part part)
 static double run_xpotrf(const void *context)
 {
     const struct xpotrf_run *run = context;
-    const struct problem *problem = run->solver->problem;
-    problem_fill_array(problem, run->part, run->array);
+    const struct dense_problem *problem = run->solver->problem;
+    dense_problem_fill_array(problem, run->part, run->array);
 
     const double up = copy_matrix(run, TO_GPU);
     const double factoring = factor_resident(run->solver, run->part);
     const double down = copy_matrix(run, TO_HOST);
 
-    problem_check_factor(problem, run->part, run->array, "cusolverDnXpotrf");
-    return problem_rate(problem, run->copies == COPY_NONE ? factoring : up + factoring + down);
+    dense_problem_check_factor(problem, run->part, run->array, "cusolverDnXpotrf");
+    return dense_problem_rate(problem,
+                              run->copies == COPY_NONE ? factoring : up + factoring + down);
 }
 
 void xpotrf_make_side(struct side *side, const struct xpotrf_run *run)

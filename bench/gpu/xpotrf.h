@@ -3,13 +3,13 @@
 #define BENCH_GPU_XPOTRF_H
 
 #include "gpu/nvidia.h"
+#include "support/dense_problem.h"
 #include "support/measure.h"
-#include "support/problem.h"
 
 #include <stdbool.h>
 
 struct xpotrf {
-    const struct problem *problem;
+    const struct dense_problem *problem;
     CUstream stream;
     cusolverDnHandle_t handle;
     cusolverDnParams_t parameters;
@@ -19,7 +19,7 @@ struct xpotrf {
 };
 
 /* Returns false, holding nothing, if the matrix does not fit. */
-bool xpotrf_open(const struct problem *problem, struct xpotrf *out);
+bool xpotrf_open(const struct dense_problem *problem, struct xpotrf *out);
 void xpotrf_close(struct xpotrf *solver);
 
 /* Which copies are on the clock. */

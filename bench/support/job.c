@@ -22,7 +22,7 @@ struct options job_options(enum routine_id routine, int argc, char **argv)
 
 struct job job_create(enum routine_id routine, int64_t n, int arrays)
 {
-    struct job job = {routine, problem_create(n), .pivots = allocate(n, sizeof(int64_t))};
+    struct job job = {routine, dense_problem_create(n), .pivots = allocate(n, sizeof(int64_t))};
     for (int operand = 0; operand < arrays; operand++)
         job.arrays[operand] = array_create(n * n);
     return job;
@@ -33,7 +33,7 @@ void job_destroy(struct job *job)
     for (int operand = 0; operand < MAX_OPERANDS; operand++)
         free(job->arrays[operand]);
     free(job->pivots);
-    problem_destroy(&job->problem);
+    dense_problem_destroy(&job->problem);
 }
 
 int job_parts(const struct job *job, sluice_part parts[MAX_PARTS])
@@ -57,7 +57,7 @@ const char *part_suffix(sluice_part part)
 void job_fill_tile(const struct job *job, int operand, const sluice_tile *tile)
 {
     if (job->routine == CHOLESKY)
-        problem_fill_tile((void *)&job->problem, tile);
+        dense_problem_fill_tile((void *)&job->problem, tile);
     else
         random_fill(operand, tile);
 }
@@ -77,7 +77,7 @@ void job_check(const struct job *job, sluice_part part, const char *who)
     const double *result = job->arrays[RESULT];
     switch (job->routine) {
     case CHOLESKY:
-        problem_check_factor(&job->problem, part, result, who);
+        dense_problem_check_factor(&job->problem, part, result, who);
         break;
     case LU:
         probe_lu(n, RESULT, result, job->pivots, who);

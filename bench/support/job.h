@@ -2,7 +2,7 @@
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 
-#include "support/problem.h"
+#include "support/dense_problem.h"
 #include "support/program.h"
 
 enum routine_id { CHOLESKY, LU, QR, GEMM };
@@ -24,7 +24,7 @@ extern const struct routine routines[];
 /* Cholesky factors the problem's matrix. The other operands are random, so LU must pivot. */
 struct job {
     enum routine_id routine;
-    struct problem problem;
+    struct dense_problem problem;
     double *arrays[MAX_OPERANDS]; /* packed, n x n */
     int64_t *pivots;              /* LU's, as LAPACK has them */
 };

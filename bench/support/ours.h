@@ -2,7 +2,7 @@
 #ifndef BENCH_OURS_H
 #define BENCH_OURS_H
 
-#include "support/problem.h"
+#include "support/dense_problem.h"
 
 #include <sluice/sluice.h>
 
@@ -24,7 +24,7 @@ void load_tiles(sluice_flow *flow, sluice_data *A);
 /* Cholesky in an array of the caller's, such as a pinned one. */
 struct factoring {
     sluice_flow *flow;
-    struct problem *problem;
+    struct dense_problem *problem;
     double *array;
     int64_t tile; /* 0 leaves the choice to Sluice */
 };

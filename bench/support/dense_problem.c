@@ -1,4 +1,4 @@
-#include "support/problem.h"
+#include "support/dense_problem.h"
 
 #include "support/program.h"
 
@@ -10,74 +10,74 @@
 
 enum { HUGE_PAGE = 2 << 20, SAMPLES_A_COLUMN = 64 };
 
-struct problem problem_create(int64_t n)
+struct dense_problem dense_problem_create(int64_t n)
 {
-    const struct problem problem = {n, allocate(2 * n - 1, sizeof(double))};
+    const struct dense_problem problem = {n, allocate(2 * n - 1, sizeof(double))};
     for (int64_t k = 1 - n; k < n; k++)
         problem.powers[n - 1 + k] = exp(-fabs((double)k) / (double)n);
     return problem;
 }
 
-void problem_destroy(struct problem *problem)
+void dense_problem_destroy(struct dense_problem *problem)
 {
     free(problem->powers);
 }
 
-const double *problem_column(const struct problem *problem, int64_t j)
+const double *dense_problem_column(const struct dense_problem *problem, int64_t j)
 {
     return problem->powers + (problem->n - 1 - j);
 }
 
-static void fill_column(const struct problem *problem, const sluice_tile *tile, int64_t c,
+static void fill_column(const struct dense_problem *problem, const sluice_tile *tile, int64_t c,
                         double *column)
 {
     const int64_t first = tile->part == SLUICE_LOWER ? c : 0;
     const int64_t end = tile->part == SLUICE_UPPER ? c + 1 : tile->rows;
-    const double *source = problem_column(problem, tile->first_col + c) + tile->first_row;
+    const double *source = dense_problem_column(problem, tile->first_col + c) + tile->first_row;
     memcpy(column + first, source + first, (size_t)(end - first) * sizeof *column);
 }
 
-sluice_status problem_fill_tile(void *problem, const sluice_tile *tile)
+sluice_status dense_problem_fill_tile(void *problem, const sluice_tile *tile)
 {
     for (int64_t c = 0; c < tile->cols; c++)
         fill_column(problem, tile, c, (double *)tile->data + c * tile->ld);
     return SLUICE_OK;
 }
 
-void problem_fill_array(const struct problem *problem, sluice_part part, double *array)
+void dense_problem_fill_array(const struct dense_problem *problem, sluice_part part, double *array)
 {
     const sluice_tile whole = {.rows = problem->n, .part = part};
     for (int64_t j = 0; j < problem->n; j++)
         fill_column(problem, &whole, j, array + j * problem->n);
 }
 
-double problem_rate(const struct problem *problem, double seconds)
+double dense_problem_rate(const struct dense_problem *problem, double seconds)
 {
     return pow((double)problem->n, 3) / 3 / seconds / 1e9;
 }
 
 /* Every pivot but the first is 1 - r^2. */
-static double pivot(const struct problem *problem)
+static double pivot(const struct dense_problem *problem)
 {
     return -expm1(-2 / (double)problem->n);
 }
 
-void problem_check_logdet(const struct problem *problem, double logdet, const char *who)
+void dense_problem_check_logdet(const struct dense_problem *problem, double logdet, const char *who)
 {
     const double exact = (double)(problem->n - 1) * log(pivot(problem));
     if (!(fabs(logdet - exact) <= 1e-9 * fabs(exact)))
         die("%s is wrong: ln det A should be %.15g, not %.15g", who, exact, logdet);
 }
 
-void problem_check_factor(const struct problem *problem, sluice_part part, const double *array,
-                          const char *who)
+void dense_problem_check_factor(const struct dense_problem *problem, sluice_part part,
+                                const double *array, const char *who)
 {
     const int64_t n = problem->n;
     double logdet = 0;
     for (int64_t j = 0; j < n; j++) {
         const double scale = j ? sqrt(pivot(problem)) : 1;
         for (int64_t i = j; i < n; i += 1 + n / SAMPLES_A_COLUMN) {
-            const double exact = scale * problem_column(problem, j)[i];
+            const double exact = scale * dense_problem_column(problem, j)[i];
             const double found = array[part == SLUICE_LOWER ? i + j * n : j + i * n];
             if (!(fabs(found - exact) <= 1e-6 * exact))
                 die("%s is wrong: L(%" PRId64 ", %" PRId64 ") should be %.15g, not %.15g", who, i,
@@ -85,10 +85,11 @@ void problem_check_factor(const struct problem *problem, sluice_part part, const
         }
         logdet += 2 * log(array[j + j * n]);
     }
-    problem_check_logdet(problem, logdet, who);
+    dense_problem_check_logdet(problem, logdet, who);
 }
 
-void problem_check_solution(const struct problem *problem, const double *x, const char *who)
+void dense_problem_check_solution(const struct dense_problem *problem, const double *x,
+                                  const char *who)
 {
     const int64_t n = problem->n;
     const double inner = tanh(0.5 / (double)n); /* (1 - r) / (1 + r) */
