@@ -14,6 +14,13 @@ static void set_variable(const char *name, int value)
     setenv(name, text, 1);
 }
 
+static void open_gpu(void)
+{
+    const char *missing = nvidia_open();
+    if (missing)
+        die("%s", missing);
+}
+
 void model_open(int kernel_gbs)
 {
     set_variable("CUDA_DOUBLE_PACED", 1);
@@ -23,8 +30,12 @@ void model_open(int kernel_gbs)
     set_variable("CUDA_DOUBLE_LINK_GBS", MODEL_LINK_GBS);
     if (kernel_gbs)
         set_variable("CUDA_DOUBLE_KERNEL_GBS", kernel_gbs);
+    open_gpu();
+}
 
-    const char *missing = nvidia_open();
-    if (missing)
-        die("%s", missing);
+void model_set_link(int link_gbs)
+{
+    set_variable("CUDA_DOUBLE_LINK_GBS", link_gbs);
+    cuda_double_restart();
+    open_gpu();
 }

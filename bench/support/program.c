@@ -18,7 +18,7 @@ _Noreturn static void usage(const struct defaults *defaults, int status)
             "  --size N     %s (%" PRId64 ")\n"
             "  --pairs P    timed pairs for each ratio (%d)\n"
             "  --peer TEXT  try only the peer's configurations whose names hold TEXT\n"
-            "  --only TEXT  in a benchmark of layouts, run only those whose names hold TEXT\n"
+            "  --only TEXT  run only the layouts or parts whose names hold TEXT\n"
             "Sluice's settings come from SLUICE_TILE, SLUICE_THREADS and so on.\n",
             program_invocation_short_name, defaults->size_meaning, defaults->size, defaults->pairs);
     exit(status);

@@ -21,7 +21,7 @@ struct options {
     int64_t size;
     int pairs;
     const char *peer; /* try only the peer's configurations whose names hold this text */
-    const char *only; /* run only the layouts whose names hold this text */
+    const char *only; /* run only the layouts or parts whose names hold this text */
     bool is_quick;
     bool judged; /* the run is the one for which the targets are stated */
 };
