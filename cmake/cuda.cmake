@@ -2,6 +2,24 @@
 set(SLUICE_HAVE_CUDA OFF)
 set(SLUICE_HAVE_CUDART OFF) # only the streaming example links the runtime, as a user's kernel would
 
+# sluice_embed_kernels(TARGET HOST_SOURCE NAME.cu HEADER...): compile NAME.cu, which includes the
+# HEADERs, and put `const char NAME_cubins[], NAME_ptx[]` into the object of TARGET's HOST_SOURCE.
+# Declare them `extern` to use them. Without CUDA they are empty.
+function(sluice_embed_kernels target host_source cu_source)
+  get_filename_component(name ${cu_source} NAME_WE)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  if(SLUICE_HAVE_CUDA)
+    sluice_compile_images(${target} ${stem} ${cu_source} ${ARGN})
+  else()
+    file(CONFIGURE OUTPUT ${stem}.fatbin CONTENT "")
+    file(CONFIGURE OUTPUT ${stem}.ptx CONTENT "")
+  endif()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/images.h.in ${stem}_images.h @ONLY)
+  set_source_files_properties(
+    ${CMAKE_CURRENT_SOURCE_DIR}/${host_source} TARGET_DIRECTORY ${target}
+    PROPERTIES OBJECT_DEPENDS "${stem}.ptx;${stem}.fatbin" COMPILE_OPTIONS "-include;${stem}_images.h")
+endfunction()
+
 # Set `reason` to why the toolkit cannot be used, or to nothing.
 function(sluice_cuda_obstacle reason)
   set(${reason} "" PARENT_SCOPE)
@@ -74,11 +92,8 @@ function(sluice_compile_cuda target cu_source)
   target_sources(${target} PRIVATE ${object})
 endfunction()
 
-# sluice_embed_kernels(TARGET HOST_SOURCE CU_SOURCE HEADER...): compile CU_SOURCE, which includes the
-# HEADERs, to cubins and PTX for EMBED_KERNELS (src/device/cuda/image.h) in TARGET's HOST_SOURCE.
-function(sluice_embed_kernels target host_source cu_source)
-  get_filename_component(name ${cu_source} NAME_WE)
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+# Compile CU_SOURCE, which includes the HEADERs, to STEM.fatbin and STEM.ptx before TARGET is built.
+function(sluice_compile_images target stem cu_source)
   # The PTX is marked as CUDA 12.0's, so that every supported driver can compile it. Making the
   # cubins from that text proves that it uses nothing newer.
   add_custom_command(
@@ -92,10 +107,7 @@ function(sluice_embed_kernels target host_source cu_source)
     DEPENDS ${cu_source} ${ARGN}
     COMMENT "Compiling ${cu_source} for ${SLUICE_CUBINS}"
     VERBATIM)
+  get_filename_component(name ${stem} NAME)
   add_custom_target(${name}_images DEPENDS ${stem}.ptx ${stem}.fatbin)
   add_dependencies(${target} ${name}_images)
-  set_source_files_properties(
-    ${CMAKE_CURRENT_SOURCE_DIR}/${host_source} TARGET_DIRECTORY ${target}
-    PROPERTIES OBJECT_DEPENDS "${stem}.ptx;${stem}.fatbin"
-               COMPILE_DEFINITIONS "KERNEL_IMAGE_STEM=\"${stem}\"")
 endfunction()

@@ -20,7 +20,6 @@ if(SLUICE_HAVE_CUDART)
 endif()
 
 add_library(bench_hand STATIC hand.c)
-target_include_directories(bench_hand PRIVATE ${PROJECT_SOURCE_DIR}/src) # to embed the kernels
 target_link_libraries(bench_hand PUBLIC bench_nvidia bench_trials)
 sluice_embed_kernels(bench_hand hand.c hand_kernels.cu hand_kernels.h)
 sluice_benchmark(gpu_fusion SOURCES fusion.c LIBRARIES bench_hand)

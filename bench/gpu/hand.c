@@ -1,13 +1,12 @@
 #include "gpu/hand.h"
 
-#include "device/cuda/image.h"
 #include "support/ours.h"
 #include "workloads/families.h"
 
 #include <stdio.h>
 #include <string.h>
 
-EMBED_KERNELS(hand);
+extern const char hand_kernels_cubins[], hand_kernels_ptx[];
 
 enum { THREADS = 256, WIDEST_WORD = 16, FLOAT_BYTES = sizeof(float) };
 enum { ROWS, ROW_FLOATS, STRIDE_FLOATS }; /* the sizes of the family `rows` */
@@ -55,8 +54,8 @@ bool hand_open_gpu(const char *benchmark, int gpu)
     int driver = 0;
     NVIDIA(cuDriverGetVersion, &driver);
     if (driver / 1000 < CUDA_VERSION / 1000 ||
-        nvidia.cuModuleLoadData(&module, hand_cubins) != CUDA_SUCCESS)
-        NVIDIA(cuModuleLoadData, &module, hand_ptx);
+        nvidia.cuModuleLoadData(&module, hand_kernels_cubins) != CUDA_SUCCESS)
+        NVIDIA(cuModuleLoadData, &module, hand_kernels_ptx);
     return true;
 }
 

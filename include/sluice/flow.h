@@ -96,7 +96,7 @@ typedef enum sluice_counter {
 
     /* What a program needs to size its tiles alike on every rank. These never change. */
     SLUICE_ALL_THREADS = 17,
-    SLUICE_ALL_GPUS = 18,
+    SLUICE_ALL_GPUS = 18,        /**< one that ranks share counts once for each */
     SLUICE_LEAST_HOST_ROOM = 19, /**< the bytes that tiles may take in the smallest host */
     SLUICE_LEAST_GPU_ROOM = 20   /**< the same in the smallest GPU; 0 if there is none */
 } sluice_counter;

@@ -10,6 +10,7 @@
 #include <sluice/layout.h>
 #include <sluice/linalg.h>
 #include <sluice/matrix.h>
+#include <sluice/module.h>
 #include <sluice/packer.h>
 #include <sluice/status.h>
 #include <sluice/task.h>

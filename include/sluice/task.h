@@ -82,10 +82,10 @@ static inline sluice_arg sluice_make_arg(sluice_arg_kind kind, sluice_data *data
 /**
  * Submit a task, as in `sluice_submit(flow, &axpy, SLUICE_READ(x, i, 0), SLUICE_UPDATE(y, i, 0))`.
  *
- * Every rank submits every task. It runs where its first output lives, or its first tile if it has
- * no output: on that tile's GPU if the kernel has a CUDA body, and else on the owner's cores.
- * The call blocks only while the window is full, and runs tasks meanwhile. Failures, bad arguments
- * included, are returned by the next wait.
+ * Every rank submits every task, or counts it with sluice_skip(). It runs where its first output
+ * lives, or its first tile if it has no output: on that tile's GPU if the kernel has a CUDA body,
+ * and else on the owner's cores. The call blocks only while the window is full, and runs tasks
+ * meanwhile. Failures, bad arguments included, are returned by the next wait.
  */
 #define sluice_submit(flow, kernel, ...)                                                           \
     do {                                                                                           \
@@ -99,9 +99,15 @@ SLUICE_API void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kerne
                                    const sluice_arg args[], int count);
 
 /**
- * Count `submits` that this rank leaves out, so that it need not visit a whole cluster's tasks. A
- * rank may leave out one that names no tile that it owns or holds a copy of. All ranks must arrive
- * at the same count, submitted or skipped, before each task that they both submit and each wait.
+ * Count `submits` that this rank leaves out, so that it need not visit a whole cluster's tasks.
+ *
+ * A rank must submit a task that names a tile that it owns, or that writes a tile of which it holds
+ * a copy; rank 0 must also submit one that names no tile. It may leave out any other. It holds a
+ * copy once one of its tasks has read a whole tile, not just a face, or sluice_share() or
+ * sluice_read() has brought it, and until the tile is written, retired or discarded.
+ *
+ * Submits and skips together must come to the same count on all ranks that submit a task, and on
+ * all ranks at any other call on the flow. A negative count fails the flow.
  */
 SLUICE_API void sluice_skip(sluice_flow *flow, int64_t submits);
 

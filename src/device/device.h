@@ -38,6 +38,23 @@ struct device_pack {
     bool unpacks;
 };
 
+/* A program's own kernels, as sluice_module_load() takes them. */
+struct device_image {
+    const void *cubins;
+    const char *ptx;
+    const char *const *names;
+    int count;
+};
+
+/* The same, loaded on one device. */
+struct device_module;
+
+struct device_launch {
+    const struct device_module *module;
+    int kernel, blocks, threads;
+    const void *argument;
+};
+
 enum memory_kind {
     MEMORY_PAGEABLE, /* or pinned only in part, or otherwise unfit for direct copies */
     MEMORY_PINNED,
@@ -55,6 +72,7 @@ struct device_ops {
     /* In no order, 64 to a launch. Their layouts must stay until the lane's next mark passes. */
     sluice_status (*pack)(struct device *device, int lane, const struct device_pack packs[],
                           int count);
+    sluice_status (*launch)(struct device *device, int lane, const struct device_launch *launch);
     void *(*stream)(struct device *device, int lane);
     sluice_status (*mark)(struct device *device, int lane, int slot);
     /* A failure is final: the device is lost. */
@@ -70,6 +88,10 @@ struct device_ops {
     /* Host memory that every device can copy; only at the start and the end of a flow. */
     sluice_status (*pinned_alloc)(struct device *device, int64_t bytes, void **out);
     void (*pinned_free)(struct device *device, void *memory);
+    /* It may wait for the device. The module lasts until it is unloaded, before the close. */
+    sluice_status (*load)(struct device *device, const struct device_image *image,
+                          struct device_module **out);
+    void (*unload)(struct device *device, struct device_module *module);
     void (*close)(struct device *device);
 };
 

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "flow/state.h"
 
-enum combination { NO_COUNTER, SUM, LARGEST, MEAN };
+enum combination { NO_COUNTER, SUM, LARGEST, MEAN, AGREED };
 
 struct reading {
     enum combination combination;
@@ -58,6 +58,10 @@ static struct reading read_here(sluice_flow *flow, sluice_counter counter)
         [SLUICE_BUSY_FROM_GPU] = busy_gpus(flow, LANE_DOWNLOAD),
         [SLUICE_BUSY_NETWORK] = {MEAN, meter_nanoseconds(&flow->network.meter, flow->clock), 1},
         [SLUICE_BUSY_FILE] = {MEAN, meter_nanoseconds(&flow->disk.meter, flow->clock), 1},
+        [SLUICE_ALL_THREADS] = {AGREED, flow->scale.threads, 0},
+        [SLUICE_ALL_GPUS] = {AGREED, flow->scale.gpus, 0},
+        [SLUICE_LEAST_HOST_ROOM] = {AGREED, flow->scale.host_bytes, 0},
+        [SLUICE_LEAST_GPU_ROOM] = {AGREED, flow->scale.gpu_bytes, 0},
     };
     return (unsigned)counter < (unsigned)COUNT_OF(readings) ? readings[counter]
                                                             : (struct reading){NO_COUNTER, 0, 0};
@@ -69,6 +73,10 @@ sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64
     const struct reading here = read_here(flow, counter);
     if (here.combination == NO_COUNTER)
         return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);
+    if (here.combination == AGREED) {
+        *value = here.value;
+        return SLUICE_OK;
+    }
 
     /* The largest is the least of the negatives. */
     const int64_t sign = here.combination == LARGEST ? -1 : 1;

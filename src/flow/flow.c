@@ -144,8 +144,9 @@ static sluice_status agree_on_scale(sluice_flow *flow)
     const int64_t gpus = flow->hardware.gpu_count;
     const int64_t host_bytes = flow->memory.host.budget;
 
-    int64_t least[] = {host_bytes,    gpus ? gpu_bytes : host_bytes, tile, -tile, traces, -traces,
-                       max64(gpus, 1)};
+    int64_t least[] = {
+        host_bytes, gpus ? gpu_bytes : host_bytes, tile, -tile, traces, -traces, max64(gpus, 1),
+        gpu_bytes};
     int64_t sums[] = {flow->cores.count, gpus};
     sluice_status status = flow_combine(flow, NET_MIN, least, COUNT_OF(least));
     if (!status)
@@ -158,6 +159,7 @@ static sluice_status agree_on_scale(sluice_flow *flow)
                                       .threads = sums[0],
                                       .gpus = sums[1],
                                       .host_bytes = least[0],
+                                      .gpu_bytes = sums[1] ? least[7] : 0,
                                       .work_bytes = least[1],
                                       .work_memories = least[6]};
     return status;
@@ -178,6 +180,7 @@ static void free_flow(sluice_flow *flow)
 
     if (flow->trace.events)
         fclose(flow->trace.events);
+    modules_free(flow);
     memory_destroy(&flow->memory, is_broken);
     for (int i = 0; i < flow->hardware.gpu_count; i++) {
         if (flow->gpus)

@@ -15,6 +15,7 @@ struct flow_scale {
     int64_t tile;          /* the setting, or SETTING_AUTO */
     int64_t threads, gpus; /* of all ranks together */
     int64_t host_bytes;    /* the least room for tiles in any rank's host */
+    int64_t gpu_bytes;     /* the same in any GPU, or 0 if no rank has one */
     /* Work runs in a rank's GPUs, or else in its host. The least room in one, and the fewest. */
     int64_t work_bytes, work_memories;
 };

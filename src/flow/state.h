@@ -56,6 +56,7 @@ struct sluice_flow {
     struct timeline timeline;
     struct memory memory;
     struct list data;
+    struct sluice_module *modules;
     struct peer *peers;
     int *tree; /* room for the ranks of a broadcast */
     ticket last_unwanted;
@@ -82,6 +83,9 @@ sluice_status flow_agree_at_start_up(sluice_flow *flow, sluice_status local);
 sluice_status flow_start_thread(sluice_flow *flow, struct thread *thread, void (*entry)(void *),
                                 void *argument);
 void flow_stop_thread(sluice_flow *flow, struct thread *thread, struct parker *parker);
+
+/* module.c */
+void modules_free(sluice_flow *flow);
 
 /* timeline.c */
 extern const struct timeline window_timeline;

@@ -4,6 +4,7 @@
 #include "flow/route.h"
 #include "flow/state.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 struct submission {
@@ -171,6 +172,16 @@ void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kernel, const sl
 {
     submit(flow, kernel, args, count);
     flow->number++;
+}
+
+void sluice_skip(sluice_flow *flow, int64_t submits)
+{
+    /* Half of all numbers stay for the submits to come. */
+    if (submits < 0 || submits > max64(INT64_MAX / 2 - flow->number, 0))
+        sluice_flow_fail(flow, SLUICE_EINVAL, "sluice_skip: the count %" PRId64 " is %s", submits,
+                         submits < 0 ? "negative" : "too large");
+    else
+        flow->number += submits;
 }
 
 int64_t flow_next_number(const sluice_flow *flow)

@@ -148,6 +148,28 @@ static void pinned_free(struct device *device, void *memory)
     free(memory);
 }
 
+/* Any image loads, and its kernels do nothing. */
+static sluice_status load(struct device *device, const struct device_image *image,
+                          struct device_module **out)
+{
+    (void)image;
+    const sluice_status status = enter(device);
+    if (!status)
+        *out = (struct device_module *)device;
+    return status;
+}
+
+static void unload(struct device *device, struct device_module *module)
+{
+    (void)device, (void)module;
+}
+
+static sluice_status launch(struct device *device, int lane, const struct device_launch *request)
+{
+    (void)device, (void)lane, (void)request;
+    return SLUICE_OK;
+}
+
 static void close_gpu(struct device *device)
 {
     struct sim_gpu *gpu = gpu_of(device);
@@ -165,6 +187,7 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
                                           .leave = leave,
                                           .copy = queue_copy,
                                           .pack = queue_packs,
+                                          .launch = launch,
                                           .stream = stream,
                                           .mark = mark,
                                           .passed = has_passed,
@@ -172,6 +195,8 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
                                           .classify = classify,
                                           .pinned_alloc = pinned_alloc,
                                           .pinned_free = pinned_free,
+                                          .load = load,
+                                          .unload = unload,
                                           .close = close_gpu};
     struct sim_gpu *gpu = calloc(1, sizeof *gpu);
     char *arena = aligned_alloc(256, (size_t)round_up(machine->gpu_bytes, 256));

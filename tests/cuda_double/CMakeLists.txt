@@ -28,7 +28,8 @@ function(double_library name soversion)
 endfunction()
 
 double_library(cuda 1 contexts.c copies.c handles.c launch.c library_kernels.c lookup.c machine.c
-               memory.c model.c paced.c pack_kernel.c races.c streams.c test_kernels.c)
+               memory.c model.c paced.c pack_kernel.c races.c streams.c test_kernels.c
+               transport_kernels.c)
 double_library(cudart ${CUDAToolkit_VERSION_MAJOR} runtime.c runtime_calls.c)
 # The pairs of CUDA 13 and of CUDA 12.
 double_library(cublas 13 cublas.c)

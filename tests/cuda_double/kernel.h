@@ -32,16 +32,20 @@ struct host_kernel {
     bool has_barriers; /* then each of its threads gets a thread of the host */
     /* In place of `declare`, for a kernel that queues its work itself. */
     CUresult (*queue)(struct launch_shape shape, CUstream stream, const void *args);
+    /* The bytes that the paced model charges for a launch; if NULL, all that it declares. */
+    int64_t (*moved_bytes)(const void *args);
 };
 
-/* Defines `name`_on_host. */
+/* Each defines `name`_on_host. */
 #define HOST_KERNEL(name, args_type, declare, has_barriers)                                        \
+    SPARSE_HOST_KERNEL(name, args_type, declare, has_barriers, NULL)
+#define SPARSE_HOST_KERNEL(name, args_type, declare, has_barriers, moved_bytes)                    \
     static void name##_thread(const void *args)                                                    \
     {                                                                                              \
         name(*(const args_type *)args);                                                            \
     }                                                                                              \
-    static const struct host_kernel name##_on_host = {#name,   sizeof(args_type), name##_thread,   \
-                                                      declare, has_barriers,      NULL}
+    static const struct host_kernel name##_on_host = {                                             \
+        #name, sizeof(args_type), name##_thread, declare, has_barriers, NULL, moved_bytes}
 
 /* The numbers below `count`, in a seeded order. Free the result. */
 int64_t *shuffled(int64_t count);
@@ -52,6 +56,7 @@ void run_blocks(const struct host_kernel *kernel, struct launch_shape shape, con
 extern const struct host_kernel fused_pack_on_host;
 
 /* Each list ends in NULL. */
-extern const struct host_kernel *const library_kernels[], *const test_kernels[];
+extern const struct host_kernel *const library_kernels[], *const test_kernels[],
+                                                              *const transport_kernels[];
 
 #endif

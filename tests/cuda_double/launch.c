@@ -137,7 +137,8 @@ static CUresult check_image(const void *image, const char **ptx)
                    : CUDA_SUCCESS;
     }
     const char *version = strstr(image, ".version ");
-    REQUIRE(version, "a module is neither cubins nor PTX");
+    if (!version)
+        return CUDA_ERROR_INVALID_IMAGE;
     *ptx = image;
     return has_fault(FAULT_NO_KERNELS) ||
                    strtol(version + strlen(".version "), NULL, 10) + 4 > machine.version / 1000
@@ -191,6 +192,8 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     const struct host_kernel *kernel = find_kernel(library_kernels, name);
     if (!kernel)
         kernel = find_kernel(test_kernels, name);
+    if (!kernel)
+        kernel = find_kernel(transport_kernels, name);
     if (!kernel || (hmod->ptx && !ptx_agrees(hmod->ptx, kernel)))
         return CUDA_ERROR_NOT_FOUND;
     *hfunc = object_create(FUNCTION, sizeof **hfunc);
@@ -216,6 +219,11 @@ static CUresult queue_launch(const struct host_kernel *kernel, struct launch_sha
         .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};
     kernel->declare(launch.args, work.accesses);
     work.cost = (struct cost){.kind = WORK_KERNEL, .bytes = work_bytes(&work)};
+    if (kernel->moved_bytes) {
+        const int64_t moved = kernel->moved_bytes(launch.args);
+        REQUIRE(moved >= 0, "%s says that it moves a negative number of bytes", kernel->name);
+        work.cost.bytes = moved;
+    }
     return stream_queue(stream, &work);
 }
 

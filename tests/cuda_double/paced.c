@@ -43,7 +43,8 @@ void paced_adopt(struct operation *operation, const struct work *work)
     static int64_t tickets;
     const struct cost *cost = &work->cost;
     operation->timing = (struct timing){cost->engine, tickets++, model_duration(cost), 0};
-    if ((cost->kind != WORK_KERNEL && cost->kind != WORK_MEMSET) || cost->bytes > BOOKKEEPING_MOST)
+    if ((cost->kind != WORK_KERNEL && cost->kind != WORK_MEMSET) ||
+        cost->bytes > BOOKKEEPING_MOST || work_bytes(work) > BOOKKEEPING_MOST)
         operation->run = skip;
 }
 

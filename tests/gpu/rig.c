@@ -7,8 +7,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-EMBED_KERNELS(user);
-
 enum { SKIP = 77, DELAY_CYCLES = 40 * 1000 * 1000 };
 
 struct rig rig;
@@ -46,7 +44,7 @@ static void open_gpu(int index, struct rig_gpu *gpu)
     assert_cuda(rig.cu.DevicePrimaryCtxRetain(&gpu->context, gpu->handle));
     rig_enter(gpu);
     assert_cuda(rig.cu.StreamCreateWithPriority(&gpu->stream, CU_STREAM_NON_BLOCKING, 0));
-    assert_ok(image_load(&rig.cu, user_cubins, user_ptx, &gpu->module));
+    assert_ok(image_load(&rig.cu, user_kernels_cubins, user_kernels_ptx, &gpu->module));
     for (int k = 0; k < USER_KERNEL_COUNT; k++)
         assert_cuda(rig.cu.ModuleGetFunction(&gpu->kernels[k], gpu->module, names[k]));
     rig_leave();

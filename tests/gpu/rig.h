@@ -11,6 +11,8 @@
 
 #define assert_cuda(call) assert_ok(driver_check(&rig.cu, call, "it"))
 
+extern const char user_kernels_cubins[], user_kernels_ptx[];
+
 enum user_kernel { AXPY, MIX, DAWDLE, USER_KERNEL_COUNT };
 
 struct rig_gpu {

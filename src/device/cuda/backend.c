@@ -94,6 +94,7 @@ static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .leave = gpu_leave,
                                           .copy = gpu_copy,
                                           .pack = gpu_pack,
+                                          .launch = gpu_launch,
                                           .stream = gpu_stream,
                                           .mark = gpu_mark,
                                           .passed = gpu_passed,
@@ -102,6 +103,8 @@ static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .classify = gpu_classify,
                                           .pinned_alloc = gpu_pinned_alloc,
                                           .pinned_free = gpu_pinned_free,
+                                          .load = gpu_load,
+                                          .unload = gpu_unload,
                                           .close = gpu_close};
 
 /* The primary context is the one in which the program's own CUDA code works. */

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "device/cuda/image.h"
 
-EMBED_KERNELS(own);
+extern const char own_kernels_cubins[], own_kernels_ptx[];
 
 enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
 
@@ -19,7 +19,7 @@ static const char *const kernel_names[] = {OWN_KERNELS(KERNEL_NAME)};
 /* Fetching a function is what loads it, and that may wait for the whole device. */
 static sluice_status load_kernels(struct gpu *gpu)
 {
-    if (image_load(&gpu->cu, own_cubins, own_ptx, &gpu->module))
+    if (image_load(&gpu->cu, own_kernels_cubins, own_kernels_ptx, &gpu->module))
         return SLUICE_EDEVICE;
     CUresult result = CUDA_SUCCESS;
     for (int k = 0; !result && k < OWN_KERNEL_COUNT; k++)

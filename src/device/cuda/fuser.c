@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-EMBED_KERNELS(pack);
+extern const char pack_kernel_cubins[], pack_kernel_ptx[];
 
 /* Enough blocks to fill a large GPU twice, each with enough work to pay for its fence. */
 enum { BLOCKS_WANTED = 1024, SHARE_UNIT = 4 * 1024, SHARE_MOST = 256 * 1024 };
@@ -22,7 +22,7 @@ sluice_status fuser_open(struct binding on, int64_t page_bytes, struct fuser **o
     fuser->on = fuser->reach.on = on;
     launches_init(&fuser->launches, on);
 
-    sluice_status status = image_load(on.cu, pack_cubins, pack_ptx, &fuser->module);
+    sluice_status status = image_load(on.cu, pack_kernel_cubins, pack_kernel_ptx, &fuser->module);
     if (!status)
         status =
             binding_check(on, on.cu->ModuleGetFunction(&fuser->kernel, fuser->module, "fused_pack"),

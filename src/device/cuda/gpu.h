@@ -117,6 +117,13 @@ void compute_close(struct gpu *gpu);
 /* The part of closing that needs no living context. */
 void compute_free_host_memory(struct gpu *gpu);
 
+/* module.c */
+
+sluice_status gpu_load(struct device *device, const struct device_image *image,
+                       struct device_module **out);
+void gpu_unload(struct device *device, struct device_module *module);
+sluice_status gpu_launch(struct device *device, int lane, const struct device_launch *launch);
+
 /* solver.c */
 
 enum solver_routine { SOLVER_POTRF /* lower */, SOLVER_GETRF, SOLVER_GEQRF, SOLVER_ROUTINE_COUNT };
