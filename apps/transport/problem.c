@@ -128,9 +128,9 @@ static sluice_status take_mode(const struct field *root, struct problem *problem
     problem->mode = mode;
     if (mode == MODE_TIME)
         return take_time(&time, problem);
-    return time.json ? field_fail(&time, "needs \"mode\": \"time\", but the mode is %s",
-                                  mode_names[mode])
-                     : SLUICE_OK;
+    return time.json
+               ? field_fail(&time, "needs \"mode\": \"time\", but the mode is %s", mode_names[mode])
+               : SLUICE_OK;
 }
 
 static sluice_status check_size(const struct problem *problem)

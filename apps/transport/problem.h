@@ -46,8 +46,8 @@ struct problem {
 };
 
 /*
- * Read and check a problem. Collective: rank 0 alone reads the file, which may be "-", and all ranks
- * get the same status. A fault of the file is SLUICE_EINPUT.
+ * Read and check a problem. Collective: rank 0 alone reads the file, which may be "-", and all
+ * ranks get the same status. A fault of the file is SLUICE_EINPUT.
  */
 sluice_status problem_read(sluice_flow *flow, const char *path, struct problem **out);
 

@@ -8,7 +8,7 @@
 enum { MOST_GROUPS = 4096, MOST_SCATTER_ENTRIES = 1 << 30 };
 
 /* Published values are rounded, so their sums are a little off. */
-static const double chi_slack = 1e-3, scatter_slack = 1e-5;
+static const double chi_slack = 1e-3;
 
 static const char *const keys[] = {"total", "scatter", "source", "nu_fission", "chi", NULL};
 static const char per_group[] = "a number for each group";
@@ -39,7 +39,7 @@ static sluice_status take_optional(const struct field *object, const char *key, 
     return list.json ? field_numbers(&list, groups, per_group, NOT_NEGATIVE, out) : SLUICE_OK;
 }
 
-static sluice_status take_scatter(const struct field *object, int groups, struct material *material)
+static sluice_status take_scatter(const struct field *object, int groups, double scatter[])
 {
     const struct field rows = field_member(object, "scatter");
     if (!rows.json)
@@ -47,14 +47,7 @@ static sluice_status take_scatter(const struct field *object, int groups, struct
     sluice_status status = field_list(&rows, groups, "a row for each group");
     for (int g = 0; !status && g < groups; g++) {
         const struct field row = field_item(&rows, g);
-        double *to = material->scatter + g * groups;
-        status = field_numbers(&row, groups, per_group, NOT_NEGATIVE, to);
-        if (!status && sum_of(to, groups) > material->total[g] * (1 + scatter_slack))
-            status = field_fail(&row,
-                                "sums to %.7g, but total[%d] is only %.7g: the absorption would be "
-                                "negative, and the problem could be supercritical%s",
-                                sum_of(to, groups), g, material->total[g],
-                                groups > 1 ? "; scatter[g][h] is from g to h" : "");
+        status = field_numbers(&row, groups, per_group, NOT_NEGATIVE, &scatter[g * groups]);
     }
     return status;
 }
@@ -67,7 +60,9 @@ static sluice_status check_spectrum(const struct field *object, int groups,
     const struct field chi = field_member(object, "chi");
     if (!chi.json)
         return field_fail(&chi, "is missing, but nu_fission needs it");
-    const double sum = sum_of(material->chi, groups);
+    double sum = 0;
+    for (int g = 0; g < groups; g++)
+        sum += material->chi[g];
     return fabs(sum - 1) <= chi_slack ? SLUICE_OK
                                       : field_fail(&chi, "must sum to 1, not to %.7g", sum);
 }
@@ -80,7 +75,7 @@ static sluice_status material_parse(const struct field *object, int groups,
     if (!status)
         status = field_numbers(&total, groups, per_group, NOT_NEGATIVE, material->total);
     if (!status)
-        status = take_scatter(object, groups, material);
+        status = take_scatter(object, groups, material->scatter);
     if (!status)
         status = take_optional(object, "source", groups, material->source);
     if (!status)

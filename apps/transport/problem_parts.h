@@ -24,14 +24,6 @@ static inline bool any_positive(const double values[], int count)
     return false;
 }
 
-static inline double sum_of(const double values[], int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    return sum;
-}
-
 static inline sluice_status no_memory_for_problem(void)
 {
     sluice_fail(SLUICE_ENOMEM, "no memory for the problem");
