@@ -79,6 +79,10 @@ SLUICE_API void sluice_share(sluice_flow *flow, sluice_data *data, int64_t i, in
  * tiles, so that a lack of room shows before the work starts. If the reserved data outgrows a
  * rank's host memory, that rank sets scratch space aside for it. If that space is not there, or
  * such a task would not fit a budget, the next wait says so. Data spills without this call too.
+ *
+ * If the reserved data outgrows a rank's GPUs, that rank also pins the host memory that it will
+ * take, so that it streams at the rate of the link. That may stall the GPUs: reserve before you
+ * submit.
  */
 SLUICE_API void sluice_reserve(sluice_flow *flow, sluice_data *data, int tiles_a_task);
 

@@ -88,6 +88,9 @@ struct device_ops {
     /* Host memory that every device can copy; only at the start and the end of a flow. */
     sluice_status (*pinned_alloc)(struct device *device, int64_t bytes, void **out);
     void (*pinned_free)(struct device *device, void *memory);
+    /* Make whole pages such memory, until `unpin` gets the same start. It may stall all devices. */
+    sluice_status (*pin)(struct device *device, void *pages, int64_t bytes);
+    void (*unpin)(struct device *device, void *pages);
     /* It may wait for the device. The module lasts until it is unloaded, before the close. */
     sluice_status (*load)(struct device *device, const struct device_image *image,
                           struct device_module **out);

@@ -32,7 +32,8 @@ struct sluice_data {
     struct table tiles;
     struct list link;
     struct footprint reserved;
-    int64_t rests_on; /* the number before which all submits must succeed; see data_seal() */
+    bool is_announced; /* by the program, with sluice_reserve() */
+    int64_t rests_on;  /* the number before which all submits must succeed; see data_seal() */
     bool is_spoilt;
     bool is_in_use;          /* since the last wait */
     bool is_agreed;          /* on the next two */

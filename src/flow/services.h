@@ -29,6 +29,9 @@ const struct flow_scale *flow_scale(const sluice_flow *flow);
 int64_t flow_next_number(const sluice_flow *flow);
 void flow_set_next_number(sluice_flow *flow, int64_t number);
 
+/* sluice_reserve() for use amid the work: it pins nothing, since that would stall the GPUs. */
+void flow_reserve(sluice_flow *flow, sluice_data *data, int tiles_a_task);
+
 /* Copy `bytes` from rank `root` to all. Collective; it fails only with SLUICE_ENETWORK. */
 sluice_status flow_broadcast(sluice_flow *flow, int root, void *buffer, int64_t bytes);
 

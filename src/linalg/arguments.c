@@ -1,5 +1,6 @@
 #include "linalg/arguments.h"
 
+#include "flow/services.h"
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
@@ -125,5 +126,5 @@ void reserve_output(sluice_flow *flow, sluice_block output, int tiles_a_task)
 {
     const sluice_matrix_spec *spec = sluice_matrix_describe(output.matrix);
     if (2 * (double)output.rows * (double)output.cols > (double)spec->rows * (double)spec->cols)
-        sluice_reserve(flow, output.matrix, tiles_a_task);
+        flow_reserve(flow, output.matrix, tiles_a_task);
 }

@@ -50,7 +50,7 @@ sluice_status fail_shapes(struct argument a, struct argument b, const char *rule
 /* Fail the flow with this thread's message, in the name of `caller`. */
 sluice_status refuse_call(sluice_flow *flow, const char *caller);
 
-/* As sluice_reserve(), if the block is most of its matrix. */
+/* As flow_reserve(), if the block is most of its matrix. */
 void reserve_output(sluice_flow *flow, sluice_block output, int tiles_a_task);
 
 #endif

@@ -5,6 +5,7 @@
  * A matrix that fits in memory is one block. Every tile gets its updates in the order of k however
  * the blocks are cut, so the bits are the same.
  */
+#include "flow/services.h"
 #include "linalg/blocking.h"
 #include "linalg/triangle.h"
 
@@ -104,7 +105,7 @@ sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *
     const sluice_status status = triangle_of(flow, "sluice_cholesky", part, A, &L);
     if (status)
         return status;
-    sluice_reserve(flow, A, (int)clamp64(L.tiles, 1, 3));
+    flow_reserve(flow, A, (int)clamp64(L.tiles, 1, 3));
     /* A rank must hold no copy of a tile whose updates it does not visit. */
     sluice_retire(flow, sluice_all(A));
 

@@ -1,5 +1,6 @@
 /* LU behind sluice_factors: keeping the pivots, and solving with them. */
 #include "base/status.h"
+#include "flow/services.h"
 #include "linalg/factors.h"
 #include "linalg/lu.h"
 #include "linalg/panel.h"
@@ -36,7 +37,7 @@ static sluice_data *conforming(sluice_flow *flow, const struct pivots *pivots, s
                                      .prefer_cores = x->prefer_cores};
     sluice_data *copy = NULL;
     if (!sluice_matrix_create(flow, &spec, &copy))
-        sluice_reserve(flow, copy, 1);
+        flow_reserve(flow, copy, 1);
     return copy;
 }
 
@@ -125,7 +126,7 @@ sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
     lu->factors =
         (sluice_factors){.ops = &lu_ops, .flow = flow, .method = SLUICE_LU, .A = A, .triangle = A};
 
-    sluice_reserve(flow, A, 1);
+    flow_reserve(flow, A, 1);
     sluice_data *work = panel_workable(flow, A);
     const bool is_open = work && pivots_open(&lu->pivots, matrix_of(work));
     if (is_open && A->rows && A->cols)

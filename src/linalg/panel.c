@@ -1,5 +1,6 @@
 #include "linalg/panel.h"
 
+#include "flow/services.h"
 #include "linalg/blocking.h"
 #include "memory/cache.h"
 
@@ -90,7 +91,7 @@ sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
     if (sluice_matrix_create(flow, &spec, &copy))
         return NULL;
     CONTAINER_OF(copy, struct matrix, data)->is_coarse = matrix->is_coarse;
-    sluice_reserve(flow, copy, 1);
+    flow_reserve(flow, copy, 1);
     sluice_copy(flow, SLUICE_FULL, sluice_whole(A), sluice_whole(copy));
     return copy;
 }

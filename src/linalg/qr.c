@@ -2,6 +2,7 @@
 #include "linalg/qr.h"
 
 #include "base/status.h"
+#include "flow/services.h"
 #include "linalg/panel.h"
 #include "linalg/update.h"
 
@@ -33,7 +34,7 @@ sluice_data *qr_new_operand(const struct qr *qr, int64_t cols)
     const struct matrix *V = qr_matrix(qr);
     sluice_data *operand = qr_matrix_like(V, V->rows, (struct tiling){cols, V->cols.size});
     if (operand)
-        sluice_reserve(qr->base.flow, operand, 1);
+        flow_reserve(qr->base.flow, operand, 1);
     return operand;
 }
 
@@ -129,7 +130,7 @@ static sluice_status factor(sluice_method method, sluice_data *A, sluice_data *F
 
 sluice_status qr_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
 {
-    sluice_reserve(flow, A, 1);
+    flow_reserve(flow, A, 1);
     const sluice_status status = factor(SLUICE_QR, A, A, out);
     if (status || (*out)->triangle == A)
         return status;
@@ -154,7 +155,7 @@ sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
     const sluice_status status = sluice_matrix_create(flow, &spec, &adjoint);
     if (status)
         return status;
-    sluice_reserve(flow, adjoint, 1);
+    flow_reserve(flow, adjoint, 1);
     sluice_copy(flow, SLUICE_FULL, sluice_with_op(SLUICE_ADJOINT, sluice_whole(A)),
                 sluice_whole(adjoint));
     return factor(SLUICE_LQ, A, adjoint, out);

@@ -3,6 +3,7 @@
  * triangles R are stacked, a few to a tile, into a shorter matrix, which is factored in the same
  * way, until one tile is left. The lower levels stay within a rank, and the upper ones join ranks.
  */
+#include "flow/services.h"
 #include "kernels/householder.h"
 #include "kernels/kernels.h"
 #include "linalg/panel.h"
@@ -70,7 +71,7 @@ sluice_data *qr_tree_workable(sluice_flow *flow, sluice_data *A)
     sluice_data *copy = NULL;
     if (sluice_matrix_create(flow, &spec, &copy))
         return NULL;
-    sluice_reserve(flow, copy, 1);
+    flow_reserve(flow, copy, 1);
     sluice_copy(flow, SLUICE_FULL, sluice_whole(A), sluice_whole(copy));
     return copy;
 }
@@ -266,8 +267,8 @@ static bool build_levels(struct qr *qr)
         here->T = new_stack(qr, here->V->rows, min64(group, order), leaves->cols);
         if (!here->T)
             return false;
-        sluice_reserve(flow, here->V, 1);
-        sluice_reserve(flow, here->T, 1);
+        flow_reserve(flow, here->V, 1);
+        flow_reserve(flow, here->T, 1);
         if (here->V->rows == 1)
             return true;
     }

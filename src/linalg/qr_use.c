@@ -1,4 +1,5 @@
 /* What callers can do with Q: apply it, form it, and have it as LAPACK's reflectors. */
+#include "flow/services.h"
 #include "linalg/qr.h"
 #include "linalg/triangle.h"
 #include "linalg/update.h"
@@ -57,7 +58,7 @@ static sluice_status multiply(const struct qr *qr, enum qr_product product, slui
 {
     sluice_flow *flow = qr->base.flow;
     const struct matrix *matrix = matrix_of(C);
-    sluice_reserve(flow, C, 1);
+    flow_reserve(flow, C, 1);
     sluice_data *work = C;
     if (op || !conforms(qr, matrix))
         work = qr_new_operand(qr, op ? matrix->spec.rows : matrix->spec.cols);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "memory/pinning.h"
 #include "memory/spill.h"
 
 #include <errno.h>
@@ -75,6 +76,7 @@ sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64
 
 void memory_destroy(struct memory *memory, bool keep_host)
 {
+    pinning_end(memory);
     for (int i = 0; i < memory->gpu_count; i++) {
         struct gpu_memory *gpu = memory->gpus[i];
         gpu->device->ops->pinned_free(gpu->device, gpu->upload.base);

@@ -18,12 +18,19 @@ struct footprint {
     int64_t tiles, bytes;
 };
 
+/* See pinning.h. */
+struct pinning {
+    int64_t bytes, chunk;
+    bool is_refused;
+};
+
 struct memory {
     struct timeline *timeline;
     struct facts *facts;
     struct tier host;
     void *host_mapping;
     int64_t host_budget, staging_bytes;
+    struct pinning pinned;
     int workers;
 
     struct disk *disk;

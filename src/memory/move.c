@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "memory/pinning.h"
 
 #include <string.h>
 
@@ -106,8 +107,8 @@ static sluice_status plan(struct memory *memory, struct copy *from, struct copy 
 {
     const struct copy *host = from->place == HOST ? from : to;
     const bool crosses_bus = host->place == HOST && max64(from->place, to->place) > HOST;
-    const bool is_direct = host->is_pinned && !scattered->layout;
-    const bool in_stairs = crosses_bus && is_direct && host->view.part;
+    const bool is_direct = pinning_covers(memory, host) && !scattered->layout;
+    const bool in_stairs = crosses_bus && is_direct && copy_is_array(host) && host->view.part;
     if (from->place != to->place)
         *counter_for(memory, from->place, to->place) +=
             in_stairs ? bytes_in_stairs(&to->view) : tile_bytes(&to->view);
@@ -262,6 +263,7 @@ sluice_status move_issue(const struct memory *memory, const struct move *move, i
     struct device *device = memory->gpus[move->place]->device;
     const int64_t size = (int64_t)sluice_type_size(move->region.type);
     const int64_t step = move->is_stairs ? STAIR : move->region.part ? 1 : move->region.cols;
+    const bool uses_arena = move->from->tier == &memory->host || move->to->tier == &memory->host;
 
     sluice_status status = SLUICE_OK;
     for (int64_t col = 0; !status && col < move->region.cols; col += step) {
@@ -277,7 +279,8 @@ sluice_status move_issue(const struct memory *memory, const struct move *move, i
                                          .width = span.rows * size,
                                          .height = cols};
         if (span.rows)
-            status = device->ops->copy(device, lane, &copy);
+            status = uses_arena ? pinning_issue(memory, device, lane, copy)
+                                : device->ops->copy(device, lane, &copy);
     }
     return status;
 }

@@ -27,6 +27,7 @@ struct sim_gpu {
     const struct sim_machine *machine;
     struct virtual_time *time;
     double fails_at;
+    int64_t pinned_bytes;
     struct sim_lane lanes[LANE_COUNT];
 };
 
@@ -148,6 +149,21 @@ static void pinned_free(struct device *device, void *memory)
     free(memory);
 }
 
+static sluice_status pin(struct device *device, void *pages, int64_t bytes)
+{
+    (void)pages;
+    struct sim_gpu *gpu = gpu_of(device);
+    if (bytes > gpu->machine->pinnable_bytes - gpu->pinned_bytes)
+        return sluice_fail(SLUICE_ENOMEM, "a simulated refusal");
+    gpu->pinned_bytes += bytes;
+    return SLUICE_OK;
+}
+
+static void unpin(struct device *device, void *pages)
+{
+    (void)device, (void)pages;
+}
+
 /* Any image loads, and its kernels do nothing. */
 static sluice_status load(struct device *device, const struct device_image *image,
                           struct device_module **out)
@@ -195,6 +211,8 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
                                           .classify = classify,
                                           .pinned_alloc = pinned_alloc,
                                           .pinned_free = pinned_free,
+                                          .pin = pin,
+                                          .unpin = unpin,
                                           .load = load,
                                           .unload = unload,
                                           .close = close_gpu};

@@ -41,6 +41,7 @@ struct sim_machine sim_machine_of(int ranks, uint64_t seed)
                                 .tag_limit = 32767,
                                 .gpu_bytes = MIB,
                                 .bus = {5e-6, 25e9},
+                                .pinnable_bytes = INT64_MAX,
                                 .disk_bytes = GIB,
                                 .disk = {100e-6, 1e9}};
 }
@@ -62,7 +63,8 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
     if (!out->disk)
         return fail_memory("a simulated disk");
 
-    for (; out->gpu_count < machine->gpus; out->gpu_count++) {
+    const int gpus = rank->index < machine->ranks_without_gpus ? 0 : machine->gpus;
+    for (; out->gpu_count < gpus; out->gpu_count++) {
         out->devices[out->gpu_count] = sim_gpu_open(machine, &rank->simulation->time, rank->index);
         if (!out->devices[out->gpu_count])
             return fail_memory("a simulated GPU");

@@ -24,9 +24,11 @@ struct sim_machine {
 
     /* A CUDA body runs on the host, which can touch a simulated GPU's memory. */
     int gpus;
+    int ranks_without_gpus; /* the first ones */
     int64_t gpu_bytes;
     struct sim_link bus;
     bool has_peer_copies, is_all_pinned;
+    int64_t pinnable_bytes; /* of a rank's own host memory */
     double gpu_fails_at;    /* on the last rank */
     int64_t *pack_launches; /* if not NULL, it counts those of all GPUs */
 

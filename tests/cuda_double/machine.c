@@ -26,6 +26,7 @@ static const char *const fault_names[FAULT_COUNT] = {
     [FAULT_NO_PEERS] = "no-peers",
     [FAULT_ONE_PEER] = "one-peer",
     [FAULT_NO_PINNING] = "no-pinning",
+    [FAULT_FEW_REGISTRATIONS] = "few-registrations",
     [FAULT_NO_PITCH] = "no-pitch",
     [FAULT_SMALL_PITCH] = "small-pitch",
     [FAULT_FRAGMENTED] = "fragmented",

@@ -9,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Device memory is poisoned chunk by chunk as it comes into use, so a large arena costs little. */
 enum { CHUNK = 16 * 1024, PINNED_POISON_MOST = 1024 * 1024 };
 /* Device addresses are aligned no better than CUDA promises. */
-enum { SKEW = 256, SMALL_PINNING = 4096 };
+enum { SKEW = 256, SMALL_PINNING = 4096, FEW_REGISTRATIONS = 3 };
 
 struct allocation {
     enum allocation_kind { DEVICE, PINNED, REGISTERED } kind;
@@ -246,13 +247,43 @@ CUresult cuMemFreeHost(void *p)
     return release(__func__, a, a && a->kind == PINNED && a->cpu_start == p);
 }
 
+/* Whole pages get locked, whatever the range. */
+struct pages {
+    uintptr_t start;
+    int64_t bytes;
+};
+
+static struct pages pages_of(const void *address, int64_t bytes)
+{
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    const int64_t skew = (int64_t)((uintptr_t)address % (uintptr_t)page);
+    return (struct pages){(uintptr_t)address - (uintptr_t)skew, round_up(skew + bytes, page)};
+}
+
+static bool is_mapped(struct pages pages)
+{
+    return msync((void *)pages.start, (size_t)pages.bytes, MS_ASYNC) == 0;
+}
+
+static int count_registrations(void)
+{
+    int count = 0;
+    for (const struct allocation *a = allocations; a; a = a->next)
+        count += a->kind == REGISTERED;
+    return count;
+}
+
 CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned int Flags)
 {
     BEGIN(NEEDS_NO_CAPTURE);
+    const struct pages pages = pages_of(p, (int64_t)bytesize);
+    REQUIRE(bytesize > 0 && is_mapped(pages) && !find_for_gpu((uintptr_t)p),
+            "cuMemHostRegister was given a range that is not host memory");
     note_synchronisation(__func__);
-    if (has_fault(FAULT_NO_PINNING))
+    if (has_fault(FAULT_NO_PINNING) ||
+        (has_fault(FAULT_FEW_REGISTRATIONS) && count_registrations() >= FEW_REGISTRATIONS))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    if (find_pinned((uintptr_t)p, (int64_t)bytesize))
+    if (find_pinned(pages.start, pages.bytes))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
     add(REGISTERED, p, bytesize, Flags);
     return CUDA_SUCCESS;
@@ -262,6 +293,8 @@ CUresult cuMemHostUnregister(void *p)
 {
     BEGIN(NEEDS_NO_CAPTURE);
     struct allocation *a = find_pinned((uintptr_t)p, 1);
+    REQUIRE(!a || is_mapped(pages_of(a->cpu_start, a->bytes)),
+            "memory was unmapped while it was registered");
     return release(__func__, a, a && a->kind == REGISTERED && a->cpu_start == p);
 }
 

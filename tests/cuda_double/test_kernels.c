@@ -64,6 +64,19 @@ static void declare_nothing(void *arguments, struct access accesses[MAX_ACCESSES
     (void)arguments, (void)accesses;
 }
 
+/* For the double's own tests. It declares a square tile, and touches only the diagonal. */
+static void clear_diagonal(sluice_tile tile)
+{
+    for (int64_t i = 0; i < tile.rows; i++)
+        ((double *)tile.data)[i + i * tile.ld] = 0;
+}
+
+static int64_t diagonal_bytes(const void *arguments)
+{
+    return 8 * ((const sluice_tile *)arguments)->rows;
+}
+
+SPARSE_HOST_KERNEL(clear_diagonal, sluice_tile, declare_cool, false, diagonal_bytes);
 HOST_KERNEL(axpy, struct axpy_args, declare_axpy, false);
 HOST_KERNEL(mix, struct mix_args, declare_mix, false);
 HOST_KERNEL(cool_tile, sluice_tile, declare_cool, false);
@@ -74,8 +87,14 @@ HOST_KERNEL(heat_planes, struct heat_block, declare_heat, false);
 HOST_KERNEL(smooth, struct smoothing, declare_smooth, false);
 HOST_KERNEL(dawdle, struct dawdle_args, declare_nothing, false);
 
-const struct host_kernel *const test_kernels[] = {&axpy_on_host,         &mix_on_host,
-                                                  &cool_tile_on_host,    &heat_planes_on_host,
-                                                  &smooth_on_host,       &dawdle_on_host,
-                                                  &move_rows_4_on_host,  &move_rows_8_on_host,
-                                                  &move_rows_16_on_host, NULL};
+const struct host_kernel *const test_kernels[] = {&axpy_on_host,
+                                                  &mix_on_host,
+                                                  &cool_tile_on_host,
+                                                  &heat_planes_on_host,
+                                                  &smooth_on_host,
+                                                  &dawdle_on_host,
+                                                  &move_rows_4_on_host,
+                                                  &move_rows_8_on_host,
+                                                  &move_rows_16_on_host,
+                                                  &clear_diagonal_on_host,
+                                                  NULL};

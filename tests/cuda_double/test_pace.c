@@ -2,10 +2,11 @@
 #include "support/test.h"
 
 #include "base/number.h"
-#include "cuda_double/control.h"
+#include "cuda_double/work.h"
 #include "device/cuda/driver.h"
 
 #include <cusolverDn.h>
+#include <sluice/data.h>
 #include <sys/mman.h>
 
 #define CUDA(call) require((call) == 0, "%s failed", #call)
@@ -77,6 +78,16 @@ static void the_three_engines_overlap(void **state)
     for (int engine = 0; engine < ENGINE_COUNT; engine++)
         assert_int_equal(cuda_double_counts().busy_nanoseconds[engine], UNIT_TIME);
     assert_int_equal(cuda_double_counts().bytes[ENGINE_UPLOAD], UNIT);
+}
+
+static void a_sparse_kernel_pays_for_what_it_moves(void **state)
+{
+    (void)state;
+    const sluice_tile tile = {
+        .data = device_pointer(memory), .rows = 30000, .cols = 30000, .ld = 30000};
+    const struct launch_shape one_thread = {{1, 1, 1}, {1, 1, 1}, 0};
+    CUDA(cuda_double_launch("clear_diagonal", one_thread, streams[0], &tile));
+    assert_int_equal(end_of(0), 5000 + 8 * 30000 / 3000);
 }
 
 static void a_stream_keeps_its_order(void **state)
@@ -222,6 +233,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_three_engines_overlap, start),
+        cmocka_unit_test_setup(a_sparse_kernel_pays_for_what_it_moves, start),
         cmocka_unit_test_setup(a_stream_keeps_its_order, start),
         cmocka_unit_test_setup(copies_take_turns_whatever_their_priority, start),
         cmocka_unit_test_setup(an_urgent_kernel_goes_next_but_interrupts_none, start),

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,6 +77,35 @@ static void pass_host_memory_to_the_gpu(void)
 static void cross_the_edge_of_pinned_memory(void)
 {
     cuMemcpyHtoDAsync(gpu->memory, pinned + 1, BYTES, gpu->a);
+}
+
+static char *map_pages(int count)
+{
+    return mmap(NULL, (size_t)count * (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void copy_across_two_registrations(void)
+{
+    char *pages = map_pages(2);
+    cuMemHostRegister(pages, (size_t)getpagesize(), 0);
+    cuMemHostRegister(pages + getpagesize(), (size_t)getpagesize(), 0);
+    cuMemcpyHtoDAsync(gpu->memory, pages + getpagesize() - 1, 2, gpu->a);
+}
+
+static void register_a_hole(void)
+{
+    char *pages = map_pages(2);
+    munmap(pages + getpagesize(), 1);
+    cuMemHostRegister(pages, (size_t)getpagesize() + 1, 0);
+}
+
+static void unmap_registered_memory(void)
+{
+    char *page = map_pages(1);
+    cuMemHostRegister(page, BYTES, 0);
+    munmap(page, BYTES);
+    cuMemHostUnregister(page);
 }
 
 static void call_without_context(void)
@@ -214,6 +244,9 @@ static const struct misuse {
     {query_an_unrecorded_event, "never recorded"},
     {allocate_in_steady_state, "in steady state"},
     {copy_pageable_in_steady_state, "pageable memory may wait"},
+    {copy_across_two_registrations, "crosses the edge"},
+    {register_a_hole, "not host memory"},
+    {unmap_registered_memory, "unmapped while it was registered"},
     {leak, "leaked"},
     {call_a_bare_export, "old signature"},
     {ask_for_the_newest_signature, "signatures differ"},
@@ -324,6 +357,17 @@ static void interleaved_columns_do_not_race(void **state)
     assert_int_equal(cuda_double_counts().operations, 0);
 }
 
+static void registrations_collide_within_a_page(void **state)
+{
+    (void)state;
+    start(1);
+    char *page = map_pages(1);
+    CUDA(cuMemHostRegister(page, 8, 0));
+    assert_int_equal(cuMemHostRegister(page + 64, 8, 0), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    CUDA(cuMemHostUnregister(page));
+    munmap(page, BYTES);
+}
+
 static void a_crash_shows_late_and_lasts(void **state)
 {
     (void)state;
@@ -367,6 +411,7 @@ int main(void)
         cmocka_unit_test(the_seed_decides_the_order_of_streams),
         cmocka_unit_test(a_wait_keeps_what_the_event_captured),
         cmocka_unit_test(interleaved_columns_do_not_race),
+        cmocka_unit_test(registrations_collide_within_a_page),
         cmocka_unit_test(a_crash_shows_late_and_lasts),
         cmocka_unit_test(potrf_misses_nan_and_spoils_the_other_triangle),
     };

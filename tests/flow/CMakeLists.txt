@@ -1,4 +1,4 @@
-foreach(name faces laid_out random_graphs ranks tasks tiers)
+foreach(name faces laid_out modules pinning random_graphs ranks scale tasks tiers)
   sluice_unit_test(flow_${name} test_${name}.c)
   target_link_libraries(test_flow_${name} PRIVATE test_support)
 endforeach()

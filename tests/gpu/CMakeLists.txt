@@ -25,7 +25,7 @@ function(test_on_ranks name ranks gpus)
   endforeach()
 endfunction()
 
-foreach(program blas budgets cholesky device faces linalg linalg_tight tasks tiers)
+foreach(program blas budgets cholesky device faces linalg linalg_tight modules pinning tasks tiers)
   string(REPLACE _tight "" source test_${program}.c)
   sluice_test_program(test_gpu_${program} ${source})
   target_link_libraries(test_gpu_${program} PRIVATE gpu_rig test_support)
@@ -59,6 +59,14 @@ sluice_add_test(double_packer COMMAND test_double_packer LABELS runtime ENVIRONM
 test_on_double(cholesky cuda_12 CUDA_DOUBLE_VERSION=12000 CUDA_DOUBLE_FAULTS=no-info)
 test_on_double(device odd_pitches CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-pitch,small-pitch)
 test_on_double(tasks odd_driver CUDA_DOUBLE_GPUS=3 CUDA_DOUBLE_FAULTS=no-cubin,one-peer,fragmented)
+test_on_double(modules cuda_12 CUDA_DOUBLE_VERSION=12000)
+test_on_double(pinning refused CUDA_DOUBLE_FAULTS=few-registrations,small-pitch)
+
+sluice_test_program(test_double_streaming test_streaming.c)
+target_link_libraries(test_double_streaming PRIVATE gpu_rig test_support double_cuda1)
+sluice_add_test(double_streaming COMMAND test_double_streaming
+                ENVIRONMENT ${on_double} CUDA_DOUBLE_PACED=1 CUDA_DOUBLE_LINK_GBS=450
+                            CUDA_DOUBLE_MEMORY_MIB=4096)
 
 sluice_add_test(gpu_tiers_looser COMMAND test_gpu_tiers 2 LABELS runtime ENVIRONMENT ${on_double})
 
@@ -69,6 +77,8 @@ test_on_ranks(gpu_cholesky 2 3 $<TARGET_FILE:test_gpu_cholesky>)
 test_on_ranks(gpu_linalg 2 3 $<TARGET_FILE:test_gpu_linalg>)
 test_on_ranks(gpu_linalg_tight 2 1 $<TARGET_FILE:test_gpu_linalg_tight>)
 test_on_ranks(gpu_budgets 2 1 $<TARGET_FILE:test_gpu_budgets>)
+test_on_ranks(gpu_modules 2 3 $<TARGET_FILE:test_gpu_modules>)
+test_on_ranks(gpu_pinning 2 1 $<TARGET_FILE:test_gpu_pinning>)
 test_on_ranks(gpu_tasks 3 3 $<TARGET_FILE:test_gpu_tasks>)
 
 foreach(program faults mishaps)

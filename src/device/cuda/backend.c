@@ -103,6 +103,8 @@ static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .classify = gpu_classify,
                                           .pinned_alloc = gpu_pinned_alloc,
                                           .pinned_free = gpu_pinned_free,
+                                          .pin = gpu_pin,
+                                          .unpin = gpu_unpin,
                                           .load = gpu_load,
                                           .unload = gpu_unload,
                                           .close = gpu_close};

@@ -105,6 +105,8 @@ bool gpu_is_alive(const struct gpu *gpu);
 enum memory_kind gpu_classify(struct device *device, const void *address, int64_t bytes);
 sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out);
 void gpu_pinned_free(struct device *device, void *memory);
+sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes);
+void gpu_unpin(struct device *device, void *pages);
 
 /* compute.c */
 

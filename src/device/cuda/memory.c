@@ -79,6 +79,30 @@ void gpu_pinned_free(struct device *device, void *memory)
     gpu_pop(gpu, saved);
 }
 
+sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes)
+{
+    const struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    if (gpu_push(gpu, &saved))
+        return SLUICE_EDEVICE;
+    const CUresult result =
+        gpu->cu.MemHostRegister(pages, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
+    gpu_pop(gpu, saved);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return sluice_fail(SLUICE_ENOMEM, "the NVIDIA driver refused to pin them");
+    return gpu_check(gpu, result, "pinning host memory");
+}
+
+void gpu_unpin(struct device *device, void *pages)
+{
+    const struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+        return;
+    gpu->cu.MemHostUnregister(pages);
+    gpu_pop(gpu, saved);
+}
+
 /* What is left for kernels that load later, and for the program's own allocations. */
 static int64_t headroom(int64_t free_bytes)
 {
