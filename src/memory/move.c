@@ -232,7 +232,7 @@ sluice_status move_run_on_core(const struct move *move)
         return move->fill(move->fill_context, to);
     if (!move->from || (move->region.part && !copy_is_array(move->to)))
         memset(to->data, 0, (size_t)tile_bytes(to));
-    if (move->scattered.layout)
+    if (move->from && move->scattered.layout)
         return pack_on_core(move);
 
     for (int64_t col = 0; move->from && col < move->region.cols; col++) {

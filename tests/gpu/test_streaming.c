@@ -12,11 +12,14 @@
 
 enum { TILES = 1024, SWEEPS = 4, LINK_GBS = 450, START_UP_NANOSECONDS = 5000 };
 
+static sluice_module *module;
+
 static sluice_status sweep_cuda(sluice_task *task, const sluice_tile tiles[], const void *value)
 {
+    (void)value;
     const struct axpy_args args = {
         tiles->data, tiles->data, tiles->rows, 1, tiles->ld, tiles->ld, 1};
-    return sluice_task_launch(task, *(sluice_module *const *)value, 0, 1, 256, &args);
+    return sluice_task_launch(task, module, 0, 1, 256, &args);
 }
 
 static int64_t count(sluice_flow *flow, sluice_counter counter)
@@ -40,7 +43,6 @@ static void streamed_tiles_touch_no_page_and_no_core(void **state)
     const sluice_matrix_spec spec = {
         .type = SLUICE_F64, .rows = TILES * TILE_BYTES / 8, .cols = 1, .tile_rows = TILE_BYTES / 8};
     sluice_flow *flow = NULL;
-    sluice_module *module = NULL;
     sluice_data *x = NULL;
     assert_ok(
         sluice_flow_create((const char *const[]){"gpu-memory=1G", "host-memory=20G", NULL}, &flow));
@@ -55,9 +57,9 @@ static void streamed_tiles_touch_no_page_and_no_core(void **state)
     cuda_double_steady_state(true);
     const struct cuda_double_counts before = cuda_double_counts();
     for (int64_t i = 0; i < TILES; i++)
-        sluice_submit(flow, &sweep, SLUICE_WRITE(x, i, 0), SLUICE_VALUE(module));
+        sluice_submit(flow, &sweep, SLUICE_WRITE(x, i, 0));
     for (int64_t task = 0; task < (int64_t)SWEEPS * TILES; task++)
-        sluice_submit(flow, &sweep, SLUICE_UPDATE(x, task % TILES, 0), SLUICE_VALUE(module));
+        sluice_submit(flow, &sweep, SLUICE_UPDATE(x, task % TILES, 0));
     assert_ok(sluice_wait(flow));
     cuda_double_steady_state(false);
 
