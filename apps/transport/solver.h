@@ -39,7 +39,7 @@ struct outcome {
     double k_eff;       /* NaN in time mode, and if nothing fissions */
     struct balance balance;
     int64_t negative_fluxes; /* scalar fluxes of a cell and a group */
-    double least_flux;
+    double least_flux;       /* of those; 0 if there are none */
 };
 
 /* How the work was cut, and what one sweep amounts to. */

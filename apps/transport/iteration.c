@@ -1,0 +1,146 @@
+#include "iteration.h"
+
+#include "anderson.h"
+#include "iterate.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* The balance is a difference of all collisions, so rounding limits it, though never beyond this. */
+#define BALANCE_ROUNDING (256 * DBL_EPSILON)
+#define WORST_BALANCE_ROUNDING 1e-6
+
+/* What the ring holds of each guess, beside its image and residual. */
+struct memo {
+    double scale; /* of the image */
+    double k;     /* that the image implies */
+    double k_residual;
+};
+
+struct ring {
+    struct anderson anderson;
+    struct memo memos[MOST_HISTORY];
+};
+
+static double losses_of(const double sums[SUM_COUNT])
+{
+    return sums[SUM_ABSORPTION] + sums[SUM_LEAKAGE] + sums[SUM_POPULATION];
+}
+
+static double gains_of(const struct iteration *iteration)
+{
+    const double *sums = iteration->sums;
+    if (iteration->seeks_k)
+        return sums[SUM_EMISSION] / iteration->k;
+    return sums[SUM_SOURCE] + sums[SUM_EMISSION] + iteration->released;
+}
+
+/* An eigenvector's images are scaled to produce one neutron, and so are all their combinations. */
+static struct memo memo_of(const struct iteration *iteration)
+{
+    const double *sums = iteration->sums;
+    if (!iteration->seeks_k)
+        return (struct memo){.scale = 1};
+    const double scale = 1 / sums[SUM_PRODUCTION];
+    const double k = sums[SUM_EMISSION] / losses_of(sums);
+    return (struct memo){scale, k, (k - iteration->k) / k * scale * sqrt(sums[SUM_SQUARES])};
+}
+
+static sluice_status sweep_and_tally(struct solver *solver, struct iteration *iteration, int place)
+{
+    struct pass pass = iteration->pass;
+    solver->result = &solver->images[place];
+    pass.guess = &solver->guess;
+    pass.image = solver->result;
+    if (iteration->seeks_k)
+        pass.fission_factor = 1 / iteration->k;
+    sweep_submit(solver, &pass);
+    iteration->sweeps++;
+    return iterate_tally(solver, solver->result, iteration->sums);
+}
+
+static sluice_status record_residual(struct solver *solver, struct iteration *iteration,
+                                     struct ring *ring)
+{
+    const int newest = ring->anderson.newest;
+    const struct memo memo = ring->memos[newest] = memo_of(iteration);
+    iterate_combine(solver, &solver->residuals[newest], 2,
+                    (const struct iterate *[]){solver->result, &solver->guess},
+                    (double[]){memo.scale, -1});
+
+    const struct iterate *others[MOST_HISTORY];
+    double products[MOST_HISTORY];
+    for (int i = 0; i < ring->anderson.count; i++)
+        others[i] = &solver->residuals[i];
+    const sluice_status status = iterate_products(solver, &solver->residuals[newest],
+                                                  ring->anderson.count, others, products);
+    if (status)
+        return status;
+    for (int i = 0; i < ring->anderson.count; i++)
+        products[i] += memo.k_residual * ring->memos[i].k_residual;
+    anderson_record(&ring->anderson, products);
+
+    iteration->residual = sqrt(products[newest] / iteration->sums[SUM_SQUARES]) / fabs(memo.scale);
+    iteration->balance_error = 1 - losses_of(iteration->sums) / gains_of(iteration);
+    return SLUICE_OK;
+}
+
+static bool has_converged(const struct iteration *iteration)
+{
+    const double rounding =
+        BALANCE_ROUNDING * (1 + fabs(iteration->sums[SUM_COLLISIONS] / gains_of(iteration)));
+    return iteration->residual <= iteration->tolerance &&
+           fabs(iteration->balance_error) <=
+               fmax(iteration->tolerance, fmin(rounding, WORST_BALANCE_ROUNDING));
+}
+
+static void submit_guess(struct solver *solver, struct iteration *iteration,
+                         const struct ring *ring)
+{
+    const struct iterate *images[MOST_HISTORY];
+    double weights[MOST_HISTORY];
+    anderson_weights(&ring->anderson, weights);
+    iteration->k = 0;
+    for (int i = 0; i < ring->anderson.count; i++) {
+        images[i] = &solver->images[i];
+        iteration->k += weights[i] * ring->memos[i].k;
+        weights[i] *= ring->memos[i].scale;
+    }
+    iterate_combine(solver, &solver->guess, ring->anderson.count, images, weights);
+}
+
+static sluice_status fail_to_converge(const struct iteration *iteration)
+{
+    return sluice_fail(STATUS_NO_SOLUTION,
+                       "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
+                       "balance error %.1e, and the tolerance %.1e; raise max_iterations or history",
+                       iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
+                       iteration->tolerance);
+}
+
+sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
+{
+    struct ring ring = {.anderson.capacity = solver->problem->history};
+    for (;;) {
+        anderson_advance(&ring.anderson);
+        sluice_status status = sweep_and_tally(solver, iteration, ring.anderson.newest);
+        if (!status)
+            status = record_residual(solver, iteration, &ring);
+        if (status)
+            return status;
+        if (solver->options.watch)
+            solver->options.watch(solver->options.watch_context, iteration->step,
+                                  iteration->sweeps, iteration->residual);
+        if (!isfinite(iteration->residual))
+            return sluice_fail(STATUS_NO_SOLUTION,
+                               "the flux is not finite after %" PRId64 " iterations: some group may "
+                               "lose no particles, or gain more by scattering than it loses",
+                               iteration->sweeps);
+        if (has_converged(iteration))
+            return SLUICE_OK;
+        if (iteration->sweeps >= solver->problem->max_iterations)
+            return fail_to_converge(iteration);
+        submit_guess(solver, iteration, &ring);
+    }
+}
