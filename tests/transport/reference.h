@@ -1,0 +1,10 @@
+/* An independent answer: unaccelerated iteration over every direction of the sphere, in plain loops. */
+#ifndef SLUICE_TESTS_TRANSPORT_REFERENCE_H
+#define SLUICE_TESTS_TRANSPORT_REFERENCE_H
+
+#include "problem.h"
+
+/* The flux of shape (groups, z, y, x), which the caller frees. It knows 2, 4 and 6 polar angles. */
+double *reference_solve(const struct problem *problem, double *k);
+
+#endif
