@@ -95,13 +95,13 @@ endfunction()
 # Compile CU_SOURCE, which includes the HEADERs, to STEM.fatbin and STEM.ptx before TARGET is built.
 function(sluice_compile_images target stem cu_source)
   # The PTX is marked as CUDA 12.0's, so that every supported driver can compile it. Making the
-  # cubins from that text proves that it uses nothing newer.
+  # cubins from that text proves that it uses nothing newer, once a newer hint is taken out.
   add_custom_command(
     OUTPUT ${stem}.ptx ${stem}.fatbin
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -arch=${SLUICE_PTX} -Wno-deprecated-gpu-targets
             -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
             -I${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${cu_source} -o ${stem}.ptx
-    COMMAND sed -i "s/^\\.version .*/.version 8.0/" ${stem}.ptx
+    COMMAND sed -i -e "s/^\\.version .*/.version 8.0/" -e /pragma..used_bytes_mask/d ${stem}.ptx
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=${SLUICE_PTX} -code=${SLUICE_CUBINS}
             -Wno-deprecated-gpu-targets ${stem}.ptx -o ${stem}.fatbin
     DEPENDS ${cu_source} ${ARGN}

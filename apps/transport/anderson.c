@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* The products are only so accurate, and this keeps dependent residuals from spoiling the weights. */
+/* The products are only so accurate, and this keeps dependent residuals from spoiling the weights.
+ */
 #define RIDGE 1e-14
 
 void anderson_advance(struct anderson *anderson)

@@ -111,7 +111,8 @@ SPECIALISED void enter_material(struct row *row, const struct slot *slot, int ma
     const struct pack *rates = slot->directions;
     row->material = material;
     row->removal = slot->totals[material] + slot->time_rate;
-    for_halves (h) {
+    for_halves(h)
+    {
         row->factor.half[h] =
             2 / (row->removal + rates[0].half[h] + rates[1].half[h] + rates[2].half[h]);
         row->along.half[h] = row->factor.half[h] * rates[0].half[h];
@@ -128,20 +129,23 @@ SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct
                                 struct version version, bool fixup)
 {
     const struct pack *directions = slot->directions;
-    const vector zero = {0};
     const double emission = slot->emission[at.cell];
-    vector sum = zero;
-    for_halves (h) {
+    vector weighted[HALVES];
+    for_halves(h)
+    {
         struct cell cell = {.emission = {emission, emission, emission, emission},
-                            .in = {row->x.half[h], version.dimensions > 1 ? at.y->half[h] : zero,
-                                   version.dimensions > 2 ? at.z->half[h] : zero}};
+                            .in = {row->x.half[h]}};
         if (!version.is_plain && slot->before)
             cell.emission += slot->time_rate * slot->before[at.in_order].half[h];
         vector gain = cell.emission;
-        if (version.dimensions > 1)
+        if (version.dimensions > 1) {
+            cell.in[1] = at.y->half[h];
             gain += directions[1].half[h] * cell.in[1];
-        if (version.dimensions > 2)
+        }
+        if (version.dimensions > 2) {
+            cell.in[2] = at.z->half[h];
             gain += directions[2].half[h] * cell.in[2];
+        }
         /* The inflow along the row comes last: all else need not wait for the cell before. */
         cell.twice_flux = row->along.half[h] * cell.in[0] + gain * row->factor.half[h];
         cell.out[0] = cell.twice_flux - cell.in[0];
@@ -157,9 +161,9 @@ SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct
             at.z->half[h] = cell.out[2];
         if (!version.is_plain && slot->angular)
             slot->angular[at.in_order].half[h] = 0.5 * cell.twice_flux;
-        const vector weighted = directions[WEIGHTS].half[h] * cell.twice_flux;
-        sum = h ? sum + weighted : weighted;
+        weighted[h] = directions[WEIGHTS].half[h] * cell.twice_flux;
     }
+    const vector sum = weighted[0] + weighted[1];
     slot->flux[at.cell] += 0.5 * ((sum[0] + sum[2]) + (sum[1] + sum[3]));
 }
 
@@ -178,10 +182,10 @@ SPECIALISED void sweep_slot(const struct sweep *sweep, int index, struct version
             const int64_t first = sweep_cell(sweep, 0, j, k);
             row.x = slot.faces[0][j + ny * k];
             for (int64_t i = 0; i < nx; i++) {
-                const struct place at = {
-                    first + i * step, i + nx * (j + ny * k),
-                    version.dimensions > 1 ? &slot.faces[1][i + nx * k] : NULL,
-                    version.dimensions > 2 ? &slot.faces[2][i + nx * j] : NULL};
+                const struct place at = {first + i * step, i + nx * (j + ny * k),
+                                         version.dimensions > 1 ? &slot.faces[1][i + nx * k] : NULL,
+                                         version.dimensions > 2 ? &slot.faces[2][i + nx * j]
+                                                                : NULL};
                 if (__builtin_expect(materials[at.cell] != row.material, 0))
                     enter_material(&row, &slot, materials[at.cell]);
                 sweep_one_cell(&slot, &row, at, version, fixup);

@@ -64,8 +64,8 @@ struct batches cuts_choose(struct grid *grid, const struct tables *tables,
         continue;
 
     const struct block block = cuts_largest_block(grid, tables);
-    const int64_t wanted = parts_of(resources->gpus ? GPU_BATCH : CORE_BATCH,
-                                    block_cells(&block) * LANES);
+    const int64_t wanted =
+        parts_of(resources->gpus ? GPU_BATCH : CORE_BATCH, block_cells(&block) * LANES);
     const int64_t fitting = resources->room / BATCHES_IN_ROOM / slot_bytes(&block);
     const int64_t slots = (int64_t)tables->groups * tables->packs;
     const int64_t even = parts_of(slots, parts_of(slots, most_of(1, least_of(wanted, fitting))));

@@ -3,7 +3,7 @@
 enum { THREADS = 128 };
 enum kernel { EMIT, INFLOW, WAVEFRONT, INTEGRATE, LEAK, COMBINE, TALLY, PRODUCTS, MERGE, KERNELS };
 
-sluice_status gpu_load(sluice_flow *flow, sluice_module **out)
+sluice_status gpu_load_kernels(sluice_flow *flow, sluice_module **out)
 {
     static const char *const names[KERNELS + 1] = {
         [EMIT] = "transport_emit",           [INFLOW] = "transport_inflow",
@@ -11,13 +11,9 @@ sluice_status gpu_load(sluice_flow *flow, sluice_module **out)
         [LEAK] = "transport_leak",           [COMBINE] = "transport_combine",
         [TALLY] = "transport_tally",         [PRODUCTS] = "transport_products",
         [MERGE] = "transport_merge"};
-#ifdef WITH_CUDA
     extern const char transport_kernels_cubins[];
     extern const char transport_kernels_ptx[];
     return sluice_module_load(flow, transport_kernels_cubins, transport_kernels_ptx, names, out);
-#else
-    return sluice_module_load(flow, NULL, NULL, names, out);
-#endif
 }
 
 static sluice_status launch(sluice_task *task, const sluice_module *module, enum kernel kernel,

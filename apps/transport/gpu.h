@@ -5,7 +5,7 @@
 #include "work.h"
 
 /* Collective. */
-sluice_status gpu_load(sluice_flow *flow, sluice_module **out);
+sluice_status gpu_load_kernels(sluice_flow *flow, sluice_module **out);
 
 sluice_status gpu_emit(sluice_task *task, const struct emit *emit);
 sluice_status gpu_sweep(sluice_task *task, const struct sweep *sweep);

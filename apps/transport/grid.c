@@ -81,7 +81,8 @@ bool grid_refine(struct grid *grid)
 {
     int longest = -1;
     for (int axis = 0; axis < AXES; axis++) {
-        const bool has_room = grid_blocks_along(grid, axis) + grid->domains[axis] <= grid->cells[axis];
+        const bool has_room =
+            grid_blocks_along(grid, axis) + grid->domains[axis] <= grid->cells[axis];
         if (has_room && (longest < 0 || grid_side(grid, axis) >= grid_side(grid, longest)))
             longest = axis;
     }

@@ -1,6 +1,7 @@
 /*
- * The grid, cut into a domain for each rank and each domain into blocks. Its axes are the problem's,
- * but with the infinite ones last. Those have one cell, so the order of the cells stays the same.
+ * The grid, cut into a domain for each rank and each domain into blocks. Its axes are the
+ * problem's, but with the infinite ones last. Those have one cell, so the order of the cells stays
+ * the same.
  */
 #ifndef TRANSPORT_GRID_H
 #define TRANSPORT_GRID_H

@@ -12,7 +12,8 @@ struct piece {
 
 /* A combination or some products, of up to MOST_TERMS at a time. */
 struct operation {
-    void (*submit)(const struct solver *, const struct operation *, const struct piece *, int first);
+    void (*submit)(const struct solver *, const struct operation *, const struct piece *,
+                   int first);
     const struct iterate *subject;
     const struct iterate *const *terms;
     const double *factors;
@@ -100,7 +101,8 @@ static void submit_combination(const struct solver *solver, const struct operati
 void iterate_combine(const struct solver *solver, const struct iterate *result, int count,
                      const struct iterate *const terms[], const double factors[])
 {
-    submit_operation(solver, &(struct operation){submit_combination, result, terms, factors, count});
+    submit_operation(solver,
+                     &(struct operation){submit_combination, result, terms, factors, count});
 }
 
 /* `summing` lies in the job's work. */

@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The balance is a difference of all collisions, so rounding limits it, though never beyond this. */
+/* The balance is a difference of all collisions, so rounding limits it, though never beyond this.
+ */
 #define BALANCE_ROUNDING (256 * DBL_EPSILON)
 #define WORST_BALANCE_ROUNDING 1e-6
 
@@ -112,11 +113,12 @@ static void submit_guess(struct solver *solver, struct iteration *iteration,
 
 static sluice_status fail_to_converge(const struct iteration *iteration)
 {
-    return sluice_fail(STATUS_NO_SOLUTION,
-                       "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
-                       "balance error %.1e, and the tolerance %.1e; raise max_iterations or history",
-                       iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
-                       iteration->tolerance);
+    return sluice_fail(
+        STATUS_NO_SOLUTION,
+        "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
+        "balance error %.1e, and the tolerance %.1e; raise max_iterations or history",
+        iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
+        iteration->tolerance);
 }
 
 sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
@@ -130,11 +132,12 @@ sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
         if (status)
             return status;
         if (solver->options.watch)
-            solver->options.watch(solver->options.watch_context, iteration->step,
-                                  iteration->sweeps, iteration->residual);
+            solver->options.watch(solver->options.watch_context, iteration->step, iteration->sweeps,
+                                  iteration->residual);
         if (!isfinite(iteration->residual))
             return sluice_fail(STATUS_NO_SOLUTION,
-                               "the flux is not finite after %" PRId64 " iterations: some group may "
+                               "the flux is not finite after %" PRId64
+                               " iterations: some group may "
                                "lose no particles, or gain more by scattering than it loses",
                                iteration->sweeps);
         if (has_converged(iteration))

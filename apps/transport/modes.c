@@ -24,7 +24,8 @@ static bool loses_particles(const struct problem *problem)
     for (int index = 0; index < problem->material_count; index++) {
         const struct material *material = &problem->materials[index];
         for (int group = 0; group < problem->groups; group++)
-            loses |= absorption_of(material, problem->groups, group) > 1e-14 * material->total[group];
+            loses |=
+                absorption_of(material, problem->groups, group) > 1e-14 * material->total[group];
     }
     return loses;
 }
@@ -110,7 +111,8 @@ static sluice_status check_subcritical(struct solver *solver, struct outcome *ou
     return sluice_fail(STATUS_NO_SOLUTION,
                        "the system is %s (k = %.6f), so a fixed source has no steady flux; use the "
                        "mode \"eigenvalue\" or \"time\"",
-                       iteration.k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical", iteration.k);
+                       iteration.k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical",
+                       iteration.k);
 }
 
 static sluice_status solve_for_source(struct solver *solver, struct iteration *iteration,
@@ -120,9 +122,10 @@ static sluice_status solve_for_source(struct solver *solver, struct iteration *i
     if (status)
         return status;
     if (iteration->sums[SUM_COLLISIONS] < 0)
-        return sluice_fail(STATUS_NO_SOLUTION,
-                           "the system is supercritical by scattering alone, which makes more "
-                           "particles than are lost; check that each row of scatter is within total");
+        return sluice_fail(
+            STATUS_NO_SOLUTION,
+            "the system is supercritical by scattering alone, which makes more "
+            "particles than are lost; check that each row of scatter is within total");
     account(iteration, cell_volume(solver->problem), outcome);
     return SLUICE_OK;
 }
@@ -131,8 +134,8 @@ static const struct pass with_sources = {.source_factor = 1, .fission_factor = 1
 
 /*
  * Store the angular flux of the step that has ended, and return the next step's pass. Unless the
- * fix-up makes it nonlinear, one sweep finds all that the sources give, and the iterations then need
- * no angular flux.
+ * fix-up makes it nonlinear, one sweep finds all that the sources give, and the iterations then
+ * need no angular flux.
  */
 static struct pass begin_step(struct solver *solver, bool has_angular, struct outcome *outcome)
 {
@@ -193,7 +196,8 @@ void solver_submit_sweep(struct solver *solver)
 {
     struct pass pass = with_sources;
     pass.guess = solver->result;
-    pass.image = solver->result = solver->result == &solver->guess ? &solver->start : &solver->guess;
+    pass.image = solver->result =
+        solver->result == &solver->guess ? &solver->start : &solver->guess;
     pass.writes_angular = solver->problem->mode == MODE_TIME;
     pass.reads_angular = pass.writes_angular && solver->plain_sweeps++;
     sweep_submit(solver, &pass);

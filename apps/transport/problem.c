@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CELLS_ALONG = 1000000000, MOST_ANGLES = 1024, MOST_HISTORY = 100 };
+enum { MOST_CELLS_ALONG = 1000000000, MOST_ANGLES = 1024 };
 enum { MOST_REPEATS = 1000000000 }; /* of iterations, and of time steps */
 
 static const struct problem defaults = {

@@ -7,6 +7,8 @@
 
 enum { AXES = 3, LOW = 0, HIGH = 1 };
 
+enum { MOST_HISTORY = 100 };
+
 enum mode { MODE_FIXED, MODE_EIGENVALUE, MODE_TIME };
 
 /* As the file names the modes, and then NULL. */

@@ -54,7 +54,8 @@ static void cut_work(struct solver *solver)
         solver->resources.gpus = 0;
     solver->batches = cuts_choose(&solver->grid, &tables, &solver->resources, options->block_side);
     solver->largest = cuts_largest_block(&solver->grid, &tables);
-    solver->parts = (int)least_of(MOST_PARTS, parts_of(block_cells(&solver->largest), VALUES_A_PART));
+    solver->parts =
+        (int)least_of(MOST_PARTS, parts_of(block_cells(&solver->largest), VALUES_A_PART));
     find_near_blocks(solver);
 }
 
@@ -135,7 +136,8 @@ static struct iterate create_iterate(struct solver *solver, sluice_fill *fill)
     for (int axis = 0; axis < AXES; axis++) {
         if (!lags_along(&solver->grid, axis))
             continue;
-        spec = spec_for(solver, block_face(largest, axis) * batch_lanes(solver), stage_count(solver));
+        spec =
+            spec_for(solver, block_face(largest, axis) * batch_lanes(solver), stage_count(solver));
         spec.fill = fill;
         iterate.lagged[axis] = create(solver, spec);
     }
@@ -206,7 +208,8 @@ static sluice_status create_data(struct solver *solver)
     solver->sums = create(solver, spec_for(solver, SUM_COUNT + solver->problem->history, 1));
     if (solver->resources.gpus) {
         solver->scratch = create(solver, spec_for(solver, batch, 1));
-        solver->partial_sums = create(solver, spec_for(solver, (int64_t)solver->parts * SUM_COUNT, 1));
+        solver->partial_sums =
+            create(solver, spec_for(solver, (int64_t)solver->parts * SUM_COUNT, 1));
     }
     if (solver->problem->mode == MODE_TIME) {
         solver->angular = create(solver, spec_for(solver, batch, stage_count(solver)));
@@ -235,7 +238,7 @@ sluice_status solver_create(sluice_flow *flow, const struct problem *problem,
     sluice_module *module = NULL;
     status = count_resources(flow, &solver->resources);
     if (!status)
-        status = gpu_load(flow, &module);
+        status = gpu_load_kernels(flow, &module);
     if (!status) {
         cut_work(solver);
         solver->largest.module = module;
@@ -260,8 +263,8 @@ void solver_destroy(struct solver *solver)
 {
     if (!solver)
         return;
-    sluice_data *const all[] = {solver->tables,  solver->materials, solver->emission,
-                                solver->sums,    solver->outflow,   solver->angular,
+    sluice_data *const all[] = {solver->tables,  solver->materials,   solver->emission,
+                                solver->sums,    solver->outflow,     solver->angular,
                                 solver->scratch, solver->partial_sums};
     for (size_t i = 0; i < sizeof all / sizeof(sluice_data *); i++)
         sluice_data_destroy(all[i]);

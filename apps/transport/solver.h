@@ -18,7 +18,7 @@ enum coupling {
 struct solver_options {
     enum coupling coupling;
     int64_t block_side; /* the most cells along a block */
-    int domains;        /* cut the grid as for so many ranks, which are dealt out to the real ones */
+    int domains; /* cut the grid as for so many ranks, which are dealt out to the real ones */
     /* Called on every rank after each iteration; `step` counts from 1, or is 0 without time. */
     void (*watch)(void *context, int64_t step, int64_t iteration, double residual);
     void *watch_context;

@@ -22,7 +22,7 @@ struct solver {
     struct grid grid;
     struct batches batches;
     struct block largest;
-    int64_t first_block, end_block; /* of this rank */
+    int64_t first_block, end_block;   /* of this rank */
     struct spot near_first, near_end; /* around those blocks, and their neighbours */
     int parts;                        /* of a GPU's sums */
 

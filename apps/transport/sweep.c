@@ -1,4 +1,5 @@
-/* Sweeps, as a serial loop over octants, batches and blocks. The wavefronts follow from the faces. */
+/* Sweeps, as a serial loop over octants, batches and blocks. The wavefronts follow from the faces.
+ */
 #include "sweep.h"
 
 /* A block's turn is its sweep, and a copy of each lagged face. */
@@ -19,11 +20,12 @@ double sweep_flops(const struct solver *solver, bool reads_angular)
 
 static void submit_emission(const struct solver *solver, const struct pass *pass, int64_t block)
 {
-    struct job job = {.work = {.kind = WORK_EMIT,
-                               .emit = {.block = block_at(solver, grid_spot_of(&solver->grid, block)),
-                                        .source_factor = pass->source_factor,
-                                        .fission_factor = pass->fission_factor,
-                                        .clips = solver->problem->fixup}}};
+    struct job job = {
+        .work = {.kind = WORK_EMIT,
+                 .emit = {.block = block_at(solver, grid_spot_of(&solver->grid, block)),
+                          .source_factor = pass->source_factor,
+                          .fission_factor = pass->fission_factor,
+                          .clips = solver->problem->fixup}}};
     const struct emit *emit = &job.work.emit;
     job_add_block(&job, solver, block, &emit->block);
     job_add(&job, SLUICE_READ(pass->guess->flux, 0, block), &emit->flux, 0);
@@ -67,9 +69,11 @@ static void add_inflow(struct job *job, const struct turn *turn, const struct li
     const bool may_travel = from->leaves_domain ||
                             (block != turn->block && solver->resources.gpus > solver->grid.ranks);
     if (from->kind == LINK_LAGGED)
-        job_add(job, SLUICE_READ(turn->pass->guess->lagged[axis], turn->stage, turn->block), field, 0);
+        job_add(job, SLUICE_READ(turn->pass->guess->lagged[axis], turn->stage, turn->block), field,
+                0);
     else if (from->kind == LINK_DIRECT && may_travel)
-        job_add(job, SLUICE_READ_FACE(solver->outflow, stage, block, solver->faces[axis]), field, 0);
+        job_add(job, SLUICE_READ_FACE(solver->outflow, stage, block, solver->faces[axis]), field,
+                0);
     else if (from->kind == LINK_DIRECT)
         job_add(job, SLUICE_READ(solver->outflow, stage, block), field, solver->face_starts[axis]);
 }
@@ -107,7 +111,8 @@ static void submit_lagged(const struct turn *turn, const struct link *to, int ax
     job_add(&job, SLUICE_READ_FACE(solver->outflow, turn->stage, turn->block, solver->faces[axis]),
             &sum->terms[0], 0);
     if (turn->pass->start)
-        job_add(&job, SLUICE_READ(turn->pass->start->lagged[axis], stage, block), &sum->terms[1], 0);
+        job_add(&job, SLUICE_READ(turn->pass->start->lagged[axis], stage, block), &sum->terms[1],
+                0);
     job_submit_at(&job, solver, block, 0);
 }
 

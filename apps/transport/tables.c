@@ -34,13 +34,13 @@ static void fill_material(const struct tables *tables, const struct material *ma
     for (int group = 0; group < groups; group++)
         all_chi += material->chi[group];
     for (int group = 0; group < groups; group++) {
-        const double properties[PROPERTIES] = {
-            [TOTAL] = material->total[group],
-            [SOURCE] = material->source[group],
-            [NU_FISSION] = material->nu_fission[group],
-            [CHI] = material->chi[group],
-            [EMISSION] = all_chi * material->nu_fission[group],
-            [ABSORPTION] = absorption_of(material, groups, group)};
+        const double properties[PROPERTIES] = {[TOTAL] = material->total[group],
+                                               [SOURCE] = material->source[group],
+                                               [NU_FISSION] = material->nu_fission[group],
+                                               [CHI] = material->chi[group],
+                                               [EMISSION] = all_chi * material->nu_fission[group],
+                                               [ABSORPTION] =
+                                                   absorption_of(material, groups, group)};
         for (int property = 0; property < PROPERTIES; property++)
             data[property_at(tables, property, group) + index] = properties[property];
         for (int from = 0; from < groups; from++)

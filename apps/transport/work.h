@@ -51,7 +51,8 @@ SHARED int64_t property_at(const struct tables *tables, int property, int64_t gr
 /* A value for each group that scatters into this one. */
 SHARED int64_t scatter_at(const struct tables *tables, int64_t material, int64_t group)
 {
-    return property_at(tables, PROPERTIES, 0) + (material * tables->groups + group) * tables->groups;
+    return property_at(tables, PROPERTIES, 0) +
+           (material * tables->groups + group) * tables->groups;
 }
 
 SHARED int64_t tables_length(const struct tables *tables)
@@ -107,7 +108,7 @@ struct emit {
 struct sweep {
     struct block block;
     const double *emission;
-    double *flux; /* is added to */
+    double *flux;                /* is added to */
     const double *inflow[SPACE]; /* NULL for none */
     double *outflow[SPACE];
     const double *before; /* the angular flux of the last time step, or NULL */

@@ -7,12 +7,12 @@
 enum { MOST_SWEEPS = 20000 };
 
 /* The positive Gauss-Legendre points and their weights (Abramowitz and Stegun, table 25.4). */
-static const double gauss[3][3][2] = {{{0.577350269189626, 1}},
-                                      {{0.339981043584856, 0.652145154862546},
-                                       {0.861136311594053, 0.347854845137454}},
-                                      {{0.238619186083197, 0.467913934572691},
-                                       {0.661209386466265, 0.360761573048139},
-                                       {0.932469514203152, 0.171324492379170}}};
+static const double gauss[3][3][2] = {
+    {{0.577350269189626, 1}},
+    {{0.339981043584856, 0.652145154862546}, {0.861136311594053, 0.347854845137454}},
+    {{0.238619186083197, 0.467913934572691},
+     {0.661209386466265, 0.360761573048139},
+     {0.932469514203152, 0.171324492379170}}};
 
 struct plain {
     const struct problem *problem;
@@ -48,8 +48,8 @@ static void paint(struct plain *plain)
 {
     const struct problem *problem = plain->problem;
     for (int64_t cell = 0; cell < plain->cells; cell++) {
-        for (const struct region *r = problem->regions; r < problem->regions + problem->region_count;
-             r++) {
+        for (const struct region *r = problem->regions;
+             r < problem->regions + problem->region_count; r++) {
             bool is_inside = true;
             for (int axis = 0; axis < AXES; axis++)
                 is_inside &= coordinate(problem, cell, axis) >= r->first[axis] &&
@@ -130,9 +130,10 @@ static void sweep_ray(struct plain *plain, int64_t ray)
         }
         const int64_t at = ray * plain->cells + cell;
         const double gain = plain->emission[group * plain->cells + cell] + rate * plain->before[at];
-        plain->angular[at] = balance_cell(gain, material_at(plain, cell)->total[group] + rate, k, in,
-                                          &plain->faces[at * AXES], p->fixup);
-        plain->next[group * plain->cells + cell] += point[1] / 2 / p->azimuthal * plain->angular[at];
+        plain->angular[at] = balance_cell(gain, material_at(plain, cell)->total[group] + rate, k,
+                                          in, &plain->faces[at * AXES], p->fixup);
+        plain->next[group * plain->cells + cell] +=
+            point[1] / 2 / p->azimuthal * plain->angular[at];
     }
 }
 

@@ -1,4 +1,5 @@
-/* An independent answer: unaccelerated iteration over every direction of the sphere, in plain loops. */
+/* An independent answer: unaccelerated iteration over every direction of the sphere, in plain
+ * loops. */
 #ifndef SLUICE_TESTS_TRANSPORT_REFERENCE_H
 #define SLUICE_TESTS_TRANSPORT_REFERENCE_H
 
