@@ -21,6 +21,7 @@ endfunction()
 
 install(DIRECTORY include/sluice TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY examples/transport DESTINATION ${CMAKE_INSTALL_DATADIR}/sluice/examples)
 sluice_install_library(sluice)
 sluice_install_pc(sluice "A dataflow runtime for cores, GPUs and clusters" -lsluice)
 

@@ -12,16 +12,18 @@ enum { MOST_OPERANDS = 2 };
 struct request {
     const char *operands[MOST_OPERANDS]; /* NULL where none was given */
     const char *output;
-    int64_t order, tasks, repeat;
+    int64_t order, tasks, repeat, tile;
     sluice_type type;
     sluice_method method; /* 0 leaves the choice to the command */
     bool is_mixed;
+    int coupling;
 };
 
 struct command {
     const char *group, *name; /* "bench" and "tasks"; the group may be NULL */
     const char *synopsis, *summary, *details;
-    unsigned options; /* a bit for each that it takes, beyond the common ones */
+    unsigned options;        /* a bit for each that it takes, beyond the common ones */
+    const char *output_help; /* for -o, if the result is no matrix */
     int most_operands;
     /* Check the arguments and fill in the request, before the flow starts. May be NULL. */
     sluice_status (*prepare)(const struct arguments *arguments, struct request *request);
@@ -31,9 +33,9 @@ struct command {
 
 #define OPTION_BIT(option) (1U << (option))
 
-extern const struct command solve_command, multiply_command, bench_cholesky_command,
-    bench_lu_command, bench_qr_command, bench_gemm_command, bench_tasks_command, bench_pack_command,
-    bench_halo_command, info_command;
+extern const struct command solve_command, multiply_command, transport_command,
+    bench_cholesky_command, bench_lu_command, bench_qr_command, bench_gemm_command,
+    bench_tasks_command, bench_pack_command, bench_halo_command, info_command;
 
 /* Only for help and options: run_if_asked() does its work. */
 extern const struct command run_program_command;

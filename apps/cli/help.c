@@ -19,17 +19,21 @@ static void print_command(const struct command *command)
     if (!command->options)
         return;
     puts("Options:");
-    for (enum option option = 0; option < FIRST_COMMON_OPTION; option++)
+    for (enum option option = 0; option < FIRST_COMMON_OPTION; option++) {
+        struct option_spec spec = option_specs[option];
+        if (option == OPTION_OUTPUT && command->output_help)
+            spec.help = command->output_help;
         if (command->options & OPTION_BIT(option))
-            print_option(&option_specs[option]);
+            print_option(&spec);
+    }
     puts("");
 }
 
 static void print_overview(void)
 {
     puts("Usage: [mpirun -n P] sluice COMMAND [OPTION...]\n\n"
-         "Sluice solves dense systems and multiplies matrices on every core, GPU and MPI\n"
-         "rank that it is given, and speeds up MPI programs.\n\n"
+         "Sluice solves dense systems and radiation transport, and multiplies matrices, on\n"
+         "every core, GPU and MPI rank that it is given, and speeds up MPI programs.\n\n"
          "Commands ('sluice COMMAND --help' says more):");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-23s %s\n", (*command)->synopsis, (*command)->summary);

@@ -13,6 +13,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_METHOD] = {NULL, "--method", "NAME", "auto (the default), cholesky, lu or qr"},
     [OPTION_PRECISION] = {NULL, "--precision", "NAME",
                           "full (the default), or mixed: factor in single, and refine"},
+    [OPTION_COUPLING] = {NULL, "--coupling", "NAME",
+                         "pipeline (the default), or jacobi: lag the ranks' borders"},
     [OPTION_ORDER] = {"-n", NULL, "N", "the number of rows and columns"},
     [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
@@ -130,6 +132,12 @@ sluice_status option_choice(const struct arguments *arguments, enum option optio
     }
     return sluice_fail(SLUICE_EINVAL, "%s '%s' is not available: choose %s", option_name(option),
                        text, list);
+}
+
+const char *option_or_variable(const struct arguments *arguments, enum option option,
+                               const char *variable)
+{
+    return arguments->values[option] ? arguments->values[option] : getenv(variable);
 }
 
 sluice_status option_switch(const struct arguments *arguments, enum option option,

@@ -10,6 +10,7 @@ enum option {
     OPTION_OUTPUT,
     OPTION_METHOD,
     OPTION_PRECISION,
+    OPTION_COUPLING,
     OPTION_ORDER,
     OPTION_TYPE,
     OPTION_TASKS,
@@ -61,6 +62,10 @@ sluice_status option_number(const struct arguments *arguments, enum option optio
                             int64_t most, int64_t *out);
 sluice_status option_choice(const struct arguments *arguments, enum option option,
                             const char *const choices[], int *out);
+
+/* The option's text, or else its variable's, or else NULL. */
+const char *option_or_variable(const struct arguments *arguments, enum option option,
+                               const char *variable);
 
 /* A switch is on if it is given, or if its variable says so. */
 sluice_status option_switch(const struct arguments *arguments, enum option option,

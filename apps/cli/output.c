@@ -22,7 +22,7 @@ sluice_status output_prepare(const struct arguments *arguments, struct request *
     return SLUICE_OK;
 }
 
-static bool is_same_file(const char *output, const char *input)
+bool is_same_file(const char *output, const char *input)
 {
     struct stat a;
     struct stat b;

@@ -5,6 +5,9 @@
 #include "command.h"
 #include "report.h"
 
+/* Whether writing `output` would destroy `input`, which may be "-". */
+bool is_same_file(const char *output, const char *input);
+
 /* Take -o, and refuse two operands that are both standard input. */
 sluice_status output_prepare(const struct arguments *arguments, struct request *request);
 

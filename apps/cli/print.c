@@ -17,6 +17,16 @@ sluice_status print_object(const struct session *session, json_t *object, FILE *
     return SLUICE_OK;
 }
 
+json_t *add_entries(json_t *object, const struct json_entry entries[], size_t count)
+{
+    int failed = 0;
+    for (size_t i = 0; i < count; i++)
+        failed |= json_object_set_new(object, entries[i].key, entries[i].value);
+    if (failed)
+        json_decref(object);
+    return failed ? NULL : object;
+}
+
 json_t *number_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -10,6 +10,14 @@
 /* Print `object` with the flow's "ranks", "threads" and "gpus" added, and free it. */
 sluice_status print_object(const struct session *session, json_t *object, FILE *stream);
 
+struct json_entry {
+    const char *key;
+    json_t *value;
+};
+
+/* Give `object` the entries' values, and return it; without memory, free all and return NULL. */
+json_t *add_entries(json_t *object, const struct json_entry entries[], size_t count);
+
 /* Null for NaN and infinity, which JSON lacks. */
 json_t *number_or_null(double value);
 

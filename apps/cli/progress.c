@@ -54,7 +54,16 @@ static void describe_time_left(double seconds, char *text, size_t capacity)
         snprintf(text, capacity, "%ld h %02ld min left", whole / 3600, whole / 60 % 60);
 }
 
-static void draw(const char *label, double fraction, double elapsed)
+void progress_show_text(struct progress *progress, const char *text)
+{
+    char line[160];
+    snprintf(line, sizeof line, "%-10s %s", progress->label, text);
+    /* A line that wraps could not be redrawn. */
+    fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+    progress->is_drawn = true;
+}
+
+static void draw(struct progress *progress, double fraction, double elapsed)
 {
     static const char bar[] = "##############################";
     const int width = (int)strlen(bar);
@@ -62,11 +71,10 @@ static void draw(const char *label, double fraction, double elapsed)
     if (fraction > 0)
         describe_time_left(elapsed * (1 - fraction) / fraction, left, sizeof left);
 
-    char line[128];
-    snprintf(line, sizeof line, "%-10s [%-*.*s] %2.0f%%  %s", label, width, (int)(fraction * width),
-             bar, floor(100 * fraction), left);
-    /* A line that wraps could not be redrawn. */
-    fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+    char text[128];
+    snprintf(text, sizeof text, "[%-*.*s] %2.0f%%  %s", width, (int)(fraction * width), bar,
+             floor(100 * fraction), left);
+    progress_show_text(progress, text);
 }
 
 void progress_update(void *context, double finished_cost)
@@ -82,6 +90,5 @@ void progress_update(void *context, double finished_cost)
         return;
     /* This rank's share of the cost is only an estimate, so the bar never claims the end. */
     const double fraction = fmin((finished_cost - progress->first_cost) / progress->cost, 0.99);
-    draw(progress->label, fraction, elapsed);
-    progress->is_drawn = true;
+    draw(progress, fraction, elapsed);
 }

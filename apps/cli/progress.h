@@ -24,6 +24,9 @@ void progress_begin(struct progress *progress, const char *label, double cost);
 /* A sluice_watcher, whose context is a struct progress. */
 void progress_update(void *context, double finished_cost);
 
+/* Draw the label and `text`, for a phase whose cost is not known. */
+void progress_show_text(struct progress *progress, const char *text);
+
 void progress_erase(struct progress *progress);
 
 #endif

@@ -84,10 +84,7 @@ static json_t *busy_as_json(const struct measurement *measurement)
 json_t *usage_add_to(json_t *object, const struct usage *usage)
 {
     const struct measurement *measurement = &usage->measurement;
-    const struct {
-        const char *key;
-        json_t *value;
-    } entries[] = {
+    const struct json_entry entries[] = {
         {"seconds", number_or_null(measurement->seconds)},
         {"gflops", number_or_null(gflops(usage))},
         {"bytes", bytes_as_json(usage)},
@@ -97,12 +94,7 @@ json_t *usage_add_to(json_t *object, const struct usage *usage)
         {"busy", busy_as_json(measurement)},
         {"limited_by", json_string(verdict_on(usage).word)},
     };
-    int failed = 0;
-    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++)
-        failed |= json_object_set_new(object, entries[i].key, entries[i].value);
-    if (failed)
-        json_decref(object);
-    return failed ? NULL : object;
+    return add_entries(object, entries, sizeof entries / sizeof *entries);
 }
 
 struct size_text {

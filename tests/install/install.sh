@@ -33,6 +33,7 @@ install_and_move() {
 check_contents() {
     local library
     expect threads "$PREFIX/bin/sluice" info
+    expect balance "$PREFIX/bin/sluice" transport "$PREFIX/share/sluice/examples/transport/reed.json"
     expect "libsluice.so.0 => $PREFIX/" ldd "$PREFIX/bin/sluice"
     for library in "${linked_libraries[@]}"; do
         [[ $(dynamic "$library") =~ soname:\ \[libsluice[a-z_]*\.so\.[0-9]+\] ]] ||
@@ -42,7 +43,8 @@ check_contents() {
         fail 'libsluice links MPI or CUDA'
     ! grep . <(find "$PREFIX" ! -type d ! -path "$PREFIX/bin/sluice" ! -name 'libsluice*.so*' \
         ! -path '*/include/sluice/*.h' ! -name 'sluice*.pc' ! -name 'sluice-*.cmake' \
-        ! -name LICENSE) || fail 'these files, such as the CUDA double, must not be installed'
+        ! -path '*/examples/transport/*' ! -name LICENSE) ||
+        fail 'these files, such as the CUDA double, must not be installed'
 }
 
 # All that the headers declare is exported, and nothing else.
