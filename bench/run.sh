@@ -4,8 +4,10 @@ set -uo pipefail
 
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
-    paced_cholesky paced_lu paced_qr paced_gemm paced_stream
-    gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack)
+    sweep sweep_ranks sweep_spill sweep_coupling
+    paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep
+    gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack
+    gpu_sweep)
 unmeasured=77
 
 usage() {
@@ -36,6 +38,10 @@ run_benchmark() {
     ranks*)
         launcher=("$two_ranks")
         needs="Open MPI and its ScaLAPACK"
+        ;;
+    sweep_ranks)
+        launcher=("$two_ranks")
+        needs="Open MPI"
         ;;
     gpu_* | paced_*) needs="the CUDA toolkit" ;;
     *) needs="SLUICE_BENCH=ON" ;;

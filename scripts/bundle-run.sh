@@ -121,7 +121,7 @@ run_benchmark() {
 }
 
 # The shortest benchmarks come first and the longest last. Finished rows are kept if time runs out.
-known=(tests fusion halo pack)
+known=(tests fusion halo pack sweep)
 for program in "$here"/bin/bench_gpu_*; do
     part=${program##*/bench_gpu_}
     part=${part%_mpich}
