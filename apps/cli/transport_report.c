@@ -49,10 +49,9 @@ static json_t *as_json(const struct transport_report *report, const struct usage
         {"iterations", json_integer(outcome->iterations)},
         {"sweeps", json_integer(outcome->sweeps)},
         {"residual", number_or_null(outcome->residual)},
-        {"balance", number_or_null(outcome->balance.error)},
+        {"balance", number_or_null(fabs(outcome->balance.error))},
         {"particles", particles_as_json(&outcome->balance)},
         {"negative_fluxes", json_integer(outcome->negative_fluxes)},
-        {"least_flux", number_or_null(outcome->least_flux)},
         {"unknowns_per_second", number_or_null(unknowns_per_second(report))},
     };
     json_t *object = add_entries(json_object(), entries, sizeof entries / sizeof *entries);
@@ -93,7 +92,7 @@ static void print_particles(const struct problem *problem, const struct balance 
     printf("\n%-16s%.7g absorbed, %.7g leaked", "losses", balance->absorption, balance->leakage);
     if (problem->mode == MODE_TIME)
         printf(", %.7g left for the next step", balance->stored);
-    printf("\n%-16s%.2e\n", "balance", balance->error);
+    printf("\n%-16s%.2e\n", "balance", fabs(balance->error));
 }
 
 static void print_results(const struct transport_report *report)

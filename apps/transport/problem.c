@@ -1,6 +1,7 @@
 /* A problem from JSON text: its grid, angles and mode, and whether the whole makes sense. */
 #include "problem_parts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,10 +151,13 @@ static sluice_status check_sources(const struct problem *problem)
 {
     const struct material *emitter = NULL;
     bool fissions = false;
+    double strongest = 0;
     for (int m = 0; m < problem->material_count; m++) {
         const struct material *material = &problem->materials[m];
         if (!emitter && any_positive(material->source, problem->groups))
             emitter = material;
+        for (int g = 0; g < problem->groups; g++)
+            strongest = fmax(strongest, material->source[g]);
         fissions |= any_positive(material->nu_fission, problem->groups);
     }
     if (problem->mode != MODE_EIGENVALUE && !emitter)
@@ -166,6 +170,9 @@ static sluice_status check_sources(const struct problem *problem)
         return sluice_fail(SLUICE_EINPUT,
                            "the eigenvalue mode takes no source, but materials.%.64s has one",
                            emitter->name);
+    if (emitter && strongest < 1 / LARGEST_NUMBER)
+        return sluice_fail(SLUICE_EINPUT, "the largest source is %g, but must be at least 1e-30",
+                           strongest);
     return SLUICE_OK;
 }
 

@@ -126,6 +126,7 @@ static const char *const faults[][2] = {
                                  "true"},
     {"{'fixup': 1}", "fixup must be true or false, not 1"},
     {FUEL("'source': [0, 0]"), "no cell has a source"},
+    {FUEL("'source': [0, 1e-200]"), "the largest source is 1e-200, but must be at least 1e-30"},
     {"{'mode': 'eigenvalue'}", "the eigenvalue mode needs fission"},
     {"{'mode': 'eigenvalue', 'materials': {'fuel': {'nu_fission': [1, 1], 'chi': [1, 0]}}}",
      "takes no source, but materials.fuel has one"},
