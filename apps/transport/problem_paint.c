@@ -91,7 +91,7 @@ static sluice_status look_at(const struct painting *painting, const struct piece
                              struct region cells)
 {
     const struct region *regions = painting->problem->regions;
-    struct piece piece = {cells, malloc((size_t)outer->count * sizeof(int)), 0};
+    struct piece piece = {cells, malloc(((size_t)outer->count + 1) * sizeof(int)), 0};
     if (!piece.regions)
         return no_memory_for_problem();
     bool is_covered = false, has_news = false;

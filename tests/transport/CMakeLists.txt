@@ -15,6 +15,11 @@ foreach(name agreement files published results)
   add_dependencies(test_transport_${name} sluice_cli)
   sluice_add_test(transport_${name} COMMAND test_transport_${name} ENVIRONMENT SLUICE_GPUS=0)
 endforeach()
+if(NOT SLUICE_SANITIZE) # a sanitizer must be loaded before any shim
+  set(shim $<TARGET_FILE:cli_scratch_shim>)
+endif()
+target_compile_definitions(test_transport_files PRIVATE SHIM="${shim}")
+add_dependencies(test_transport_files cli_scratch_shim)
 sluice_add_test(hardware_transport COMMAND test_transport_agreement LABELS gpu)
 
 if(SLUICE_MPI_FLAVOURS)

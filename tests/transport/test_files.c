@@ -141,6 +141,21 @@ static void only_success_replaces_a_file(void **state)
     assert_true(facts.st_size > 8000 * 8 && (facts.st_mode & 0777) == 0660);
 }
 
+static void a_disk_that_fills_up_is_an_error(void **state)
+{
+    (void)state;
+    if (!*SHIM)
+        skip();
+    save_numbered_cells();
+    file_write("kept.npy", "earlier");
+    assert_refused(run(3,
+                       "LD_PRELOAD=%s SHIM_FOLDER=/.sluice- SHIM_FAULT=full SHIM_AFTER=9 "
+                       "sluice transport p.json -o kept.npy --tile 2",
+                       SHIM),
+                   3, "cannot write kept.npy: No space left on device");
+    assert_kept();
+}
+
 int main(int argc, char *argv[])
 {
     run_setup(argc, argv);
@@ -149,6 +164,7 @@ int main(int argc, char *argv[])
         cmocka_unit_test(vti_has_an_array_for_each_group),
         cmocka_unit_test(bad_paths_are_refused),
         cmocka_unit_test(only_success_replaces_a_file),
+        cmocka_unit_test(a_disk_that_fills_up_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
