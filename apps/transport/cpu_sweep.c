@@ -3,12 +3,18 @@
 
 #include <string.h>
 
-enum { HALVES = LANES / WIDTH };
+enum { HALVES = LANES / WIDTH, STRETCH = 64 /* cells of a row */ };
 
 #define SPECIALISED __attribute__((always_inline)) static inline
 #define for_halves(half) _Pragma("GCC unroll 2") for (int(half) = 0; (half) < HALVES; (half)++)
 
 typedef int64_t mask __attribute__((vector_size(sizeof(vector))));
+
+#ifdef __clang__
+#define SHUFFLED __builtin_shufflevector
+#else
+#define SHUFFLED(a, b, ...) __builtin_shuffle(a, b, (mask){__VA_ARGS__})
+#endif
 
 struct pack {
     vector half[HALVES];
@@ -125,8 +131,9 @@ struct place {
     struct pack *y, *z;
 };
 
+/* `twice_sum` gets the weighted fluxes, which are yet to be added across. */
 SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct place at,
-                                struct version version, bool fixup)
+                                struct version version, bool fixup, vector *twice_sum)
 {
     const struct pack *directions = slot->directions;
     const double emission = slot->emission[at.cell];
@@ -163,36 +170,63 @@ SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct
             slot->angular[at.in_order].half[h] = 0.5 * cell.twice_flux;
         weighted[h] = directions[WEIGHTS].half[h] * cell.twice_flux;
     }
-    const vector sum = weighted[0] + weighted[1];
-    slot->flux[at.cell] += 0.5 * ((sum[0] + sum[2]) + (sum[1] + sum[3]));
+    *twice_sum = weighted[0] + weighted[1];
+}
+
+/* Adding across four vectors at once takes few shuffles, and keeps them out of the sweep's chain. */
+SPECIALISED void add_to_flux(double *flux, const vector twice_sums[], int64_t count)
+{
+    int64_t i = 0;
+    for (; i + WIDTH <= count; i += WIDTH) {
+        const vector a = twice_sums[i];
+        const vector b = twice_sums[i + 1];
+        const vector c = twice_sums[i + 2];
+        const vector d = twice_sums[i + 3];
+        const vector ab = SHUFFLED(a, b, 0, 4, 2, 6) + SHUFFLED(a, b, 1, 5, 3, 7);
+        const vector cd = SHUFFLED(c, d, 0, 4, 2, 6) + SHUFFLED(c, d, 1, 5, 3, 7);
+        *(vector *)(flux + i) += 0.5 * (SHUFFLED(ab, cd, 0, 1, 4, 5) + SHUFFLED(ab, cd, 2, 3, 6, 7));
+    }
+    for (; i < count; i++) {
+        const vector a = twice_sums[i];
+        flux[i] += 0.5 * ((a[0] + a[1]) + (a[2] + a[3]));
+    }
+}
+
+SPECIALISED void sweep_row(const struct sweep *sweep, const struct slot *slot, struct row *row,
+                           int j, int k, struct version version)
+{
+    const int32_t *materials = sweep->block.materials;
+    const int64_t nx = sweep->block.sides[0];
+    const int64_t number = j + (int64_t)sweep->block.sides[1] * k;
+    const int64_t step = sweep->runs_down[0] ? -1 : 1;
+    const bool fixup = sweep->fixup;
+    const int64_t start = sweep_cell(sweep, 0, j, k);
+    row->x = slot->faces[0][number];
+    for (int64_t first = 0; first < nx; first += STRETCH) {
+        const int64_t count = nx - first < STRETCH ? nx - first : STRETCH;
+        const int64_t lowest = start + step * (step < 0 ? first + count - 1 : first);
+        vector twice_sums[STRETCH] __attribute__((aligned(sizeof(vector))));
+        for (int64_t i = first; i < first + count; i++) {
+            const struct place at = {start + i * step, i + nx * number,
+                                     version.dimensions > 1 ? &slot->faces[1][i + nx * k] : NULL,
+                                     version.dimensions > 2 ? &slot->faces[2][i + nx * j] : NULL};
+            if (__builtin_expect(materials[at.cell] != row->material, 0))
+                enter_material(row, slot, materials[at.cell]);
+            sweep_one_cell(slot, row, at, version, fixup, &twice_sums[at.cell - lowest]);
+        }
+        add_to_flux(slot->flux + lowest, twice_sums, count);
+    }
+    slot->faces[0][number] = row->x;
 }
 
 SPECIALISED void sweep_slot(const struct sweep *sweep, int index, struct version version)
 {
     const struct slot slot = slot_of(sweep, index);
-    const int32_t *materials = sweep->block.materials;
-    const int64_t nx = sweep->block.sides[0];
-    const int64_t ny = sweep->block.sides[1];
-    const int64_t step = sweep->runs_down[0] ? -1 : 1;
-    const bool fixup = sweep->fixup;
     struct row row;
     enter_material(&row, &slot, 0);
-    for (int k = 0; k < sweep->block.sides[2]; k++) {
-        for (int j = 0; j < ny; j++) {
-            const int64_t first = sweep_cell(sweep, 0, j, k);
-            row.x = slot.faces[0][j + ny * k];
-            for (int64_t i = 0; i < nx; i++) {
-                const struct place at = {first + i * step, i + nx * (j + ny * k),
-                                         version.dimensions > 1 ? &slot.faces[1][i + nx * k] : NULL,
-                                         version.dimensions > 2 ? &slot.faces[2][i + nx * j]
-                                                                : NULL};
-                if (__builtin_expect(materials[at.cell] != row.material, 0))
-                    enter_material(&row, &slot, materials[at.cell]);
-                sweep_one_cell(&slot, &row, at, version, fixup);
-            }
-            slot.faces[0][j + ny * k] = row.x;
-        }
-    }
+    for (int k = 0; k < sweep->block.sides[2]; k++)
+        for (int j = 0; j < sweep->block.sides[1]; j++)
+            sweep_row(sweep, &slot, &row, j, k, version);
 }
 
 SPECIALISED void sweep_slot_by_version(const struct sweep *sweep, int index)

@@ -11,6 +11,12 @@ void iterate_discard(const struct solver *solver, const struct iterate *iterate)
 void iterate_combine(const struct solver *solver, const struct iterate *result, int count,
                      const struct iterate *const terms[], const double factors[]);
 
+static inline void iterate_scale(const struct solver *solver, const struct iterate *result,
+                                 const struct iterate *from, double factor)
+{
+    iterate_combine(solver, result, 1, &from, &factor);
+}
+
 /* The sums of `enum sum`, over the whole grid. */
 sluice_status iterate_tally(const struct solver *solver, const struct iterate *iterate,
                             double sums[SUM_COUNT]);

@@ -9,7 +9,7 @@
 
 /* The balance is a difference of all collisions, so rounding limits it, though never beyond this.
  */
-#define BALANCE_ROUNDING (256 * DBL_EPSILON)
+#define BALANCE_ROUNDING (8 * DBL_EPSILON)
 #define WORST_BALANCE_ROUNDING 1e-6
 
 /* What the ring holds of each guess, beside its image and residual. */
@@ -23,11 +23,6 @@ struct ring {
     struct anderson anderson;
     struct memo memos[MOST_HISTORY];
 };
-
-static double losses_of(const double sums[SUM_COUNT])
-{
-    return sums[SUM_ABSORPTION] + sums[SUM_LEAKAGE] + sums[SUM_POPULATION];
-}
 
 static double gains_of(const struct iteration *iteration)
 {
@@ -89,6 +84,8 @@ static sluice_status record_residual(struct solver *solver, struct iteration *it
 
 static bool has_converged(const struct iteration *iteration)
 {
+    if (iteration->enough > 0)
+        return iteration->residual * sqrt(iteration->sums[SUM_SQUARES]) <= iteration->enough;
     const double rounding =
         BALANCE_ROUNDING * (1 + fabs(iteration->sums[SUM_COLLISIONS] / gains_of(iteration)));
     return iteration->residual <= iteration->tolerance &&
@@ -96,8 +93,7 @@ static bool has_converged(const struct iteration *iteration)
                fmax(iteration->tolerance, fmin(rounding, WORST_BALANCE_ROUNDING));
 }
 
-static void submit_guess(struct solver *solver, struct iteration *iteration,
-                         const struct ring *ring)
+static void submit_guess(struct solver *solver, struct iteration *iteration, struct ring *ring)
 {
     const struct iterate *images[MOST_HISTORY];
     double weights[MOST_HISTORY];
@@ -108,7 +104,15 @@ static void submit_guess(struct solver *solver, struct iteration *iteration,
         iteration->k += weights[i] * ring->memos[i].k;
         weights[i] *= ring->memos[i].scale;
     }
-    iterate_combine(solver, &solver->guess, ring->anderson.count, images, weights);
+    if (!iteration->seeks_k || iteration->k > 0) {
+        iterate_combine(solver, &solver->guess, ring->anderson.count, images, weights);
+        return;
+    }
+    /* The extrapolation has gone astray, so begin again with a plain step. */
+    const struct memo *memo = &ring->memos[ring->anderson.newest];
+    iterate_scale(solver, &solver->guess, solver->result, memo->scale);
+    iteration->k = fabs(memo->k);
+    ring->anderson.count = 0;
 }
 
 static sluice_status fail_to_converge(const struct iteration *iteration)

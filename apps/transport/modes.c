@@ -1,20 +1,13 @@
 /* The three kinds of problem: a fixed source, an eigenvalue, and steps in time. */
+#include "criticality.h"
 #include "iterate.h"
-#include "iteration.h"
 
 #include <math.h>
 
 /* Enough to tell whether a chain reaction dies out. */
 #define CHECK_TOLERANCE 1e-6
-
-static bool fissions(const struct problem *problem)
-{
-    for (int index = 0; index < problem->material_count; index++)
-        for (int group = 0; group < problem->groups; group++)
-            if (problem->materials[index].nu_fission[group] > 0)
-                return true;
-    return false;
-}
+/* The error of a flux over the norm of its residual, as at a scattering ratio of 0.99. */
+#define ERROR_GROWTH 100
 
 static bool loses_particles(const struct problem *problem)
 {
@@ -38,11 +31,6 @@ static double cell_volume(const struct problem *problem)
     return volume;
 }
 
-static void guess_from(struct solver *solver, const struct iterate *iterate, double factor)
-{
-    iterate_combine(solver, &solver->guess, 1, &iterate, &factor);
-}
-
 /* Add an iteration to the outcome. `scale` turns its sums into particles. */
 static void account(const struct iteration *iteration, double scale, struct outcome *outcome)
 {
@@ -53,6 +41,7 @@ static void account(const struct iteration *iteration, double scale, struct outc
     outcome->residual = iteration->residual;
     outcome->negative_fluxes = (int64_t)sums[SUM_NEGATIVES];
     outcome->least_flux = sums[SUM_LEAST];
+    outcome->flux_noise = ERROR_GROWTH * iteration->residual * sqrt(sums[SUM_SQUARES]);
     outcome->balance = (struct balance){
         .source = scale * sums[SUM_SOURCE],
         .fission = scale * sums[SUM_EMISSION] / (iteration->seeks_k ? iteration->k : 1),
@@ -63,30 +52,37 @@ static void account(const struct iteration *iteration, double scale, struct outc
         .error = fabs(error) > fabs(outcome->balance.error) ? error : outcome->balance.error};
 }
 
-static sluice_status find_k(struct solver *solver, double tolerance, struct iteration *iteration)
-{
-    *iteration = (struct iteration){.seeks_k = true, .tolerance = tolerance, .k = 1};
-    const sluice_status status = iterate_tally(solver, &solver->ones, iteration->sums);
-    if (status)
-        return status;
-    guess_from(solver, &solver->ones, 1 / iteration->sums[SUM_PRODUCTION]);
-    iterate_discard(solver, &solver->ones);
-    return iteration_run(solver, iteration);
-}
-
 static sluice_status solve_eigenvalue(struct solver *solver, struct outcome *outcome)
 {
-    struct iteration iteration;
-    const sluice_status status = find_k(solver, solver->problem->tolerance, &iteration);
+    const struct problem *problem = solver->problem;
+    if (!criticality_has_chain(problem))
+        return sluice_fail(STATUS_NO_SOLUTION, "k is 0: no neutron from fission ever comes into a "
+                                               "group with nu_fission; check chi and scatter");
+    struct criticality found;
+    struct iteration *iteration = &found.iteration;
+    sluice_status status = criticality_find(
+        solver, problem->fixup ? CHECK_TOLERANCE : problem->tolerance, &found);
+    solver->result = &solver->guess;
+    double flux_scale = 1 / cell_volume(problem);
+    if (!status && problem->fixup) {
+        outcome->iterations = outcome->sweeps = iteration->sweeps;
+        *iteration = (struct iteration){
+            .pass.fixup = true, .seeks_k = true, .tolerance = problem->tolerance, .k = iteration->k};
+        status = iteration_run(solver, iteration);
+        flux_scale /= iteration->sums[SUM_PRODUCTION];
+    }
     if (status)
         return status;
-    const double scale = 1 / iteration.sums[SUM_PRODUCTION];
-    const double flux_scale = scale / cell_volume(solver->problem);
-    account(&iteration, scale, outcome);
-    outcome->k_eff = iteration.k;
-    outcome->least_flux *= flux_scale;
-    guess_from(solver, solver->result, flux_scale);
-    solver->result = &solver->guess;
+
+    const double scale = 1 / iteration->sums[SUM_PRODUCTION];
+    account(iteration, scale, outcome);
+    outcome->sweeps += found.checking_sweeps;
+    outcome->k_eff = iteration->k;
+    outcome->k_is_doubtful = found.is_doubtful;
+    outcome->least_flux *= scale / cell_volume(problem);
+    outcome->flux_noise *= scale / cell_volume(problem);
+    iterate_scale(solver, &solver->start, solver->result, flux_scale);
+    solver->result = &solver->start;
     return SLUICE_OK;
 }
 
@@ -94,25 +90,27 @@ static sluice_status solve_eigenvalue(struct solver *solver, struct outcome *out
 static sluice_status check_subcritical(struct solver *solver, struct outcome *outcome)
 {
     const struct problem *problem = solver->problem;
-    struct iteration iteration;
-    const sluice_status status = find_k(solver, CHECK_TOLERANCE, &iteration);
+    struct criticality found;
+    const sluice_status status = criticality_find(solver, CHECK_TOLERANCE, &found);
     if (status)
         return sluice_fail(status, "in the check of criticality, %s", sluice_error_message());
-    outcome->sweeps += iteration.sweeps;
+    const double k = found.iteration.k;
+    outcome->sweeps += found.iteration.sweeps + found.checking_sweeps;
+    outcome->k_is_doubtful = found.is_doubtful;
     if (problem->mode != MODE_TIME)
-        outcome->k_eff = iteration.k;
-    if (iteration.k < 1 - CHECK_TOLERANCE)
+        outcome->k_eff = k;
+    if (k < 1 - CHECK_TOLERANCE)
         return SLUICE_OK;
     if (problem->mode == MODE_TIME)
         return sluice_fail(STATUS_NO_SOLUTION,
                            "the system is supercritical, and grows too fast for a time step of %g "
                            "(k within a step is %.6f); shorten dt",
-                           problem->dt, iteration.k);
+                           problem->dt, k);
     return sluice_fail(STATUS_NO_SOLUTION,
                        "the system is %s (k = %.6f), so a fixed source has no steady flux; use the "
                        "mode \"eigenvalue\" or \"time\"",
-                       iteration.k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical",
-                       iteration.k);
+                       k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical",
+                       k);
 }
 
 static sluice_status solve_for_source(struct solver *solver, struct iteration *iteration,
@@ -130,7 +128,10 @@ static sluice_status solve_for_source(struct solver *solver, struct iteration *i
     return SLUICE_OK;
 }
 
-static const struct pass with_sources = {.source_factor = 1, .fission_factor = 1};
+static struct pass with_sources(const struct solver *solver)
+{
+    return (struct pass){.source_factor = 1, .fission_factor = 1, .fixup = solver->problem->fixup};
+}
 
 /*
  * Store the angular flux of the step that has ended, and return the next step's pass. Unless the
@@ -139,7 +140,7 @@ static const struct pass with_sources = {.source_factor = 1, .fission_factor = 1
  */
 static struct pass begin_step(struct solver *solver, bool has_angular, struct outcome *outcome)
 {
-    struct pass pass = with_sources;
+    struct pass pass = with_sources(solver);
     pass.guess = &solver->guess;
     pass.image = &solver->start;
     pass.reads_angular = has_angular;
@@ -155,7 +156,7 @@ static struct pass begin_step(struct solver *solver, bool has_angular, struct ou
         outcome->sweeps++;
         pass = (struct pass){.start = &solver->start, .fission_factor = 1};
     }
-    guess_from(solver, solver->result, 1);
+    iterate_scale(solver, &solver->guess, solver->result, 1);
     return pass;
 }
 
@@ -163,10 +164,10 @@ static sluice_status solve_with_source(struct solver *solver, struct outcome *ou
 {
     const struct problem *problem = solver->problem;
     const bool has_time = problem->mode == MODE_TIME;
-    sluice_status status = fissions(problem) ? check_subcritical(solver, outcome) : SLUICE_OK;
+    sluice_status status = criticality_has_chain(problem) ? check_subcritical(solver, outcome) : SLUICE_OK;
     iterate_discard(solver, &solver->guess);
     struct iteration iteration = {
-        .pass = with_sources, .tolerance = problem->tolerance, .step = has_time};
+        .pass = with_sources(solver), .tolerance = problem->tolerance, .step = has_time};
     if (!status)
         status = solve_for_source(solver, &iteration, outcome);
     for (int64_t step = 2; !status && has_time && step <= problem->steps; step++) {
@@ -186,15 +187,20 @@ sluice_status solver_run(struct solver *solver, struct outcome *outcome)
     if (!loses_particles(solver->problem))
         return sluice_fail(STATUS_NO_SOLUTION, "every face reflects and nothing absorbs, so the "
                                                "particles pile up and there is no steady flux");
-    const sluice_status status = solver->problem->mode == MODE_EIGENVALUE
-                                     ? solve_eigenvalue(solver, outcome)
-                                     : solve_with_source(solver, outcome);
+    for (int i = 0; i < solver->problem->history; i++) {
+        sluice_reserve(solver->flow, solver->images[i].flux, 1);
+        sluice_reserve(solver->flow, solver->residuals[i].flux, 1);
+    }
+    sluice_status status = sluice_wait(solver->flow);
+    if (!status)
+        status = solver->problem->mode == MODE_EIGENVALUE ? solve_eigenvalue(solver, outcome)
+                                                          : solve_with_source(solver, outcome);
     return status ? status : sluice_wait(solver->flow);
 }
 
 void solver_submit_sweep(struct solver *solver)
 {
-    struct pass pass = with_sources;
+    struct pass pass = with_sources(solver);
     pass.guess = solver->result;
     pass.image = solver->result =
         solver->result == &solver->guess ? &solver->start : &solver->guess;

@@ -7,7 +7,7 @@
 
 enum { AXES = 3, LOW = 0, HIGH = 1 };
 
-enum { MOST_HISTORY = 100 };
+enum { MOST_GROUPS = 4096, MOST_HISTORY = 100 };
 
 enum mode { MODE_FIXED, MODE_EIGENVALUE, MODE_TIME };
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GROUPS = 4096, MOST_SCATTER_ENTRIES = 1 << 30 };
+enum { MOST_SCATTER_ENTRIES = 1 << 30 };
 
 /* Published values are rounded, so their sums are a little off. */
 static const double chi_slack = 1e-3;

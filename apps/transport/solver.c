@@ -211,11 +211,17 @@ static sluice_status create_data(struct solver *solver)
         solver->partial_sums =
             create(solver, spec_for(solver, (int64_t)solver->parts * SUM_COUNT, 1));
     }
-    if (solver->problem->mode == MODE_TIME) {
+    if (solver->problem->mode == MODE_TIME)
         solver->angular = create(solver, spec_for(solver, batch, stage_count(solver)));
-        if (solver->angular)
-            sluice_reserve(solver->flow, solver->angular, 1);
-    }
+    const sluice_status status = sluice_wait(solver->flow);
+    if (status)
+        return status;
+
+    sluice_data *const large[] = {solver->angular, solver->guess.flux, solver->start.flux,
+                                  solver->emission};
+    for (size_t i = 0; i < sizeof large / sizeof(sluice_data *); i++)
+        if (large[i])
+            sluice_reserve(solver->flow, large[i], 1);
     return sluice_wait(solver->flow);
 }
 

@@ -34,12 +34,14 @@ struct balance {
 
 struct outcome {
     int64_t iterations; /* of all time steps together */
-    int64_t sweeps;     /* those, the check of criticality, and two more a time step */
+    int64_t sweeps;     /* those, the checks of k and of criticality, and two more a time step */
     double residual;    /* of the last iteration, relative to the flux */
     double k_eff;       /* NaN in time mode, and if nothing fissions */
+    bool k_is_doubtful; /* a mode with a larger k could be neither found nor ruled out */
     struct balance balance;
     int64_t negative_fluxes; /* scalar fluxes of a cell and a group */
     double least_flux;       /* of those; 0 if there are none */
+    double flux_noise;       /* a flux this small may be the error of the iteration alone */
 };
 
 /* How the work was cut, and what one sweep amounts to. */

@@ -25,7 +25,7 @@ static void submit_emission(const struct solver *solver, const struct pass *pass
                  .emit = {.block = block_at(solver, grid_spot_of(&solver->grid, block)),
                           .source_factor = pass->source_factor,
                           .fission_factor = pass->fission_factor,
-                          .clips = solver->problem->fixup}}};
+                          .clips = pass->fixup}}};
     const struct emit *emit = &job.work.emit;
     job_add_block(&job, solver, block, &emit->block);
     job_add(&job, SLUICE_READ(pass->guess->flux, 0, block), &emit->flux, 0);
@@ -147,7 +147,7 @@ static int submit_turn(const struct turn *turn)
                                .sweep = {.block = block_at(solver, turn->spot),
                                          .first_slot = stage_first_slot(solver, turn->stage),
                                          .slots = stage_slots(solver, turn->stage),
-                                         .fixup = solver->problem->fixup}}};
+                                         .fixup = turn->pass->fixup}}};
     struct sweep *sweep = &job.work.sweep;
     job_add(&job, SLUICE_UPDATE(turn->pass->image->flux, 0, turn->block), &sweep->flux, 0);
     job_add(&job, SLUICE_WRITE(solver->outflow, turn->stage, turn->block), &sweep->outflow[0], 0);

@@ -10,6 +10,7 @@ struct pass {
     const struct iterate *start; /* is added to the image; or NULL */
     double source_factor, fission_factor;
     bool reads_angular, writes_angular;
+    bool fixup;
 };
 
 void sweep_submit(const struct solver *solver, const struct pass *pass);
