@@ -6,10 +6,29 @@
  */
 #define RIDGE 1e-14
 
+/* The long steps between landmarks span the slowest modes, which the last few guesses would miss. */
+enum { LANDMARK_GAP = 10, PLACES_A_LANDMARK = 3 };
+
+static int least_needed(const struct anderson *anderson)
+{
+    int oldest[2] = {-1, -1}; /* of the ordinary guesses, and of the landmarks */
+    int landmarks = 0;
+    for (int i = 0; i < anderson->count; i++) {
+        const bool is_landmark =
+            anderson->keeps_landmarks && anderson->numbers[i] % LANDMARK_GAP == 0;
+        int *known = &oldest[is_landmark];
+        landmarks += is_landmark;
+        if (*known < 0 || anderson->numbers[i] < anderson->numbers[*known])
+            *known = i;
+    }
+    return oldest[landmarks > anderson->capacity / PLACES_A_LANDMARK];
+}
+
 void anderson_advance(struct anderson *anderson)
 {
     const bool is_full = anderson->count == anderson->capacity;
-    anderson->newest = is_full ? (anderson->newest + 1) % anderson->capacity : anderson->count++;
+    anderson->newest = is_full ? least_needed(anderson) : anderson->count++;
+    anderson->numbers[anderson->newest] = anderson->guesses++;
 }
 
 void anderson_record(struct anderson *anderson, const double products[])

@@ -8,9 +8,11 @@
 
 #include "problem.h"
 
-/* The guesses lie in a ring, and the first `count` places are filled. */
+/* The first `count` places hold guesses. */
 struct anderson {
     int capacity, count, newest;
+    bool keeps_landmarks; /* some old guesses too; they mislead if the problem is far from linear */
+    int64_t guesses, numbers[MOST_HISTORY];
     double products[MOST_HISTORY][MOST_HISTORY]; /* of their residuals */
 };
 

@@ -12,14 +12,14 @@
 #define BALANCE_ROUNDING (8 * DBL_EPSILON)
 #define WORST_BALANCE_ROUNDING 1e-6
 
-/* What the ring holds of each guess, beside its image and residual. */
+/* What the history holds of each guess, beside its image and residual. */
 struct memo {
     double scale; /* of the image */
     double k;     /* that the image implies */
     double k_residual;
 };
 
-struct ring {
+struct history {
     struct anderson anderson;
     struct memo memos[MOST_HISTORY];
 };
@@ -57,25 +57,25 @@ static sluice_status sweep_and_tally(struct solver *solver, struct iteration *it
 }
 
 static sluice_status record_residual(struct solver *solver, struct iteration *iteration,
-                                     struct ring *ring)
+                                     struct history *history)
 {
-    const int newest = ring->anderson.newest;
-    const struct memo memo = ring->memos[newest] = memo_of(iteration);
+    const int newest = history->anderson.newest;
+    const struct memo memo = history->memos[newest] = memo_of(iteration);
     iterate_combine(solver, &solver->residuals[newest], 2,
                     (const struct iterate *[]){solver->result, &solver->guess},
                     (double[]){memo.scale, -1});
 
     const struct iterate *others[MOST_HISTORY];
     double products[MOST_HISTORY];
-    for (int i = 0; i < ring->anderson.count; i++)
+    for (int i = 0; i < history->anderson.count; i++)
         others[i] = &solver->residuals[i];
     const sluice_status status = iterate_products(solver, &solver->residuals[newest],
-                                                  ring->anderson.count, others, products);
+                                                  history->anderson.count, others, products);
     if (status)
         return status;
-    for (int i = 0; i < ring->anderson.count; i++)
-        products[i] += memo.k_residual * ring->memos[i].k_residual;
-    anderson_record(&ring->anderson, products);
+    for (int i = 0; i < history->anderson.count; i++)
+        products[i] += memo.k_residual * history->memos[i].k_residual;
+    anderson_record(&history->anderson, products);
 
     iteration->residual = sqrt(products[newest] / iteration->sums[SUM_SQUARES]) / fabs(memo.scale);
     iteration->balance_error = 1 - losses_of(iteration->sums) / gains_of(iteration);
@@ -93,26 +93,26 @@ static bool has_converged(const struct iteration *iteration)
                fmax(iteration->tolerance, fmin(rounding, WORST_BALANCE_ROUNDING));
 }
 
-static void submit_guess(struct solver *solver, struct iteration *iteration, struct ring *ring)
+static void submit_guess(struct solver *solver, struct iteration *iteration, struct history *history)
 {
     const struct iterate *images[MOST_HISTORY];
     double weights[MOST_HISTORY];
-    anderson_weights(&ring->anderson, weights);
+    anderson_weights(&history->anderson, weights);
     iteration->k = 0;
-    for (int i = 0; i < ring->anderson.count; i++) {
+    for (int i = 0; i < history->anderson.count; i++) {
         images[i] = &solver->images[i];
-        iteration->k += weights[i] * ring->memos[i].k;
-        weights[i] *= ring->memos[i].scale;
+        iteration->k += weights[i] * history->memos[i].k;
+        weights[i] *= history->memos[i].scale;
     }
     if (!iteration->seeks_k || iteration->k > 0) {
-        iterate_combine(solver, &solver->guess, ring->anderson.count, images, weights);
+        iterate_combine(solver, &solver->guess, history->anderson.count, images, weights);
         return;
     }
     /* The extrapolation has gone astray, so begin again with a plain step. */
-    const struct memo *memo = &ring->memos[ring->anderson.newest];
+    const struct memo *memo = &history->memos[history->anderson.newest];
     iterate_scale(solver, &solver->guess, solver->result, memo->scale);
     iteration->k = fabs(memo->k);
-    ring->anderson.count = 0;
+    history->anderson.count = 0;
 }
 
 static sluice_status fail_to_converge(const struct iteration *iteration)
@@ -127,12 +127,12 @@ static sluice_status fail_to_converge(const struct iteration *iteration)
 
 sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
 {
-    struct ring ring = {.anderson.capacity = solver->problem->history};
+    struct history history = {.anderson = {.capacity = solver->problem->history, .keeps_landmarks = !iteration->seeks_k && !iteration->pass.fixup}};
     for (;;) {
-        anderson_advance(&ring.anderson);
+        anderson_advance(&history.anderson);
         sluice_status status = sweep_and_tally(solver, iteration, ring.anderson.newest);
         if (!status)
-            status = record_residual(solver, iteration, &ring);
+            status = record_residual(solver, iteration, &history);
         if (status)
             return status;
         if (solver->options.watch)
@@ -148,6 +148,6 @@ sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
             return SLUICE_OK;
         if (iteration->sweeps >= solver->problem->max_iterations)
             return fail_to_converge(iteration);
-        submit_guess(solver, iteration, &ring);
+        submit_guess(solver, iteration, &history);
     }
 }

@@ -12,6 +12,8 @@
 
 enum { TILE_BYTES = 1 << 14 };
 
+static const char *const one_core[] = {"threads=1", "gpus=0", NULL};
+
 struct trial {
     const struct problem *problem;
     struct solver_options options;
@@ -161,6 +163,101 @@ static void simulated_ranks_need_the_same_few_sweeps(void **state)
     problem_destroy(problem);
 }
 
+/* A slab of `length` in cells of 0.5, with these materials, regions and further keys. */
+static struct problem *slab(int length, const char *materials, const char *regions, const char *more)
+{
+    char text[2048];
+    snprintf(text, sizeof text,
+             "{'grid': {'size': [1, 1, %d], 'cells': [1, 1, %d]}, 'materials': {%s},"
+             " 'regions': [%s], 'reflect': ['x-', 'x+', 'y-', 'y+'%s}",
+             length, 2 * length, materials, regions, more);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return parsed(text);
+}
+
+#define LAYER(name, from, to) "{'material': '" name "', 'box': [0, 1, 0, 1, " from ", " to "]}"
+
+/* A wide core, and far from it a thin one whose k may be larger. */
+static void the_largest_k_is_found_in_a_loosely_coupled_system(void **state)
+{
+    (void)state;
+    for (int step = 0; step < 8; step++) {
+        char materials[512];
+        snprintf(materials, sizeof materials,
+                 "'wide': {'total': [1], 'scatter': [[0.9]], 'nu_fission': [0.1], 'chi': [1]},"
+                 "'thin': {'total': [1], 'scatter': [[0.9]], 'nu_fission': [%g], 'chi': [1]},"
+                 "'water': {'total': [1], 'scatter': [[0.8]]}",
+                 0.18 + 0.02 * step);
+        struct problem *problem = slab(
+            85, materials,
+            LAYER("water", "0", "85") "," LAYER("wide", "0", "55") "," LAYER("thin", "77", "80"),
+            "], 'mode': 'eigenvalue', 'max_iterations': 100000");
+        struct trial fast = {.problem = problem};
+        struct trial plain = {.problem = problem};
+        assert_ok(solve_here(&fast, one_core));
+        problem->history = 1;
+        assert_ok(solve_here(&plain, one_core));
+        assert_below(fabs(fast.outcome.k_eff - plain.outcome.k_eff), 1e-5);
+        assert_false(fast.outcome.k_is_doubtful);
+        problem_destroy(problem);
+    }
+}
+
+static void negative_fluxes_are_counted_and_fixed_up(void **state)
+{
+    (void)state;
+    struct problem *problem = slab(10, "'lit': {'total': [1], 'source': [1]}, 'dark': {'total': [30]}",
+                                   LAYER("dark", "0", "10") "," LAYER("lit", "0", "2"), "]");
+    double k = 0;
+    problem->polar = 6;
+    double *expected = reference_solve(problem, &k);
+    struct trial trial = {.problem = problem, .expected = expected};
+    assert_ok(solve_here(&trial, one_core));
+    int64_t negatives = 0;
+    double least = 0;
+    for (int cell = 0; cell < 20; cell++) {
+        negatives += expected[cell] < 0;
+        least = fmin(least, expected[cell]);
+    }
+    assert_true(negatives > 0 && trial.outcome.negative_fluxes == negatives);
+    assert_below(fabs(trial.outcome.least_flux - least), 1e-12);
+    assert_below(trial.outcome.flux_noise, -least);
+
+    problem->fixup = true;
+    trial.expected = NULL;
+    assert_ok(solve_here(&trial, one_core));
+    check_outcome(&trial, k);
+    free(expected);
+    problem_destroy(problem);
+}
+
+static void problems_without_a_solution_say_why(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"'total': [1], 'scatter': [[0.9]], 'nu_fission': [0.2], 'chi': [1], 'source': [1]",
+         ", 'z-', 'z+']", "supercritical (k = 2.0000"},
+        {"'total': [1], 'scatter': [[0.9]], 'nu_fission': [0.1], 'chi': [1], 'source': [1]",
+         ", 'z-', 'z+']", "is critical (k = 1.0000"},
+        {"'total': [1], 'scatter': [[0.5]], 'nu_fission': [2], 'chi': [1], 'source': [1]",
+         "], 'mode': 'time', 'time': {'steps': 2, 'dt': 10, 'speed': [1]}", "shorten dt"},
+        {"'total': [1], 'scatter': [[1.1]], 'source': [1]", "]", "by scattering alone"},
+        {"'total': [1], 'scatter': [[1]], 'source': [1]", ", 'z-', 'z+']", "nothing absorbs"},
+        {"'total': [1, 1], 'scatter': [[0, 0.5], [0, 0]], 'nu_fission': [1, 0], 'chi': [0, 1]",
+         "], 'mode': 'eigenvalue'", "k is 0"},
+        {"'total': [1], 'scatter': [[0.99]], 'source': [1]", "], 'max_iterations': 3",
+         "no convergence in 3 iterations"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char material[256];
+        snprintf(material, sizeof material, "'m': {%s}", cases[i][0]);
+        struct problem *problem = slab(10, material, LAYER("m", "0", "10"), cases[i][1]);
+        assert_fails(solve_here(&(struct trial){.problem = problem}, one_core), STATUS_NO_SOLUTION,
+                     cases[i][2]);
+        problem_destroy(problem);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -169,6 +266,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_problems_match_a_plain_solver),
         cmocka_unit_test(simulated_ranks_match_it_in_any_budget),
         cmocka_unit_test(simulated_ranks_need_the_same_few_sweeps),
+        cmocka_unit_test(the_largest_k_is_found_in_a_loosely_coupled_system),
+        cmocka_unit_test(negative_fluxes_are_counted_and_fixed_up),
+        cmocka_unit_test(problems_without_a_solution_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
