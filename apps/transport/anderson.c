@@ -6,7 +6,8 @@
  */
 #define RIDGE 1e-14
 
-/* The long steps between landmarks span the slowest modes, which the last few guesses would miss. */
+/* The long steps between landmarks span the slowest modes, which the last few guesses would miss.
+ */
 enum { LANDMARK_GAP = 10, PLACES_A_LANDMARK = 3 };
 
 static int least_needed(const struct anderson *anderson)

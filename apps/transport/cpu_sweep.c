@@ -173,7 +173,8 @@ SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct
     *twice_sum = weighted[0] + weighted[1];
 }
 
-/* Adding across four vectors at once takes few shuffles, and keeps them out of the sweep's chain. */
+/* Adding across four vectors at once takes few shuffles, and keeps them out of the sweep's chain.
+ */
 SPECIALISED void add_to_flux(double *flux, const vector twice_sums[], int64_t count)
 {
     int64_t i = 0;
@@ -184,7 +185,8 @@ SPECIALISED void add_to_flux(double *flux, const vector twice_sums[], int64_t co
         const vector d = twice_sums[i + 3];
         const vector ab = SHUFFLED(a, b, 0, 4, 2, 6) + SHUFFLED(a, b, 1, 5, 3, 7);
         const vector cd = SHUFFLED(c, d, 0, 4, 2, 6) + SHUFFLED(c, d, 1, 5, 3, 7);
-        *(vector *)(flux + i) += 0.5 * (SHUFFLED(ab, cd, 0, 1, 4, 5) + SHUFFLED(ab, cd, 2, 3, 6, 7));
+        *(vector *)(flux + i) +=
+            0.5 * (SHUFFLED(ab, cd, 0, 1, 4, 5) + SHUFFLED(ab, cd, 2, 3, 6, 7));
     }
     for (; i < count; i++) {
         const vector a = twice_sums[i];

@@ -1,8 +1,8 @@
 /*
- * The accelerated iteration converges to some mode, which in a loosely coupled system need not be the
- * one of the largest k. So each is checked: with slightly less fission the system must be subcritical,
- * and then its response to a source everywhere is positive everywhere. Where it is negative, a mode of
- * larger k lives, and the search goes on from there.
+ * The accelerated iteration converges to some mode, which in a loosely coupled system need not be
+ * the one of the largest k. So each is checked: with slightly less fission the system must be
+ * subcritical, and then its response to a source everywhere is positive everywhere. Where it is
+ * negative, a mode of larger k lives, and the search goes on from there.
  */
 #include "criticality.h"
 
@@ -12,7 +12,8 @@
 
 /* No k lies more than this above the one that is found. */
 #define MARGIN 1e-4
-/* The response must be so accurate that no cell's source is cancelled; on a large grid, no small lump's. */
+/* The response must be so accurate that no cell's source is cancelled; on a large grid, no small
+ * lump's. */
 #define CELL_RESIDUAL 0.5
 #define SOURCE_RESIDUAL 1e-3
 

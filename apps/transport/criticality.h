@@ -13,7 +13,8 @@ struct criticality {
 /* Whether a neutron from fission can come into a group that fissions. If not, k is 0. */
 bool criticality_has_chain(const struct problem *problem);
 
-/* Without the fix-up. The solver's guess is then the mode, and produces one neutron a cell's volume. */
+/* Without the fix-up. The solver's guess is then the mode, and produces one neutron a cell's
+ * volume. */
 sluice_status criticality_find(struct solver *solver, double tolerance, struct criticality *out);
 
 #endif

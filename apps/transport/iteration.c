@@ -93,7 +93,8 @@ static bool has_converged(const struct iteration *iteration)
                fmax(iteration->tolerance, fmin(rounding, WORST_BALANCE_ROUNDING));
 }
 
-static void submit_guess(struct solver *solver, struct iteration *iteration, struct history *history)
+static void submit_guess(struct solver *solver, struct iteration *iteration,
+                         struct history *history)
 {
     const struct iterate *images[MOST_HISTORY];
     double weights[MOST_HISTORY];
@@ -127,10 +128,12 @@ static sluice_status fail_to_converge(const struct iteration *iteration)
 
 sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
 {
-    struct history history = {.anderson = {.capacity = solver->problem->history, .keeps_landmarks = !iteration->seeks_k && !iteration->pass.fixup}};
+    struct history history = {
+        .anderson = {.capacity = solver->problem->history,
+                     .keeps_landmarks = !iteration->seeks_k && !iteration->pass.fixup}};
     for (;;) {
         anderson_advance(&history.anderson);
-        sluice_status status = sweep_and_tally(solver, iteration, ring.anderson.newest);
+        sluice_status status = sweep_and_tally(solver, iteration, history.anderson.newest);
         if (!status)
             status = record_residual(solver, iteration, &history);
         if (status)

@@ -60,14 +60,16 @@ static sluice_status solve_eigenvalue(struct solver *solver, struct outcome *out
                                                "group with nu_fission; check chi and scatter");
     struct criticality found;
     struct iteration *iteration = &found.iteration;
-    sluice_status status = criticality_find(
-        solver, problem->fixup ? CHECK_TOLERANCE : problem->tolerance, &found);
+    sluice_status status =
+        criticality_find(solver, problem->fixup ? CHECK_TOLERANCE : problem->tolerance, &found);
     solver->result = &solver->guess;
     double flux_scale = 1 / cell_volume(problem);
     if (!status && problem->fixup) {
         outcome->iterations = outcome->sweeps = iteration->sweeps;
-        *iteration = (struct iteration){
-            .pass.fixup = true, .seeks_k = true, .tolerance = problem->tolerance, .k = iteration->k};
+        *iteration = (struct iteration){.pass.fixup = true,
+                                        .seeks_k = true,
+                                        .tolerance = problem->tolerance,
+                                        .k = iteration->k};
         status = iteration_run(solver, iteration);
         flux_scale /= iteration->sums[SUM_PRODUCTION];
     }
@@ -109,8 +111,7 @@ static sluice_status check_subcritical(struct solver *solver, struct outcome *ou
     return sluice_fail(STATUS_NO_SOLUTION,
                        "the system is %s (k = %.6f), so a fixed source has no steady flux; use the "
                        "mode \"eigenvalue\" or \"time\"",
-                       k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical",
-                       k);
+                       k > 1 + CHECK_TOLERANCE ? "supercritical" : "critical", k);
 }
 
 static sluice_status solve_for_source(struct solver *solver, struct iteration *iteration,
@@ -164,7 +165,8 @@ static sluice_status solve_with_source(struct solver *solver, struct outcome *ou
 {
     const struct problem *problem = solver->problem;
     const bool has_time = problem->mode == MODE_TIME;
-    sluice_status status = criticality_has_chain(problem) ? check_subcritical(solver, outcome) : SLUICE_OK;
+    sluice_status status =
+        criticality_has_chain(problem) ? check_subcritical(solver, outcome) : SLUICE_OK;
     iterate_discard(solver, &solver->guess);
     struct iteration iteration = {
         .pass = with_sources(solver), .tolerance = problem->tolerance, .step = has_time};

@@ -164,7 +164,8 @@ static void simulated_ranks_need_the_same_few_sweeps(void **state)
 }
 
 /* A slab of `length` in cells of 0.5, with these materials, regions and further keys. */
-static struct problem *slab(int length, const char *materials, const char *regions, const char *more)
+static struct problem *slab(int length, const char *materials, const char *regions,
+                            const char *more)
 {
     char text[2048];
     snprintf(text, sizeof text,
@@ -207,8 +208,9 @@ static void the_largest_k_is_found_in_a_loosely_coupled_system(void **state)
 static void negative_fluxes_are_counted_and_fixed_up(void **state)
 {
     (void)state;
-    struct problem *problem = slab(10, "'lit': {'total': [1], 'source': [1]}, 'dark': {'total': [30]}",
-                                   LAYER("dark", "0", "10") "," LAYER("lit", "0", "2"), "]");
+    struct problem *problem =
+        slab(10, "'lit': {'total': [1], 'source': [1]}, 'dark': {'total': [30]}",
+             LAYER("dark", "0", "10") "," LAYER("lit", "0", "2"), "]");
     double k = 0;
     problem->polar = 6;
     double *expected = reference_solve(problem, &k);
