@@ -3,9 +3,10 @@
 #include "transport/sweeper.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-enum { MOST_CUTS = 8 }; /* of an axis */
+enum { MOST_CUTS = 8, LEAST_SIDE = 4 }; /* of an axis, and of a domain */
 
 /* Without acceleration, the error is some ten times the residual. */
 static const double tolerance = 1e-6, same_solution = 1e-4;
@@ -59,10 +60,11 @@ int main(int argc, char **argv)
     problem->tolerance = 1e-3 * tolerance;
     double *expected = solve(flow, problem, COUPLING_PIPELINE, 1).flux;
     problem->tolerance = tolerance;
+    const double most_cuts = fmax(1, fmin(MOST_CUTS, (double)options.size / LEAST_SIDE));
     const int histories[] = {problem->history, 1};
     for (int i = 0; i < COUNT_OF(histories); i++) {
         problem->history = histories[i];
-        for (int cuts = 1; cuts <= MOST_CUTS && cuts <= options.size; cuts *= 2)
+        for (int cuts = 1; cuts <= most_cuts; cuts *= 2)
             compare(flow, problem, expected, cuts * cuts * cuts);
     }
     table_note("sweep_coupling: %" PRId64 " cells a side, one group, tolerance %g; acceleration "

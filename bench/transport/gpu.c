@@ -50,9 +50,9 @@ static void compare(const struct options *options, bool is_real)
                                    &(struct allowance){{link, true, true}, streamed}}};
     measure((struct side *[]){&limits[LINK], &ours, &limits[RESIDENT], &cores}, LIMITS + 2,
             options->pairs);
-    const double up = sweeper_traffic(streamed, SLUICE_BYTES_TO_GPU);
-    const double down = sweeper_traffic(streamed, SLUICE_BYTES_FROM_GPU);
-    const double resident_down = sweeper_traffic(resident, SLUICE_BYTES_FROM_GPU);
+    const double up = sweeper_traffic(streamed, TO_GPU);
+    const double down = sweeper_traffic(streamed, FROM_GPU);
+    const double resident_down = sweeper_traffic(resident, FROM_GPU);
     sweepers_must_agree(streamed, on_cores, ours.name);
     if (resident_multiple == MULTIPLE)
         sweepers_must_agree(resident, on_cores, limits[RESIDENT].name);

@@ -119,8 +119,8 @@ static void compare(const struct options *options)
         "modelled sweep at %d GB/s: alone, upload %.1f ms, arithmetic %.1f ms, download "
         "%.1f ms; a sweep uploads %.3f of the flux and downloads %.3f, and the least is %.3f",
         MODEL_LINK_GBS, median_of(&terms[UPLOAD]), median_of(&terms[ARITHMETIC]),
-        median_of(&terms[DOWNLOAD]), sweeper_traffic(streamed, SLUICE_BYTES_TO_GPU),
-        sweeper_traffic(streamed, SLUICE_BYTES_FROM_GPU), 1 - 1.0 / MULTIPLE);
+        median_of(&terms[DOWNLOAD]), sweeper_traffic(streamed, TO_GPU),
+        sweeper_traffic(streamed, FROM_GPU), 1 - 1.0 / MULTIPLE);
     sweeper_destroy(resident);
     sweeper_destroy(streamed);
     link_destroy(link);

@@ -69,9 +69,9 @@ int main(int argc, char **argv)
     struct side ours = {.name = "Sluice, spilling", sweeper_time, spilled};
     measure((struct side *[]){&terms[LOADING], &terms[STORING], &ours, &both, &terms[ARITHMETIC]},
             TERMS + 2, options.pairs);
-    const double loaded = sweeper_traffic(spilled, SLUICE_BYTES_FROM_FILE);
-    const double stored = sweeper_traffic(spilled, SLUICE_BYTES_TO_FILE);
-    if (sweeper_traffic(resident, SLUICE_BYTES_TO_FILE) > 0)
+    const double loaded = sweeper_traffic(spilled, FROM_FILE);
+    const double stored = sweeper_traffic(spilled, TO_FILE);
+    if (sweeper_traffic(resident, TO_FILE) > 0)
         die("the run without a budget spilled");
     sweepers_must_agree(spilled, resident, ours.name);
 

@@ -7,6 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int64_t bytes_moved(sluice_flow *flow, enum traffic traffic)
+{
+    static const sluice_counter counters[TRAFFIC_KINDS] = {[TO_GPU] = SLUICE_BYTES_TO_GPU,
+                                                           [FROM_GPU] = SLUICE_BYTES_FROM_GPU,
+                                                           [TO_FILE] = SLUICE_BYTES_TO_FILE,
+                                                           [FROM_FILE] = SLUICE_BYTES_FROM_FILE};
+    int64_t bytes = 0;
+    check(sluice_flow_count(flow, counters[traffic], &bytes));
+    return bytes;
+}
+
 struct sweeper *sweeper_create(sluice_flow *flow, struct shield shield, int sweeps)
 {
     struct sweeper *sweeper = allocate(1, sizeof *sweeper);
@@ -14,6 +25,8 @@ struct sweeper *sweeper_create(sluice_flow *flow, struct shield shield, int swee
     check(solver_create(flow, sweeper->problem, &(struct solver_options){0}, &sweeper->solver));
     solver_submit_sweep(sweeper->solver);
     check(sluice_wait(flow));
+    for (enum traffic traffic = 0; traffic < TRAFFIC_KINDS; traffic++)
+        sweeper->bytes_before[traffic] = bytes_moved(flow, traffic);
     return sweeper;
 }
 
@@ -51,10 +64,9 @@ double sweeper_rate_of(const struct sweeper *sweeper, double milliseconds)
            milliseconds;
 }
 
-double sweeper_traffic(const struct sweeper *sweeper, sluice_counter counter)
+double sweeper_traffic(const struct sweeper *sweeper, enum traffic traffic)
 {
-    int64_t bytes = 0;
-    check(sluice_flow_count(sweeper->flow, counter, &bytes));
+    const int64_t bytes = bytes_moved(sweeper->flow, traffic) - sweeper->bytes_before[traffic];
     const double flux = (double)solver_describe(sweeper->solver)->unknowns * sizeof(double);
     return (double)bytes / (flux * sweeper->sweeps * sweeper->runs);
 }

@@ -11,12 +11,15 @@
 /* Between two results of the same sweeps, relative to the largest flux. */
 #define ROUNDING 1e-11
 
+enum traffic { TO_GPU, FROM_GPU, TO_FILE, FROM_FILE, TRAFFIC_KINDS };
+
 struct sweeper {
     sluice_flow *flow;
     struct problem *problem;
     struct solver *solver;
-    int sweeps; /* in a run */
-    int runs;   /* so far */
+    int sweeps;                          /* in a run */
+    int runs;                            /* so far */
+    int64_t bytes_before[TRAFFIC_KINDS]; /* the first run */
 };
 
 /* It takes the flow over, and makes one sweep, so that all data exists before the clock starts. */
@@ -30,8 +33,8 @@ double sweeper_rate(const void *sweeper);
 /* The rate of a run that takes this long. */
 double sweeper_rate_of(const struct sweeper *sweeper, double milliseconds);
 
-/* A counter of bytes, over the angular fluxes that the runs have swept. */
-double sweeper_traffic(const struct sweeper *sweeper, sluice_counter counter);
+/* The bytes that a sweep of the runs has moved, over those of the angular flux. */
+double sweeper_traffic(const struct sweeper *sweeper, enum traffic traffic);
 
 /* Say in a note what the problem is, and how the solver cut it. */
 void sweeper_note(const struct sweeper *sweeper, const char *label);
