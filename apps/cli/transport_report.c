@@ -46,6 +46,7 @@ static json_t *as_json(const struct transport_report *report, const struct usage
         {"block", axes_as_json(report->shape.block)},
         {"steps", json_integer(problem->steps)},
         {"k_eff", number_or_null(outcome->k_eff)},
+        {"k_is_doubtful", json_boolean(outcome->k_is_doubtful)},
         {"iterations", json_integer(outcome->iterations)},
         {"sweeps", json_integer(outcome->sweeps)},
         {"residual", number_or_null(outcome->residual)},
@@ -107,18 +108,23 @@ static void print_results(const struct transport_report *report)
         printf("%-16s%.8g\n", "k_eff", outcome->k_eff);
 }
 
-static void warn_of_negative_fluxes(struct session *session, const struct transport_report *report)
+static void warn_of_doubts(struct session *session, const struct transport_report *report)
 {
     const struct problem *problem = report->problem;
     const struct outcome *outcome = &report->outcome;
+    const bool may_be_noise = problem->fixup || -outcome->least_flux <= outcome->flux_noise;
     if (outcome->negative_fluxes)
         session_warn(session,
-                     "%" PRId64 " of %" PRId64 " scalar fluxes %s negative, down to %.2e; %s",
+                     "%" PRId64 " of %" PRId64 " scalar fluxes %s negative, down to %.2e; %s%s",
                      outcome->negative_fluxes, problem_cell_count(problem) * problem->groups,
                      outcome->negative_fluxes == 1 ? "is" : "are", outcome->least_flux,
-                     problem->fixup ? "with the fix-up on, a smaller tolerance should mend that"
-                                    : "use smaller cells or more angles, or turn the fix-up on "
-                                      "with \"fixup\": true");
+                     may_be_noise ? "that may be the error of the iteration, so lower the tolerance"
+                                  : "use smaller cells or more angles",
+                     problem->fixup ? "" : ", or turn the fix-up on with \"fixup\": true");
+    if (outcome->k_is_doubtful)
+        session_warn(session,
+                     "a mode with a larger k could be neither found nor ruled out, so k may "
+                     "be too small; use smaller cells, or raise history or max_iterations");
 }
 
 sluice_status transport_report_print(struct session *session, const struct transport_report *report)
@@ -132,7 +138,7 @@ sluice_status transport_report_print(struct session *session, const struct trans
     if (status || !session->speaks)
         return status;
 
-    warn_of_negative_fluxes(session, report);
+    warn_of_doubts(session, report);
     if (session->json)
         return print_object(session, as_json(report, &usage), stdout);
     print_problem(report);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PARTS = 2048, VALUES_A_PART = 64 };
+enum { MOST_PARTS = 2048, VALUES_A_PART = 64, MOST_BLOCKS_A_RANK = 1 << 22 };
 
 static sluice_status count_resources(sluice_flow *flow, struct resources *out)
 {
@@ -40,6 +40,21 @@ static void find_near_blocks(struct solver *solver)
     }
 }
 
+/* Each rank lists its blocks, and that would take hours for a grid that no disk holds. */
+static sluice_status check_block_count(const struct solver *solver)
+{
+    const struct problem *problem = solver->problem;
+    const int64_t blocks = grid_block_count(&solver->grid);
+    if (blocks / solver->grid.ranks <= MOST_BLOCKS_A_RANK)
+        return SLUICE_OK;
+    return sluice_fail(
+        SLUICE_ENOMEM,
+        "the grid is too large: its scalar flux takes %.3g GiB in %.3g blocks, and a "
+        "rank can hold %d blocks; use fewer cells, more ranks or larger tiles",
+        (double)problem_cell_count(problem) * problem->groups * sizeof(double) / 0x1p30,
+        (double)blocks, MOST_BLOCKS_A_RANK);
+}
+
 static void cut_work(struct solver *solver)
 {
     const struct problem *problem = solver->problem;
@@ -56,7 +71,6 @@ static void cut_work(struct solver *solver)
     solver->largest = cuts_largest_block(&solver->grid, &tables);
     solver->parts =
         (int)least_of(MOST_PARTS, parts_of(block_cells(&solver->largest), VALUES_A_PART));
-    find_near_blocks(solver);
 }
 
 /* The values of a batch, for each cell of a block or a face. */
@@ -247,6 +261,10 @@ sluice_status solver_create(sluice_flow *flow, const struct problem *problem,
         status = gpu_load_kernels(flow, &module);
     if (!status) {
         cut_work(solver);
+        status = check_block_count(solver);
+    }
+    if (!status) {
+        find_near_blocks(solver);
         solver->largest.module = module;
         describe(solver);
         status = create_data(solver);

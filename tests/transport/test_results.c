@@ -41,6 +41,7 @@ static void the_figures_fit_the_flux(void **state)
     assert_true(json_is_null(json_object_get(outcome->json, "offload_intensity")));
     assert_int_equal(json_integer_value(json_array_get(json_object_get(outcome->json, "block"), 2)),
                      3);
+    assert_true(json_is_false(json_object_get(outcome->json, "k_is_doubtful")));
     assert_string_equal(outcome->err, "");
 }
 
@@ -120,6 +121,7 @@ static void hopeless_problems_get_a_clear_message(void **state)
     } cases[] = {
         {"{'grid': {'size': [5, 4, 3.5]}}", "cell (0, 0, 5) has no material", 2},
         {"{'materials': {'m': {'total': [-1]}}}", "total[0] is -1, but cannot be negative", 2},
+        {"{'grid': {'cells': [1e5, 1e5, 1e5]}}", "the grid is too large", 3},
         {"{'materials': {'m': {'nu_fission': [1]}}}", "supercritical", 1},
         {"{" CLOSED ", 'materials': {'m': {'nu_fission': [0.2501]}}}", "supercritical", 1},
         {"{'materials': {'m': {'scatter': [[1.5]], 'nu_fission': [0]}}}", "supercritical", 1},
