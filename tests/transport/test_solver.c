@@ -95,6 +95,14 @@ static void check_outcome(const struct trial *trial, double k)
         assert_int_equal(trial->outcome.negative_fluxes, 0);
 }
 
+static bool has_negative(const struct problem *problem, const double *flux)
+{
+    for (int64_t at = 0; at < problem_cell_count(problem) * problem->groups; at++)
+        if (flux[at] < 0)
+            return true;
+    return false;
+}
+
 /* `ranks` is 0 for this process's own cores and GPUs. */
 static void check_random_problem(uint64_t seed, int ranks)
 {
@@ -102,6 +110,10 @@ static void check_random_problem(uint64_t seed, int ranks)
     random_problem_make(seed, &made);
     double k = 0;
     double *expected = reference_solve(&made.problem, &k);
+    if (made.problem.mode == MODE_EIGENVALUE && has_negative(&made.problem, expected)) {
+        free(expected); /* these cells are too coarse for a fundamental mode */
+        return;
+    }
     uint64_t random = ~seed;
     struct trial trial = {.problem = &made.problem,
                           .options = {.coupling = (enum coupling) !random_below(&random, 3),
