@@ -116,14 +116,26 @@ static void submit_guess(struct solver *solver, struct iteration *iteration,
     history->anderson.count = 0;
 }
 
-static sluice_status fail_to_converge(const struct iteration *iteration)
+static const char *advice_for(const struct problem *problem)
 {
-    return sluice_fail(
-        STATUS_NO_SOLUTION,
-        "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
-        "balance error %.1e, and the tolerance %.1e; raise max_iterations or history",
-        iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
-        iteration->tolerance);
+    for (int index = 0; index < problem->material_count; index++) {
+        const struct material *material = &problem->materials[index];
+        for (int group = 0; group < problem->groups; group++)
+            if (absorption_of(material, problem->groups, group) < -1e-14 * material->total[group])
+                return "a row of scatter exceeds total, so the system may be supercritical by "
+                       "scattering alone";
+    }
+    return "raise max_iterations or history";
+}
+
+static sluice_status fail_to_converge(const struct problem *problem,
+                                      const struct iteration *iteration)
+{
+    return sluice_fail(STATUS_NO_SOLUTION,
+                       "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
+                       "balance error %.1e, and the tolerance %.1e; %s",
+                       iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
+                       iteration->tolerance, advice_for(problem));
 }
 
 sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
@@ -150,7 +162,7 @@ sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
         if (has_converged(iteration))
             return SLUICE_OK;
         if (iteration->sweeps >= solver->problem->max_iterations)
-            return fail_to_converge(iteration);
+            return fail_to_converge(solver->problem, iteration);
         submit_guess(solver, iteration, &history);
     }
 }

@@ -125,6 +125,7 @@ static void hopeless_problems_get_a_clear_message(void **state)
         {"{'materials': {'m': {'nu_fission': [1]}}}", "supercritical", 1},
         {"{" CLOSED ", 'materials': {'m': {'nu_fission': [0.2501]}}}", "supercritical", 1},
         {"{'materials': {'m': {'scatter': [[1.5]], 'nu_fission': [0]}}}", "supercritical", 1},
+        {"{'materials': {'m': {'scatter': [[1.5]]}}, 'max_iterations': 100}", "supercritical", 1},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         save_block(cases[i].changes);
