@@ -48,8 +48,9 @@ int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the cells along a side", 64, 12, 9};
     const struct options options = options_parse(argc, argv, &defaults);
-    struct sweeper *one = start_on("threads=1", options.size, SWEEPS);
     struct sweeper *two = start_on("threads=2", options.size, SWEEPS);
+    trace_no_later_flow();
+    struct sweeper *one = start_on("threads=1", options.size, SWEEPS);
 
     struct plain_run runs[LOOP_ORDERS];
     for (enum loop_order order = 0; order < LOOP_ORDERS; order++)

@@ -39,6 +39,7 @@ static void compare(const struct options *options, bool is_real)
     int resident_multiple = 0;
     struct link *link = link_create(SWEEPS * (flux - budget));
     struct sweeper *streamed = sweeper_create(gpu_flow_create(budget), shield, SWEEPS);
+    trace_no_later_flow();
     struct sweeper *resident = start_resident(options->size, &resident_multiple);
     struct sweeper *on_cores = sweeper_create(cpu_flow_create(), shield, SWEEPS);
 

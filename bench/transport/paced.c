@@ -100,8 +100,9 @@ static void compare(const struct options *options)
     const struct shield shield = shield_streamed(options->size, MULTIPLE);
     const int64_t flux = shield_angular_bytes(&shield), budget = shield_budget(options->size);
     struct link *link = link_create(SWEEPS * (flux - budget));
-    struct sweeper *resident = start_on_model(shield, 2 * flux);
     struct sweeper *streamed = start_on_model(shield, budget);
+    trace_no_later_flow();
+    struct sweeper *resident = start_on_model(shield, 2 * flux);
 
     struct side terms[TERMS] = {
         {.name = "upload alone", link_time, &(struct link_run){link, true, false}},

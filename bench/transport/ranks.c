@@ -41,6 +41,7 @@ int main(int argc, char **argv)
     check(sluice_flow_create_mpi(MPI_COMM_WORLD, settings, &flow));
     const int ranks = sluice_flow_ranks(flow);
     struct sweeper *all = sweeper_create(flow, shield_fixed(options.size), SWEEPS), *first = NULL;
+    trace_no_later_flow();
     if (sluice_flow_rank(flow) == 0) {
         check(sluice_flow_create(settings, &flow));
         first = sweeper_create(flow, shield_fixed(options.size), SWEEPS);

@@ -55,6 +55,7 @@ int main(int argc, char **argv)
     const struct shield shield = shield_streamed(options.size, MULTIPLE);
     const int64_t flux = shield_angular_bytes(&shield), budget = shield_budget(options.size);
     struct sweeper *spilled = sweeper_create(flow_within(budget), shield, SWEEPS);
+    trace_no_later_flow();
     struct sweeper *resident = sweeper_create(cpu_flow_create(), shield, SWEEPS);
 
     bool is_direct = false;

@@ -38,6 +38,11 @@ void sweeper_destroy(struct sweeper *sweeper)
     free(sweeper);
 }
 
+void trace_no_later_flow(void)
+{
+    unsetenv("SLUICE_TRACE");
+}
+
 /* A real iteration needs its residual before the next can start, so steady sweeps do not overlap.
  */
 double sweeper_time(const void *sweeper)

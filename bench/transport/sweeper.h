@@ -26,6 +26,9 @@ struct sweeper {
 struct sweeper *sweeper_create(sluice_flow *flow, struct shield shield, int sweeps);
 void sweeper_destroy(struct sweeper *sweeper);
 
+/* Flows that live side by side would write over each other's SLUICE_TRACE. */
+void trace_no_later_flow(void);
+
 /* The runs of a side whose context is a sweeper: in milliseconds, and in RATE_UNIT. */
 double sweeper_time(const void *sweeper);
 double sweeper_rate(const void *sweeper);
