@@ -134,6 +134,11 @@ void rig_delay(CUstream stream)
     assert_ok(rig_launch(DAWDLE, 1, 1, stream, &(struct dawdle_args){DELAY_CYCLES}));
 }
 
+bool rig_is_double(void)
+{
+    return driver_symbol("cuda_double_steady_state");
+}
+
 void rig_steady_state(bool on)
 {
     void (*set)(bool) = driver_symbol("cuda_double_steady_state");

@@ -50,6 +50,8 @@ sluice_status rig_launch(enum user_kernel kernel, unsigned blocks, unsigned thre
 /* Make what is queued next on the current GPU's `stream` wait for some milliseconds. */
 void rig_delay(CUstream stream);
 
+bool rig_is_double(void);
+
 /* On the double, have any call that may wait for a GPU abort the test. */
 void rig_steady_state(bool on);
 

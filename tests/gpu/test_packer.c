@@ -263,29 +263,108 @@ static void a_layout_larger_than_the_cache_is_kept_too(void **state)
     sluice_layout_destroy(layout);
 }
 
+enum { SMALL_PAGE = 256 };
+
+static void open_small_cache(struct layout_cache *cache)
+{
+    *cache = (struct layout_cache){0};
+    const struct binding on = {&rig.cu, first_gpu(), rig.gpus[0].context};
+    assert_ok(layout_cache_open(cache, on, SMALL_PAGE));
+}
+
+/* Returns whether it had to be uploaded. */
+static bool use_cached(struct layout_cache *cache, const sluice_layout *layout)
+{
+    if (layout_cache_find(cache, layout))
+        return false;
+    struct encoding plan;
+    const struct cached_layout *cached = NULL;
+    assert_ok(encoding_plan(layout, &plan));
+    assert_ok(layout_cache_add(cache, &plan, &cached));
+    assert_cuda(rig.cu.StreamSynchronize(cache->uploads));
+    assert_ptr_equal(layout_cache_find(cache, layout), cached);
+    encoding_free(&plan);
+    return true;
+}
+
+static void use_once(struct layout_cache *cache, int64_t blocks)
+{
+    sluice_layout *layout = scattered_layout(blocks, &seed);
+    assert_true(use_cached(cache, layout));
+    sluice_layout_destroy(layout);
+}
+
 static void idle_layouts_do_not_take_the_cache_beyond_its_limit(void **state)
 {
     (void)state;
-    enum { PAGE = 256, LIMIT = 256 * PAGE };
-    struct layout_cache cache = {0};
-    const struct binding on = {&rig.cu, first_gpu(), rig.gpus[0].context};
-    assert_ok(layout_cache_open(&cache, on, PAGE));
+    enum { LIMIT = 256 * SMALL_PAGE };
+    struct layout_cache cache;
+    open_small_cache(&cache);
     int64_t peak = 0;
     for (int i = 0; i < 100; i++) {
-        struct encoding plan;
-        const struct cached_layout *cached = NULL;
-        sluice_layout *layout = scattered_layout(20 << random_below(&seed, 9), &seed);
-        assert_ok(encoding_plan(layout, &plan));
-        assert_ok(layout_cache_add(&cache, &plan, &cached));
-        assert_cuda(rig.cu.StreamSynchronize(cache.uploads));
-        assert_ptr_equal(layout_cache_find(&cache, layout), cached);
+        use_once(&cache, 20 << random_below(&seed, 9));
         peak = max64(peak, cache.bytes);
-        encoding_free(&plan);
-        sluice_layout_destroy(layout);
     }
     assert_in_range(peak, LIMIT / 2, LIMIT);
     layout_cache_close(&cache);
     layout_cache_free(&cache);
+}
+
+/* Each layout takes a page. */
+static void the_cache_grows_for_a_cycle_but_not_for_passing_layouts(void **state)
+{
+    (void)state;
+    enum { BLOCKS = 20 };
+    struct layout_cache cache;
+    open_small_cache(&cache);
+    const int64_t first_bytes = cache.bytes;
+    for (int i = 0; i < FACES; i++)
+        use_once(&cache, BLOCKS);
+    assert_int_equal(cache.bytes, first_bytes);
+
+    sluice_layout *cycle[FACES];
+    for (int i = 0; i < FACES; i++)
+        cycle[i] = scattered_layout(BLOCKS, &seed);
+    for (int i = 0; i < 2 * FACES; i++)
+        use_cached(&cache, cycle[i % FACES]);
+    for (int i = 0; i < FACES; i++) {
+        assert_false(use_cached(&cache, cycle[i]));
+        sluice_layout_destroy(cycle[i]);
+    }
+    layout_cache_close(&cache);
+    layout_cache_free(&cache);
+}
+
+/*
+ * Only hardware can show a flag that overtakes its bytes, so there this runs many times. The bytes
+ * are read as soon as the flag is seen, and nothing else waits for the launch.
+ */
+static void bytes_are_there_as_soon_as_their_request_is_finished(void **state)
+{
+    (void)state;
+    enum { WORDS = FACE_BYTES / sizeof(uint32_t) };
+    void *items = NULL;
+    uint32_t *packed = NULL;
+    assert_ok(sluice_packer_borrow(packer, SLUICE_ON_GPU, 2 * FACE_BYTES, &items));
+    assert_ok(sluice_packer_borrow(packer, SLUICE_PINNED, FACES * FACE_BYTES, (void **)&packed));
+    sluice_layout *layouts[] = {rows_layout(WORDS, 4, 8), rows_layout(FACE_BYTES / 64, 64, 128)};
+    for (uint32_t round = 1; round <= (rig_is_double() ? 2 : 1000); round++) {
+        sluice_ticket tickets[FACES];
+        assert_cuda(rig.cu.MemsetD32Async(device_address(items), round, 2 * WORDS, stream));
+        for (int i = 0; i < FACES; i++)
+            assert_ok(sluice_packer_pack(packer, sluice_items_at(items, 1, layouts[i % 2]), 0,
+                                         FACE_BYTES, packed + i * WORDS, stream, &tickets[i]));
+        for (int turn = 0; turn < FACES; turn++) {
+            const int i = (turn + (int)round) % FACES;
+            assert_ok(sluice_packer_wait(packer, tickets[i]));
+            int stale = 0;
+            for (int word = WORDS - 1; word >= 0; word--)
+                stale += packed[i * WORDS + word] != round;
+            assert_int_equal(stale, 0);
+        }
+    }
+    sluice_layout_destroy(layouts[0]);
+    sluice_layout_destroy(layouts[1]);
 }
 
 /* The way there and back runs through lent memory of both kinds, and the program's own. */
@@ -455,6 +534,8 @@ int main(int argc, char *argv[])
         WITH_PACKER(the_cache_evicts_only_what_no_launch_uses),
         WITH_PACKER(a_layout_larger_than_the_cache_is_kept_too),
         cmocka_unit_test(idle_layouts_do_not_take_the_cache_beyond_its_limit),
+        cmocka_unit_test(the_cache_grows_for_a_cycle_but_not_for_passing_layouts),
+        WITH_PACKER(bytes_are_there_as_soon_as_their_request_is_finished),
         WITH_PACKER(lent_and_registered_buffers_carry_bytes),
         WITH_PACKER(bad_requests_are_refused_and_harm_no_other),
         WITH_PACKER(another_gpus_memory_is_refused),

@@ -16,6 +16,8 @@ static void empty(struct layout_cache *cache, struct cache_page *page)
     while (page->layouts) {
         struct cached_layout *gone = page->layouts;
         page->layouts = gone->next;
+        if (gone->serial > cache->newest_evicted)
+            cache->newest_evicted = gone->serial;
         table_remove(&cache->by_serial, gone->serial);
         free(gone);
     }
@@ -149,14 +151,21 @@ static void shrink_to(struct layout_cache *cache, int64_t bytes)
     }
 }
 
-/* A large layout is dear to upload again, so for those the cache grows before it evicts. */
-static sluice_status make_room(struct layout_cache *cache, int64_t bytes)
+/*
+ * The cache grows before it evicts for a large layout, which is dear to upload again; and for one
+ * that has outlived an evicted one, or else a cycle of layouts would be uploaded on every turn.
+ */
+static sluice_status make_room(struct layout_cache *cache, const struct encoding *plan)
 {
-    const int64_t capacity = capacity_for(cache, bytes);
+    const int64_t capacity = capacity_for(cache, plan->bytes);
     const int64_t limit = PAGES_MOST * cache->page_bytes;
+    const bool should_grow =
+        (capacity > cache->page_bytes || plan->layout->serial <= cache->newest_evicted) &&
+        cache->bytes + capacity <= limit;
     struct cache_page *idle = longest_idle(cache, capacity);
-    if (idle && (capacity == cache->page_bytes || cache->bytes + capacity > limit)) {
-        empty(cache, idle);
+    if (idle) {
+        if (!should_grow || add_page(cache, capacity))
+            empty(cache, idle);
         return SLUICE_OK;
     }
     shrink_to(cache, limit - capacity);
@@ -194,7 +203,7 @@ sluice_status layout_cache_add(struct layout_cache *cache, const struct encoding
                                const struct cached_layout **out)
 {
     sluice_status status =
-        layout_cache_has_room(cache, plan->bytes) ? SLUICE_OK : make_room(cache, plan->bytes);
+        layout_cache_has_room(cache, plan->bytes) ? SLUICE_OK : make_room(cache, plan);
     if (status)
         return status;
     struct cache_page *page = page_with_room(cache, plan->bytes);

@@ -32,6 +32,7 @@ struct layout_cache {
     int64_t bytes, clock;
     struct cache_page *pages;
     struct table by_serial;
+    uint64_t newest_evicted; /* a serial */
     CUstream uploads;
     CUevent uploaded;
     bool is_uploading;
@@ -47,7 +48,7 @@ void layout_cache_free(struct layout_cache *cache);
 const struct cached_layout *layout_cache_find(struct layout_cache *cache,
                                               const sluice_layout *layout);
 
-/* If not, adding empties a page without users, or else allocates one. */
+/* If not, adding empties a page without users, or allocates one. */
 bool layout_cache_has_room(const struct layout_cache *cache, int64_t bytes);
 sluice_status layout_cache_add(struct layout_cache *cache, const struct encoding *plan,
                                const struct cached_layout **out);
