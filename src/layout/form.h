@@ -66,4 +66,24 @@ static inline int64_t form_entry_at(const struct form *list, int64_t at)
     return low;
 }
 
+struct placed_run {
+    int64_t offset, bytes;
+};
+
+/* Where packed byte `at` lies, and how much of its run is left from there. */
+static inline struct placed_run form_run_at(const struct form *form, int64_t at)
+{
+    int64_t offset = 0;
+    int64_t size = form->size;
+    while (form && form->kind != FORM_RUN) {
+        const bool is_list = form->kind == FORM_LIST;
+        const int64_t i = is_list ? form_entry_at(form, at) : at / form->child->size;
+        size = is_list ? form->starts[i + 1] - form->starts[i] : form->child->size;
+        at -= is_list ? form->starts[i] : i * size;
+        offset += form->offsets ? form->offsets[i] : i * form->stride;
+        form = is_list ? form->children[i] : form->child;
+    }
+    return (struct placed_run){offset + at, size - at};
+}
+
 #endif

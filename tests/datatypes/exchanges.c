@@ -38,9 +38,10 @@ static void make_rows(int rows, int row, int pitch, bool as_one, struct random_t
 static void make_type(int number, uint64_t shared, uint64_t *seed, struct random_type *out)
 {
     if (number < LONG_MESSAGES) {
-        const int pitches[LONG_MESSAGES] = {ROW, ROW + 7, -ROW - 7};
-        make_rows(LONG_ROWS, ROW, pitches[random_below(seed, LONG_MESSAGES)], random_below(seed, 2),
-                  out);
+        const int row = random_below(seed, 3) ? ROW : LONG_ROWS; /* too short to stay in place */
+        const int pitches[] = {row, row + 7, -row - 7};
+        const int pitch = pitches[random_below(seed, COUNT_OF(pitches))];
+        make_rows(LONG_ROWS * ROW / row, row, pitch, random_below(seed, 2), out);
         return;
     }
     random_type_make_receivable(shared, out);

@@ -94,11 +94,15 @@ static void contiguous_items_and_long_rows_get_no_staging(void **state)
     for (int i = 0; i < COUNT_OF(cases); i++) {
         sluice_layout *row = NULL;
         sluice_layout *spaced = NULL;
+        sluice_layout *all = NULL;
         assert_ok(sluice_layout_bytes(cases[i].row, &row));
         assert_ok(sluice_layout_resized(0, cases[i].pitch, row, &spaced));
-        const int64_t growth =
-            growth_in_creating(sluice_items_at(memory, bytes / cases[i].row, spaced));
-        assert_int_equal(growth > bytes, cases[i].is_staged);
+        const int64_t rows = bytes / cases[i].row;
+        assert_ok(sluice_layout_strided(1, rows, 0, spaced, &all));
+        const sluice_items forms[] = {{memory, rows, spaced}, {memory, 1, all}};
+        for (int form = 0; form < COUNT_OF(forms); form++)
+            assert_int_equal(growth_in_creating(forms[form]) > bytes, cases[i].is_staged);
+        sluice_layout_destroy(all);
         sluice_layout_destroy(spaced);
         sluice_layout_destroy(row);
     }

@@ -1,5 +1,4 @@
-/* Seeded random nested layouts, each beside a plain list of its bytes that is made without Sluice.
- */
+/* Seeded random nested layouts, each with a plain list of its bytes, made without Sluice. */
 #ifndef SLUICE_TESTS_RANDOM_LAYOUT_H
 #define SLUICE_TESTS_RANDOM_LAYOUT_H
 

@@ -1,6 +1,7 @@
 /* Equal layouts get one form however they were built, and its size follows the description. */
 #include "base/number.h"
 #include "layout/layout.h"
+#include "layout/random_layout.h"
 #include "support/test.h"
 
 enum { MOST_LAYOUTS = 1024 };
@@ -167,6 +168,26 @@ static void bad_descriptions_are_named(void **state)
     assert_contains(sluice_error_message(), "nest at most");
 }
 
+static void runs_are_found_from_any_byte(void **state)
+{
+    (void)state;
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        uint64_t seed = trial;
+        struct known_layout known = random_layout(&seed, 1);
+        int64_t runs = 0;
+        for (int64_t at = 0, left = 0; at < known.size; at++, left--) {
+            const struct placed_run run = form_run_at(known.layout->form, at);
+            assert_int_equal(known.layout->offset + run.offset, known.offsets[at]);
+            if (left)
+                assert_true(run.bytes == left && known.offsets[at] == known.offsets[at - 1] + 1);
+            runs += !left;
+            left = run.bytes;
+        }
+        assert_int_equal(runs, known.layout->shape.runs);
+        known_layout_free(&known);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +197,7 @@ int main(void)
         cmocka_unit_test_teardown(strides_merge_and_are_never_expanded, destroy_all),
         cmocka_unit_test_teardown(shared_children_are_not_copied, destroy_all),
         cmocka_unit_test_teardown(an_index_list_stays_regular_where_neighbours_touch, destroy_all),
+        cmocka_unit_test(runs_are_found_from_any_byte),
         cmocka_unit_test_teardown(bad_descriptions_are_named, destroy_all)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* The route of each message: in place or through staging, and in which pieces. */
+#include "layout/layout.h"
 #include "net/mpi/halo.h"
 #include "net/mpi/program_mpi.h"
 
@@ -8,9 +9,8 @@
 enum {
     /* One piece travels while the next is packed, and MPI's counts stay small. */
     PIECE_BYTES = 1 << 20,
-    /* From this length on, MPI's own walk over blocks in host memory costs less than a copy. */
-    LONG_BLOCK = 1024,
-    MOST_BLOCKS = PIECE_BYTES / LONG_BLOCK + 2,
+    /* From this mean length on, MPI's own walk over runs in host memory costs less than a copy. */
+    LONG_RUN = 1024,
     STAGING_ALIGNMENT = 256
 };
 
@@ -30,41 +30,54 @@ static bool can_stay_in_place(const struct sluice_halo *halo, const struct messa
     const sluice_layout_shape *shape = shape_of(message);
     if (message->is_on_gpu)
         return halo->mpi_takes_gpu_memory && is_contiguous(message);
-    return is_contiguous(message) || (shape->runs == 1 && shape->size >= LONG_BLOCK);
+    return is_contiguous(message) || (shape->runs && shape->size / shape->runs >= LONG_RUN);
 }
 
-/* Where packed byte `at` lies, in items that are one run each. */
-static char *address_of(const struct message *message, int64_t at)
+/* The run that starts at packed byte `at`, as far as the piece has it. Its offset is an address. */
+static struct placed_run run_at(const struct piece *piece, int64_t at)
 {
-    const sluice_layout_shape *shape = shape_of(message);
-    const int64_t offset = shape->first + at / shape->size * shape->extent + at % shape->size;
-    return (char *)((uintptr_t)message->items.base + (uintptr_t)offset);
+    const sluice_items *items = &piece->message->items;
+    const sluice_layout_shape *shape = shape_of(piece->message);
+    const struct placed_run run = form_run_at(items->layout->form, at % shape->size);
+    return (struct placed_run){(intptr_t)items_start(items) + at / shape->size * shape->extent +
+                                   run.offset,
+                               min64(run.bytes, piece->first + piece->bytes - at)};
 }
 
-/* The blocks of a piece that stays in place, from its first byte. */
-static int describe_blocks(const struct piece *piece, MPI_Datatype *out)
+/* The runs of a piece that stays in place, from its first byte. */
+static int describe_runs(const struct piece *piece, MPI_Datatype *out)
 {
-    const int64_t block = shape_of(piece->message)->size;
     const int64_t end = piece->first + piece->bytes;
-    int lengths[MOST_BLOCKS];
-    MPI_Aint offsets[MOST_BLOCKS];
     int count = 0;
-    for (int64_t at = piece->first; at < end; at += lengths[count++]) {
-        lengths[count] = (int)min64(block - at % block, end - at);
-        offsets[count] = address_of(piece->message, at) - address_of(piece->message, piece->first);
+    for (int64_t at = piece->first; at < end; at += run_at(piece, at).bytes)
+        count++;
+    int *lengths = calloc((size_t)count + 1, sizeof *lengths);
+    MPI_Aint *offsets = calloc((size_t)count + 1, sizeof *offsets);
+    int code = lengths && offsets ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+
+    const int64_t origin = run_at(piece, piece->first).offset;
+    int64_t at = piece->first;
+    for (int i = 0; !code && i < count; at += lengths[i++]) {
+        const struct placed_run run = run_at(piece, at);
+        lengths[i] = (int)run.bytes;
+        offsets[i] = run.offset - origin;
     }
-    const int code = MPI_Type_create_hindexed(count, lengths, offsets, MPI_BYTE, out);
+    if (!code)
+        code = MPI_Type_create_hindexed(count, lengths, offsets, MPI_BYTE, out);
+    free(lengths);
+    free(offsets);
     return code ? code : MPI_Type_commit(out);
 }
 
 static int make_request(const struct sluice_halo *halo, const struct piece *piece, MPI_Request *out)
 {
     const struct message *message = piece->message;
-    void *buffer = message->is_in_place ? address_of(message, piece->first) : piece->staging;
+    void *buffer =
+        message->is_in_place ? (void *)run_at(piece, piece->first).offset : piece->staging;
     const bool has_gaps = message->is_in_place && !is_contiguous(message);
     const int count = has_gaps ? 1 : (int)piece->bytes;
     MPI_Datatype type = MPI_BYTE;
-    int code = has_gaps ? describe_blocks(piece, &type) : MPI_SUCCESS;
+    int code = has_gaps ? describe_runs(piece, &type) : MPI_SUCCESS;
     if (!code && message->is_send)
         code = MPI_Send_init(buffer, count, type, message->peer, piece->tag, halo->comm, out);
     else if (!code)
@@ -121,8 +134,7 @@ static sluice_status cut(struct sluice_halo *halo)
     return SLUICE_OK;
 }
 
-/* Share out `staging` among the pieces on the GPU or on the host. Returns the bytes that it needs.
- */
+/* Share out `staging` among the pieces on the GPU or on the host. Returns the bytes needed. */
 static int64_t share_staging(const struct sluice_halo *halo, bool on_gpu, char *staging)
 {
     int64_t used = 0;
