@@ -1,5 +1,7 @@
 #include "workloads/exchange.h"
 
+#include <dlfcn.h>
+
 const struct mpi_calls linked_mpi = {MPI_Irecv, MPI_Isend, MPI_Waitall};
 
 static double largest_of_all(double value)
@@ -113,6 +115,21 @@ static bool gpu_exists(int gpu)
     return exists;
 }
 
+/* These calls have had one signature only, so they need neither CUDA's headers nor its lookup. */
+static bool make_current(int gpu)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!driver)
+        return false;
+    int (*const get_device)(int *, int) = dlsym(driver, "cuDeviceGet");
+    int (*const retain)(void **, int) = dlsym(driver, "cuDevicePrimaryCtxRetain");
+    int (*const set_current)(void *) = dlsym(driver, "cuCtxSetCurrent");
+    int device = 0;
+    void *context = NULL;
+    return get_device && retain && set_current && !get_device(&device, gpu) &&
+           !retain(&context, device) && !set_current(context);
+}
+
 int exchange_choose_gpu(void)
 {
     MPI_Comm node = MPI_COMM_NULL;
@@ -124,5 +141,6 @@ int exchange_choose_gpu(void)
     int gpus = place + 1; /* or more, which makes no difference to this rank */
     while (gpus > 0 && !gpu_exists(gpus - 1))
         gpus--;
-    return largest_of_all(gpus == 0) > 0 || gpus == 0 ? -1 : place % gpus;
+    const int gpu = gpus > 0 && make_current(place % gpus) ? place % gpus : -1;
+    return largest_of_all(gpu < 0) > 0 ? -1 : gpu;
 }

@@ -41,7 +41,10 @@ void exchange_plainly(const struct mpi_calls *mpi, const struct team *team, cons
 /* One exchange of the sites' messages, as the datatype. */
 void exchange_typed(const struct mpi_calls *mpi, const struct exchange *exchange);
 
-/* Collective. The ranks of a node take its GPUs in turn. Returns -1 unless all ranks have one. */
+/*
+ * Collective. The ranks of a node take its GPUs in turn, and make them current, as a CUDA-aware MPI
+ * needs. Returns -1 unless all ranks have one.
+ */
 int exchange_choose_gpu(void);
 
 #endif
