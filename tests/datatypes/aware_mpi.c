@@ -5,6 +5,7 @@
 enum { MOST_REQUESTS = 256 };
 
 bool mpi_plays_aware;
+int64_t mpi_starts;
 
 static struct bounce {
     const MPI_Request *request; /* NULL if the slot is free */
@@ -74,6 +75,7 @@ SLUICE_API int MPI_Start(MPI_Request *request)
     else if (bounce)
         gpu_site.write(bounce->on_gpu, memset(bounce->on_host, 0, (size_t)bounce->bytes),
                        bounce->bytes);
+    mpi_starts++;
     return PMPI_Start(request);
 }
 

@@ -11,6 +11,9 @@
 /* While it is off, MPI says that it is not aware, and a GPU buffer fails the test. */
 extern bool mpi_plays_aware;
 
+/* The calls of MPI_Start so far. */
+extern int64_t mpi_starts;
+
 /* Whether a request that exists now has this GPU buffer, or with NULL any. */
 bool aware_mpi_holds(const void *buffer);
 

@@ -121,6 +121,29 @@ static void an_exchange_of_26_faces_takes_two_launches_and_no_synchronisation(vo
     free_faces(&faces);
 }
 
+/* Hardware may well finish them all between two tests. */
+static void the_first_face_is_sent_while_others_are_being_packed(void **state)
+{
+    (void)state;
+    __typeof__(&cuda_double_counts) counts = double_control("cuda_double_counts");
+    if (!counts) {
+        skip();
+        return;
+    }
+    const struct faces faces = make_faces(2);
+    fill_faces(&faces, 0);
+    assert_cuda(cu.StreamSynchronize(gpu_stream));
+    const int64_t operations = counts().operations;
+    assert_ok(sluice_halo_start(faces.halo, gpu_stream));
+    bool is_finished = false;
+    for (const int64_t receives = mpi_starts; mpi_starts == receives;)
+        assert_ok(sluice_halo_test(faces.halo, &is_finished));
+    assert_in_range(counts().operations - operations, 1, NEIGHBOURS - 1);
+    assert_ok(sluice_halo_wait(faces.halo));
+    check_faces(&faces, 0);
+    free_faces(&faces);
+}
+
 static void an_aware_mpi_gets_gpu_memory_after_the_streams_work(void **state)
 {
     (void)state;
@@ -223,6 +246,7 @@ int main(void)
         cmocka_unit_test(windows_beyond_4_gib_are_found),
         cmocka_unit_test(random_halos_mix_host_and_gpu),
         cmocka_unit_test(an_exchange_of_26_faces_takes_two_launches_and_no_synchronisation),
+        cmocka_unit_test(the_first_face_is_sent_while_others_are_being_packed),
         cmocka_unit_test(an_aware_mpi_gets_gpu_memory_after_the_streams_work),
         cmocka_unit_test(the_variable_overrides_what_mpi_says),
         cmocka_unit_test(items_in_two_memories_are_refused),

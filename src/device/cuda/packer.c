@@ -15,7 +15,7 @@
 #define BUFFER_MOST (INT64_C(1) << 50)
 
 /* A flag costs nanoseconds to read, and the event that tells of faults about a microsecond. */
-enum { MISSES_PER_POLL = 8, TESTS_PER_YIELD = 32 };
+enum { MISSES_PER_POLL = 64, TESTS_PER_YIELD = 32 };
 
 struct sluice_packer {
     struct cuda_driver cu;
