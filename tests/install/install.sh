@@ -42,6 +42,7 @@ check_contents() {
         fail 'libsluice links MPI or CUDA'
     ! grep . <(find "$PREFIX" ! -type d ! -path "$PREFIX/bin/sluice" ! -name 'libsluice*.so*' \
         ! -path '*/include/sluice/*.h' ! -name 'sluice*.pc' ! -name 'sluice-*.cmake' \
+        ! -path "$PREFIX/bin/sluice-bench-halo-*" \
         ! -name LICENSE) || fail 'these files, such as the CUDA double, must not be installed'
 }
 
@@ -50,9 +51,9 @@ check_symbols() {
     nm --dynamic --defined-only --format=posix "${linked_libraries[@]}" | awk 'NF > 1 { print $1 }' |
         sort -u >"$work/exported"
     ! grep -v '^sluice_' "$work/exported" || fail 'these exports lack the prefix sluice_'
-    [[ -e $LIB/libsluice_mpi.so ]] || echo sluice_flow_create_mpi >>"$work/exported"
-    sed -n 's/^SLUICE_API.*\b\(sluice_[a-z_0-9]*\)(.*/\1/p' "$PREFIX"/include/sluice/*.h \
-        >"$work/declared"
+    local headers=("$PREFIX"/include/sluice/*.h)
+    [[ -e $LIB/libsluice_mpi.so ]] || headers=("$PREFIX"/include/sluice/!(mpi).h)
+    sed -n 's/^SLUICE_API.*\b\(sluice_[a-z_0-9]*\)(.*/\1/p' "${headers[@]}" >"$work/declared"
     grep -qx sluice_wait "$work/declared" || fail 'the declarations were not recognised'
     ! grep -vxFf "$work/exported" "$work/declared" || fail 'these are declared but not exported'
 }
@@ -124,6 +125,7 @@ check_mpi() {
     expect 'sluice: MPI_' cat "$work/output"
     # The installed command must find the installed library for its launcher.
     expect '"ranks": 2' "${launcher[@]}" "$PREFIX/bin/sluice" bench cholesky -n 100 --json
+    expect halo_us "${launcher[@]}" "$PREFIX/bin/sluice" bench halo oc/1 --repeat 1
 }
 
 "$@"
