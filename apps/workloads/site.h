@@ -1,5 +1,4 @@
-/* Memory for some messages of a workload, on the host or a GPU, with contents that can be checked.
- */
+/* Memory for some messages of a workload, on the host or a GPU, whose contents can be checked. */
 #ifndef WORKLOADS_SITE_H
 #define WORKLOADS_SITE_H
 

@@ -48,8 +48,7 @@ struct family {
     /* Add the steps, and set `array_bytes` and `blocks`. */
     void (*define)(struct workload *workload);
     const struct loops *loops;
-    /* An indexed family's sizes are the lengths of this many arrays, and then those of their lists.
-     */
+    /* An indexed family's sizes are the lengths of this many arrays, and then of their lists. */
     int lists;
 };
 

@@ -1,5 +1,4 @@
-/* A whole exchange of 26 GPU messages, against one that is written by hand. Start it with mpirun.
- */
+/* A whole exchange of 26 GPU messages, against a hand-written one. Start it with mpirun. */
 #include "gpu/hand.h"
 #include "support/ours.h"
 #include "workloads/exchange.h"

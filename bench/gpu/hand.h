@@ -6,8 +6,7 @@
 #include "gpu/nvidia.h"
 #include "support/trials.h"
 
-/* Blocks `stride` bytes apart; or, if that is 0, floats at random in an array `spread` times
- * larger. */
+/* Blocks `stride` bytes apart; with 0, floats at random in an array `spread` times larger. */
 struct shape {
     const char *name;
     int block_bytes, stride, spread;

@@ -4,8 +4,7 @@
 
 #include <stdint.h>
 
-/* Each message is `rows` rows of `width` words. Its row i begins at `stride` times i, or list[i].
- */
+/* A message is `rows` rows of `width` words. Row i begins at `stride` times i, or at list[i]. */
 struct rows_args {
     void *array, *packed;
     const int *list;

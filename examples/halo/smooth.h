@@ -1,5 +1,4 @@
-/* One step of smoothing on a rank's patch: SIDE x SIDE cells, and a frame of its neighbours' cells.
- */
+/* One step of smoothing on a rank's patch: SIDE x SIDE cells in a frame of its neighbours'. */
 #ifndef SMOOTH_H
 #define SMOOTH_H
 

@@ -1,4 +1,4 @@
-/* A block of threads for each plane. This is also valid C, so that tests can run it without a GPU. */
+/* A block of threads for each plane. It is also valid C, so tests can run it without a GPU. */
 #include "heat.h"
 
 __global__ void heat_planes(struct heat_block block)

@@ -46,7 +46,7 @@ SLUICE_API sluice_status sluice_halo_create(MPI_Comm comm, const sluice_message 
                                             int receive_count, sluice_halo **out);
 
 /**
- * Begin an exchange. Items on a GPU are packed in one launch, after what `stream` holds by now.
+ * Begin an exchange. Items on a GPU are packed and unpacked on `stream`, as by a sluice_packer.
  * Until the exchange is finished, change no items that are sent, and touch none that are received.
  */
 SLUICE_API sluice_status sluice_halo_start(sluice_halo *halo, void *stream);

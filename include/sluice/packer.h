@@ -35,7 +35,8 @@ SLUICE_API void sluice_packer_destroy(sluice_packer *packer);
 /**
  * Request what sluice_pack() does, on `stream`: a `cudaStream_t` or `CUstream`, where NULL is the
  * legacy default stream. The items and `packed` are in this GPU's memory or in pinned host memory,
- * and must stay until the request is finished. It does not wait for the GPU. `ticket` may be NULL.
+ * and must stay until the request is finished, as must the stream. It does not wait for the GPU.
+ * `ticket` may be NULL.
  */
 SLUICE_API sluice_status sluice_packer_pack(sluice_packer *packer, sluice_items from, int64_t first,
                                             int64_t bytes, void *packed, void *stream,
@@ -56,7 +57,7 @@ SLUICE_API sluice_status sluice_packer_flush(sluice_packer *packer);
 SLUICE_API sluice_status sluice_packer_test(sluice_packer *packer, sluice_ticket ticket,
                                             bool *is_finished);
 
-/** Test until the request is finished. It waits for no other work of the GPU. */
+/** Test until the request is finished. It does not wait for later work, or other streams. */
 SLUICE_API sluice_status sluice_packer_wait(sluice_packer *packer, sluice_ticket ticket);
 
 typedef enum sluice_buffer_place { SLUICE_PINNED = 0, SLUICE_ON_GPU = 1 } sluice_buffer_place;

@@ -1,5 +1,4 @@
-/* The double of the CUDA runtime: its errors, and what nvcc makes of `kernel<<<...>>>(one_struct)`.
- */
+/* The CUDA runtime's double: its errors, and what nvcc makes of `kernel<<<...>>>(one_struct)`. */
 #include "cuda_double/runtime.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* The kernels that the tests, examples and benchmarks launch as a user would, from their real
- * source. */
+/* The kernels that tests, examples and benchmarks launch as a user would, from their source. */
 #include "cuda_double/kernel.h"
 
 #include "../bench/gpu/hand_kernels.cu"

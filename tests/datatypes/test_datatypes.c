@@ -13,8 +13,7 @@ extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
 #define UPPER_MARKER MPI_UB
 #endif
 
-/* Check three items against MPI_Pack, which packs the digits of their offsets, and free the type.
- */
+/* Check three items against MPI_Pack, which packs their offsets' digits, and free the type. */
 static void check_against_mpi(MPI_Datatype *handle, const char *name)
 {
     enum { SPAN = 1 << 16, COUNT = 3 };

@@ -1,5 +1,4 @@
-/* Packs and unpacks in a GPU's memory, each checked against the host's, gaps and margins included.
- */
+/* Packs and unpacks on a GPU, each checked against the host's, gaps and margins included. */
 #ifndef SLUICE_TESTS_GPU_PACK_JOBS_H
 #define SLUICE_TESTS_GPU_PACK_JOBS_H
 

@@ -43,7 +43,7 @@ static sluice_status place(struct encoding *plan, const struct form *form)
     if (form->kind != FORM_LIST)
         return place(plan, form->child);
     sluice_status status = SLUICE_OK;
-    for (int64_t i = 0; !status && form->children && i < form->count; i++)
+    for (int64_t i = 0; !status && i < form->count; i++)
         status = place(plan, form->children[i]);
     return status;
 }
@@ -86,9 +86,8 @@ static void write_list(const struct writer *writer, const struct form *list, str
 {
     struct pack_entry *entries = (struct pack_entry *)(node + 1);
     for (int64_t i = 0; i < list->count; i++)
-        entries[i] =
-            (struct pack_entry){(uint64_t)list->starts[i], (uint64_t)list->offsets[i],
-                                address_of(writer, list->children ? list->children[i] : NULL)};
+        entries[i] = (struct pack_entry){(uint64_t)list->starts[i], (uint64_t)list->offsets[i],
+                                         address_of(writer, list->children[i])};
     entries[list->count] = (struct pack_entry){.start = (uint64_t)list->size};
 
     uint32_t *guide = (uint32_t *)&entries[list->count + 1];

@@ -1,5 +1,5 @@
 /* sluice_gpu_of(), which must cost next to nothing in a program that has no use for CUDA. */
-#include "device/cuda/driver.h"
+#include "device/cuda/binding.h"
 
 #include "base/number.h"
 
@@ -61,15 +61,13 @@ int sluice_gpu_of(const void *address)
     if (!query || driver_is_forked())
         return -1;
 
-    unsigned memory_type = 0;
-    unsigned is_managed = 0;
-    int index = 0;
+    struct address_facts facts = {0};
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                    CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *answers[] = {&memory_type, &is_managed, &index};
+    void *answers[] = {&facts.memory_type, &facts.is_managed, &facts.gpu_index};
     if (query(COUNT_OF(asked), asked, answers, device_address(address)))
         return -1; /* CUDA has not started, or has ended */
     driver_watch_forks();
-    return memory_type == CU_MEMORYTYPE_DEVICE || is_managed ? (int)max64(index, 0) : -1;
+    return is_on_a_gpu(&facts) ? (int)max64(facts.gpu_index, 0) : -1;
 }

@@ -1,5 +1,4 @@
-/* Whether MPI takes GPU memory. A wrong yes would crash, so the answer is no unless MPI says yes.
- */
+/* Whether MPI takes GPU memory. A wrong yes would crash, so it is no unless MPI says yes. */
 #include "net/mpi/program_mpi.h"
 
 #include <stdlib.h>

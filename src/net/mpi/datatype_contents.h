@@ -6,8 +6,8 @@
 
 struct contents {
     int combiner; /* never one of the old MPI_COMBINER_*_INTEGER */
-    int64_t
-        *arguments; /* all but the types, in the constructor's order; the holder may change them */
+    /* All but the types, in the constructor's order. The holder may change them. */
+    int64_t *arguments;
     MPI_Datatype *types;
     int64_t type_count;
     bool owns_types;

@@ -161,8 +161,7 @@ static void retire_unpacks(struct sluice_halo *halo)
 
 /*
  * Any test of the packer launches what it has collected. So unpacks are kept from it while packs
- * are tested, and are tested only after the last has come. Its threshold launches large ones
- * sooner.
+ * are tested, and are tested only once the last has come. Its threshold launches large ones sooner.
  */
 static bool advance(struct sluice_halo *halo)
 {
