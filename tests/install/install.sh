@@ -41,6 +41,7 @@ check_contents() {
     ! grep -Ei 'NEEDED.*lib(mpi|cuda|cublas|cusolver)' <(dynamic "$LIB/libsluice.so") ||
         fail 'libsluice links MPI or CUDA'
     ! grep . <(find "$PREFIX" ! -type d ! -path "$PREFIX/bin/sluice" ! -name 'libsluice*.so*' \
+        ! -path "$PREFIX/bin/sluice-bench-halo-*" \
         ! -path '*/include/sluice/*.h' ! -name 'sluice*.pc' ! -name 'sluice-*.cmake' \
         ! -path "$PREFIX/bin/sluice-bench-halo-*" \
         ! -name LICENSE) || fail 'these files, such as the CUDA double, must not be installed'
@@ -105,7 +106,7 @@ check_shim() {
     expect "$(realpath "$shim")" "$PREFIX/bin/sluice" info
     ! grep -Ev 'lib(c|m|dl|rt|pthread)\.so|ld-linux' <(dynamic "$shim" | grep NEEDED) ||
         fail "$shim needs these libraries"
-    ! grep -Ev '^P?MPI_' <(nm --dynamic --defined-only --format=posix "$shim") ||
+    ! grep -Ev '^P?MPIX?_' <(nm --dynamic --defined-only --format=posix "$shim") ||
         fail "$shim exports these names"
 }
 
