@@ -1,5 +1,8 @@
 #include "buffer.h"
 
+#include "managed.h"
+#include "spare.h"
+
 #include <sluice/packer.h>
 
 enum { NOT_ASKED = -2 };
@@ -30,6 +33,11 @@ static bool measure(struct buffer *buffer, const sluice_layout_shape *shape)
     return true;
 }
 
+bool buffer_is_beyond_cpu(const struct buffer *buffer)
+{
+    return buffer->gpu != ON_HOST && !(cpu_reaches(buffer->first) && cpu_reaches(buffer->end - 1));
+}
+
 static void locate(struct buffer *buffer, int gpu_at_first)
 {
     const int near = gpu_at_first == NOT_ASKED ? sluice_gpu_of(buffer->first) : gpu_at_first;
@@ -41,13 +49,18 @@ static void locate(struct buffer *buffer, int gpu_at_first)
                                : "the datatype spans two GPUs; send their parts separately";
     else if (near != ON_HOST && !buffer->items.layout)
         buffer->obstacle = "the buffer is on a GPU, and its datatype could not be converted";
+    if (buffer->obstacle && !shim.is_cuda_aware && !buffer_is_beyond_cpu(buffer)) {
+        buffer->obstacle = NULL;
+        buffer->gpu = ON_HOST;
+    }
 }
 
 static enum route choose_route(const struct buffer *buffer)
 {
     if (buffer->gpu == ON_HOST) {
         const bool pays = buffer->items.count >= buffer->plan->least_paying;
-        return pays && !buffer->is_contiguous ? ROUTE_PACKED : ROUTE_NATIVE;
+        return pays && !buffer->is_contiguous && spare_affords(buffer->bytes) ? ROUTE_PACKED
+                                                                              : ROUTE_NATIVE;
     }
     if (shim.is_cuda_aware && (buffer->is_contiguous || buffer->obstacle))
         return ROUTE_DIRECT;

@@ -39,6 +39,9 @@ enum route buffer_open(const void *base, MPI_Count count, MPI_Datatype type, str
 enum route buffer_classify(const void *base, MPI_Count count, MPI_Datatype type,
                            struct buffer *out);
 
+/* Whether an MPI that is not CUDA-aware would crash on it. */
+bool buffer_is_beyond_cpu(const struct buffer *buffer);
+
 /* A buffer that is all zeros, or closed already, is allowed. */
 void buffer_close(struct buffer *buffer);
 

@@ -68,8 +68,7 @@ void deferred_advance(void)
     shim_unlock();
 }
 
-/* The probe finds nothing. It lets MPI move the sends that have started, while others are packed.
- */
+/* The probe finds nothing. It lets MPI move the sends that have started, during later packs. */
 void deferred_drain(MPI_Comm comm, int peer)
 {
     if (!deferred_holds(comm, peer))

@@ -1,7 +1,8 @@
 /*
- * Work around a nonblocking or persistent collective. The program gets MPI's own request, since
- * Open MPI 5's Fortran layer looks inside those of collectives, and the shim's waits and tests know
- * it.
+ * Work around a nonblocking or persistent collective, or a nonblocking file access. For a
+ * collective the program keeps MPI's own request, since Open MPI 5's Fortran layer looks inside it,
+ * and the shim's waits and tests know it. For a file it gets one of the shim's, since MPICH
+ * advances its own only in a call that may free it.
  */
 #ifndef SHIM_HOOKS_H
 #define SHIM_HOOKS_H
@@ -12,21 +13,22 @@
 struct hooks {
     /* Before each MPI_Start, without the lock; it must leave the data packed. May be NULL. */
     sluice_status (*prologue)(struct hooks *hooks);
-    /* Each time that MPI has finished, under the lock: request unpacks, but do not wait. May be
-     * NULL. */
+    /* Each time that MPI has finished, under the lock: request unpacks, but do not wait. */
     sluice_status (*epilogue)(struct hooks *hooks);
-    /* The request is complete once the epilogue's unpacks from here have finished. May be NULL. */
+    /* The request is complete once the epilogue's unpacks from here have finished. */
     struct staging *unpacked;
     /* Once, when the request is gone. */
     void (*destroy)(struct hooks *hooks);
 };
+
+enum hooked { HOOKED_COLLECTIVE, HOOKED_PERSISTENT_COLLECTIVE, HOOKED_FILE_ACCESS };
 
 /*
  * Tie the hooks to a request that the real MPI has just returned. They are the shim's from now on,
  * even on a failure, and may be destroyed before this returns. Returns an MPI error code; a failure
  * here or in a hook is reported in the name of `call`, to the error handler of `comm`.
  */
-int hooks_attach(struct call *call, MPI_Comm comm, MPI_Request *native, bool is_persistent,
+int hooks_attach(struct call *call, MPI_Comm comm, MPI_Request *handle, enum hooked what,
                  struct hooks *hooks);
 
 #endif

@@ -36,10 +36,7 @@ int message_pack(struct message *message)
 
 static bool has_data(int code, const MPI_Status *status)
 {
-    int class = MPI_SUCCESS;
-    if (code)
-        REAL(Error_class)(code, &class);
-    if (class != MPI_SUCCESS && class != MPI_ERR_TRUNCATE)
+    if (code && error_class(code) != MPI_ERR_TRUNCATE)
         return false;
     int is_cancelled = 0;
     REAL(Test_cancelled)(status, &is_cancelled);

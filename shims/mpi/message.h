@@ -68,8 +68,7 @@ void message_close(struct message *message);
 
 int message_pack(struct message *message);
 
-/* Unpack what has arrived, after a receive that gave this code and status. Returns the first error.
- */
+/* Unpack what a receive with this code and status has brought. Returns the first error. */
 int message_unpack(struct message *message, int code, const MPI_Status *status);
 
 /* Wait for a pack or an unpack on a GPU. */

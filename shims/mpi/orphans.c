@@ -61,6 +61,22 @@ void orphans_settle(void)
     }
 }
 
+static bool has_one_on(const struct request_queue *queue, MPI_Comm comm)
+{
+    shim_lock();
+    const struct request *request = TAILQ_FIRST(queue);
+    while (request && request->message.envelope.comm != comm)
+        request = TAILQ_NEXT(request, in_orphans);
+    shim_unlock();
+    return request != NULL;
+}
+
+void orphans_await(MPI_Comm comm)
+{
+    for (; has_one_on(&sends, comm) || has_one_on(&receives, comm); shim_pause())
+        orphans_settle();
+}
+
 static void leave_to_mpi(struct request_queue *queue)
 {
     for (struct request *request = TAILQ_FIRST(queue); request;

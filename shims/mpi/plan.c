@@ -14,6 +14,9 @@ static struct plan *predefined; /* these types never go, so they need no attribu
 static _Atomic uintptr_t dense_types[SLOTS];
 static struct plan *recent_plans[SLOTS]; /* each with a reference */
 
+/* Each keeps its attribute's reference until a holder of the lock takes it out of the cache. */
+static struct plan *_Atomic stale_plans;
+
 static size_t slot_of(MPI_Datatype type)
 {
     return hash_handle((uintptr_t)type, SLOT_BITS);
@@ -49,8 +52,24 @@ static int forget(MPI_Datatype type, int keyval, void *value, void *state)
     uintptr_t handle = (uintptr_t)plan->type;
     atomic_compare_exchange_strong(&dense_types[slot_of(plan->type)], &handle, 0);
     plan->is_stale = true;
-    plan_release(plan);
+    plan->next = stale_plans;
+    while (!atomic_compare_exchange_weak(&stale_plans, &plan->next, plan))
+        continue;
     return MPI_SUCCESS;
+}
+
+/* A layout may be as large as its data, and a particle code makes new ones at each step. */
+static void release_stale_plans(void)
+{
+    for (struct plan *plan = atomic_exchange(&stale_plans, NULL), *next = NULL; plan; plan = next) {
+        next = plan->next;
+        struct plan **recent = &recent_plans[slot_of(plan->type)];
+        if (*recent == plan) {
+            *recent = NULL;
+            plan->references--;
+        }
+        plan_release(plan);
+    }
 }
 
 static sluice_layout_shape shape_from_mpi(MPI_Datatype type)
@@ -75,6 +94,8 @@ static struct plan *create(MPI_Datatype type)
     plan->references = 1;
     sluice_layout_from_mpi(type, &plan->layout);
     plan->shape = plan->layout ? *sluice_layout_describe(plan->layout) : shape_from_mpi(type);
+    plan->is_dense =
+        plan->shape.runs == 1 && plan->shape.first == 0 && plan->shape.extent == plan->shape.size;
     const bool can_pack = plan->layout && plan->shape.size > 0;
     plan->least_paying = can_pack ? least_paying_count(&plan->shape) : INT64_MAX;
     return plan;
@@ -84,12 +105,12 @@ static struct plan *find_predefined(MPI_Datatype type)
 {
     struct plan *plan = predefined;
     while (plan && plan->type != type)
-        plan = plan->next_predefined;
+        plan = plan->next;
     if (plan)
         return plan;
     plan = create(type);
     if (plan) {
-        plan->next_predefined = predefined;
+        plan->next = predefined;
         predefined = plan;
     }
     return plan;
@@ -110,8 +131,7 @@ static struct plan *find_derived(MPI_Datatype type)
     return plan;
 }
 
-/* A send to nobody checks the type as any other does, and this communicator keeps quiet about it.
- */
+/* A send to nobody checks the type as any other does, and this communicator keeps quiet. */
 static bool is_usable(MPI_Datatype type)
 {
     return REAL(Send)(&key, 1, type, MPI_PROC_NULL, 0, shim.quiet_comm) == MPI_SUCCESS;
@@ -132,6 +152,7 @@ static bool is_predefined(MPI_Datatype type)
 
 static struct plan *find_and_remember(MPI_Datatype type, size_t slot)
 {
+    release_stale_plans();
     if (!is_usable(type))
         return NULL;
     struct plan *plan = is_predefined(type) ? find_predefined(type) : find_derived(type);
@@ -140,9 +161,7 @@ static struct plan *find_and_remember(MPI_Datatype type, size_t slot)
     plan->references++;
     plan_release(recent_plans[slot]);
     recent_plans[slot] = plan;
-    const sluice_layout_shape *shape = &plan->shape;
-    const bool is_dense = shape->runs == 1 && shape->first == 0 && shape->extent == shape->size;
-    dense_types[slot] = is_dense ? (uintptr_t)type : 0;
+    dense_types[slot] = plan->is_dense ? (uintptr_t)type : 0;
     return plan;
 }
 
@@ -166,13 +185,14 @@ int plans_open(void)
 
 void plans_close(void)
 {
+    release_stale_plans();
     for (int slot = 0; slot < SLOTS; slot++) {
         plan_release(recent_plans[slot]);
         recent_plans[slot] = NULL;
     }
     while (predefined) {
         struct plan *plan = predefined;
-        predefined = plan->next_predefined;
+        predefined = plan->next;
         plan_release(plan);
     }
     REAL(Type_free_keyval)(&key);

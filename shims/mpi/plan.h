@@ -11,9 +11,10 @@ struct plan {
     sluice_layout *layout;     /* NULL if the type could not be converted */
     sluice_layout_shape shape; /* valid even then */
     int64_t least_paying;      /* the count from which packing it on the host pays */
+    bool is_dense;             /* it starts at its buffer, and has no gaps */
     atomic_long references;
     atomic_bool is_stale; /* its type was freed, and the handle may be another's by now */
-    struct plan *next_predefined;
+    struct plan *next;    /* among the predefined, or the stale */
 };
 
 /* A new reference, or NULL for a type that MPI would reject: null, invalid or not committed. */

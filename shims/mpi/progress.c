@@ -27,25 +27,25 @@ static void note_failure(struct request *request, sluice_status status)
         request->code = code;
 }
 
-/* The program still holds MPI's request, so this must not free it. */
-static void poll_collective(struct request *request)
+/* One at a time, since MPICH reports an error of MPI_Testsome to MPI_COMM_WORLD's handler. */
+static bool has_finished_in_mpi(struct request *request)
 {
     int is_done = 0;
-    request->code = REAL(Request_get_status)(request->native, &is_done, &request->status);
-    if (!is_done && !request->code)
-        return;
-    if (!request->code && request->hooks->epilogue)
-        note_failure(request, request->hooks->epilogue(request->hooks));
-    request->stage = request->hooks->unpacked ? STAGE_UNPACKING : STAGE_FINISHED;
+    request->code = request_shares_handle(request)
+                        ? REAL(Request_get_status)(request->native, &is_done, &request->status)
+                        : REAL(Test)(&request->native, &is_done, &request->status);
+    return is_done || request->code;
 }
 
-/* One at a time, since MPICH reports an error of MPI_Testsome to MPI_COMM_WORLD's handler. */
-static void poll_message(struct request *request)
+static void finish_hooked(struct request *request)
 {
-    int is_done = 0;
-    request->code = REAL(Test)(&request->native, &is_done, &request->status);
-    if (!is_done && !request->code)
-        return;
+    if (!request->code)
+        note_failure(request, request->hooks->epilogue(request->hooks));
+    request->stage = STAGE_UNPACKING;
+}
+
+static void finish_message(struct request *request)
+{
     request->stage = STAGE_FINISHED;
     if (request->kind == REQUEST_RECEIVE)
         request->code = message_unpack(&request->message, request->code, &request->status);
@@ -60,12 +60,12 @@ void request_poll_mpi(struct request *request)
 {
     if (request->partner)
         request_poll_mpi(request->partner);
-    if (request->stage != STAGE_POSTED)
+    if (request->stage != STAGE_POSTED || !has_finished_in_mpi(request))
         return;
-    if (request->kind == REQUEST_COLLECTIVE)
-        poll_collective(request);
+    if (request->hooks)
+        finish_hooked(request);
     else
-        poll_message(request);
+        finish_message(request);
 }
 
 /* A launch is due, so let it serve all that has arrived, whichever request the program asks for. */
@@ -74,7 +74,8 @@ static void gather_unpacks(void)
     for (struct request *request = TAILQ_FIRST(&gpu_receives), *next = NULL; request;
          request = next) {
         next = TAILQ_NEXT(request, in_stage);
-        poll_message(request);
+        if (has_finished_in_mpi(request))
+            finish_message(request);
     }
     has_new_unpack = false;
 }

@@ -42,8 +42,7 @@ static void write_call(FILE *out, const struct call *call, int rank)
 
 static void write_lines(FILE *out)
 {
-    int rank = 0;
-    REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
+    const int rank = rank_in(MPI_COMM_WORLD);
     for (const struct call *call = used; call; call = call->next)
         write_call(out, call, rank);
     int64_t requests = 0;

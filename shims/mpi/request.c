@@ -119,7 +119,7 @@ int request_retire(struct request *request, MPI_Request *handle, MPI_Status *sta
         code = request->partner->code;
     if (!request->is_persistent)
         request_withdraw(request);
-    if (request->kind == REQUEST_COLLECTIVE) {
+    if (request_shares_handle(request)) {
         const int waited = REAL(Wait)(&request->native, &request->status);
         code = code ? code : waited;
     }

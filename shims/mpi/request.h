@@ -11,7 +11,7 @@
 
 #include <sys/queue.h>
 
-enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE };
+enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_HOOKED };
 
 enum request_stage {
     STAGE_INACTIVE,
@@ -26,8 +26,8 @@ struct request {
     enum request_stage stage;
     bool is_persistent;
     MPI_Request token, handle, native;
-    struct message message;  /* a collective uses only its call and its communicator */
-    struct hooks *hooks;     /* of a collective */
+    struct message message;  /* if it is hooked, only the call and the communicator count */
+    struct hooks *hooks;     /* or NULL */
     struct request *partner; /* the send of MPI_Isendrecv, which its receive owns */
     int code;
     MPI_Status status;
@@ -41,6 +41,12 @@ struct request {
 };
 
 TAILQ_HEAD(request_queue, request);
+
+/* If so, only request_retire() may complete it in MPI. */
+static inline bool request_shares_handle(const struct request *request)
+{
+    return request->handle != request->token;
+}
 
 /* Open the message, which is the request's from now on. On a failure it is closed. */
 int request_create(enum request_kind kind, struct message *message, struct request **out);

@@ -56,8 +56,7 @@ struct call {
 void report_use(struct call *call);
 void report_write(void);
 
-/* Once for each call whose data or requests the shim handled itself, with the bytes that it packs.
- */
+/* Once for each call whose data or requests the shim handled, with the bytes that it packs. */
 static inline void shim_took(struct call *call, int64_t bytes)
 {
     if (shim.reports) {
@@ -74,6 +73,22 @@ int shim_refuse(struct call *call, MPI_Comm comm, const char *why);
 
 /* MPI_SUCCESS for SLUICE_OK; otherwise refuse, with the cause of the failure. */
 int shim_check(struct call *call, MPI_Comm comm, sluice_status status);
+
+/* MPICH adds details to its codes. */
+static inline int error_class(int code)
+{
+    int class = MPI_SUCCESS;
+    if (code)
+        REAL(Error_class)(code, &class);
+    return class;
+}
+
+static inline int rank_in(MPI_Comm comm)
+{
+    int rank = 0;
+    REAL(Comm_rank)(comm, &rank);
+    return rank;
+}
 
 /* For a job that cannot begin: there is no error handler yet, and few programs check MPI_Init. */
 _Noreturn void shim_exit(const char *format, ...) SLUICE_PRINTF(1, 2);

@@ -25,7 +25,7 @@ static sluice_status open_packer(int gpu)
 static sluice_status borrow(enum staging_place place, int gpu, int64_t bytes, void **out)
 {
     if (place == STAGING_HOST) {
-        *out = spare_borrow(bytes);
+        *out = spare_affords(bytes) ? spare_borrow(bytes) : NULL;
         return *out ? SLUICE_OK
                     : sluice_fail(SLUICE_ENOMEM, "no memory to pack %lld bytes", (long long)bytes);
     }
@@ -40,7 +40,11 @@ sluice_status staging_open(enum staging_place place, int gpu, int64_t bytes, str
 {
     void *memory = NULL;
     shim_lock();
-    const sluice_status status = borrow(place, gpu, bytes, &memory);
+    sluice_status status = borrow(place, gpu, bytes, &memory);
+    if (status == SLUICE_ENOMEM && place == STAGING_GPU) {
+        place = STAGING_PINNED;
+        status = borrow(place, gpu, bytes, &memory);
+    }
     shim_unlock();
     *out = (struct staging){
         .memory = memory, .bytes = bytes, .place = place, .gpu = gpu, .is_lent = !status};

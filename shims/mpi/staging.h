@@ -35,7 +35,7 @@ static inline enum staging_place staging_place_for(int gpu)
     return shim.is_cuda_aware ? STAGING_GPU : STAGING_PINNED;
 }
 
-/* `gpu` lends the memory, unless it is STAGING_HOST. `bytes` may be 0. */
+/* `gpu` lends all but STAGING_HOST, and pinned memory if it is full. `bytes` may be 0. */
 sluice_status staging_open(enum staging_place place, int gpu, int64_t bytes, struct staging *out);
 
 /* Staging in memory of the caller's, which is on `gpu` or ON_HOST. */

@@ -10,7 +10,7 @@
 #define SINCE_MPI_4(...)
 #endif
 
-#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+#if HAS_MPI_4_1
 #define SINCE_MPI_4_1(...) __VA_ARGS__
 #else
 #define SINCE_MPI_4_1(...)

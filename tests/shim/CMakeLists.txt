@@ -24,6 +24,13 @@ set(gpu_program_openmpi test_double_shim_openmpi)
 set(short_blocks_mpich "taken 0 forwarded 1")
 set(short_blocks_openmpi "taken 1 forwarded 0 bytes 16384 rank 0$")
 
+if(SLUICE_HAVE_CUDA)
+  add_library(managed_cuda SHARED managed_cuda.c)
+  target_include_directories(managed_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(managed_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/managed)
+endif()
+
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   set(shim $<TARGET_FILE:sluice_shim_mpi_${flavour}>)
   set(cases shim_cases_${flavour})
@@ -49,7 +56,8 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   set(run_module $<TARGET_FILE:load_locally> $<TARGET_FILE:shim_module_${flavour}>)
   sluice_add_shim_test(shim_steps_aside ${flavour} 1 COMMAND env SLUICE_MPI_PACK=auto ${run_module}
                        PRINTS "MPI_Isend ${short_blocks_${flavour}}" "MPI_Issend taken 0 forwarded 1"
-                              "MPI_Irsend taken 0 forwarded 1" "MPI_Irecv taken 0 forwarded 3")
+                              "MPI_Irsend taken 0 forwarded 1" "MPI_Irecv taken 0 forwarded 3"
+                              "MPI_Sendrecv taken 0 forwarded 1")
   sluice_add_shim_test(shim_heterogeneous ${flavour} 1
                        COMMAND env "LD_PRELOAD=${shim} $<TARGET_FILE:converting_${flavour}>"
                                ${run_module}
@@ -76,6 +84,13 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
                        ENVIRONMENT ${on_double} SLUICE_MPI_DEFER=0 CUDA_DOUBLE_SEED=2 TAKEN Isend)
   sluice_add_shim_test(shim_gpu_threads ${flavour} 2 COMMAND ${on_gpu} multiple
                        ENVIRONMENT ${on_double} CUDA_DOUBLE_SEED=3 TAKEN Isend Recv)
+
+  sluice_mpi_only_program(test_shim_managed_${flavour} ${flavour} test_managed.c)
+  target_link_libraries(test_shim_managed_${flavour} PRIVATE managed_cuda)
+  sluice_add_shim_test(shim_managed ${flavour} 1
+                       COMMAND $<TARGET_FILE:test_shim_managed_${flavour}>
+                       ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:managed_cuda>
+                       PRINTS "MPI_Put taken 0 forwarded 1")
 
   # The program's own libraries come after a preloaded one, and this one comes before MPI.
   add_library(aware_${flavour} SHARED aware_mpi.c job.c memory_gpu.c)

@@ -107,6 +107,16 @@ void face_finish(struct face *face, int count, int salt)
     face_free(face);
 }
 
+void exchange_and_let_go(const struct face *out, const struct face *in, MPI_Comm comm)
+{
+    MPI_Request requests[2];
+    assert_mpi(MPI_Irecv(FACE(*in), job.peer, 0, comm, &requests[0]));
+    assert_mpi(MPI_Isend(FACE(*out), job.peer, 0, comm, &requests[1]));
+    for (int i = 0; i < 2; i++)
+        assert_mpi(job.has_shim ? MPI_Request_free(&requests[i])
+                                : MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
+}
+
 int *row_to_send(int count, int salt)
 {
     int *row = malloc((size_t)count * sizeof *row);
@@ -120,4 +130,12 @@ void row_expect(const int *row, int count, int salt)
 {
     for (int i = 0; i < count; i++)
         assert_int_equal(row[i], value_of(job.peer, salt, i));
+}
+
+int *row_in_memory(int salt)
+{
+    int *row = row_to_send(SMALL, salt);
+    int *memory = memory_create(row, SMALL * sizeof *row);
+    free(row);
+    return memory;
 }

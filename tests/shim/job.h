@@ -48,9 +48,15 @@ void face_expect(const struct face *face, int count, int salt);
 /* The same, and then free it. */
 void face_finish(struct face *face, int count, int salt);
 
+/* Send and receive, and free both requests. MPI alone may drop them, so without the shim wait. */
+void exchange_and_let_go(const struct face *out, const struct face *in, MPI_Comm comm);
+
 /* Contiguous ints on the host, which no shim touches. */
 int *row_to_send(int count, int salt);
 void row_expect(const int *row, int count, int salt);
+
+/* SMALL of them, in the memory under test. */
+int *row_in_memory(int salt);
 
 /* Each file of cases has a list of them. */
 struct cases {

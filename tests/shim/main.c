@@ -22,17 +22,11 @@ static int exchange_in_finalize(MPI_Comm comm, int key, void *value, void *state
     return MPI_SUCCESS;
 }
 
-/* MPI alone does not promise this, so a rank without the shim waits. */
 static void freed_requests_finish_by_finalize(void)
 {
     struct face out = face_to_send(LARGE, 2);
     struct face in = face_to_receive(LARGE);
-    MPI_Request requests[2];
-    assert_mpi(MPI_Irecv(FACE(in), job.peer, 2, job.comm, &requests[0]));
-    assert_mpi(MPI_Isend(FACE(out), job.peer, 2, job.comm, &requests[1]));
-    for (int i = 0; i < 2; i++)
-        assert_mpi(job.has_shim ? MPI_Request_free(&requests[i])
-                                : MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
+    exchange_and_let_go(&out, &in, job.comm);
     MPI_Type_free(&in.type);
     MPI_Type_free(&out.type);
     assert_mpi(MPI_Finalize());

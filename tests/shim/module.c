@@ -1,5 +1,4 @@
-/* One message of each kind to itself, each by a call of its own, so that the report tells them
- * apart. */
+/* Messages to itself, each kind by a call of its own, so that the report tells them apart. */
 #include <mpi.h>
 #include <stdbool.h>
 
@@ -31,11 +30,24 @@ static bool arrives(post_send *send, int blocks, int length)
     return is_right;
 }
 
+/* Many short blocks, but too many to be worth a copy. None is touched, as the message is empty. */
+static bool receives_into_a_huge_buffer(void)
+{
+    static int in[2];
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Type_vector((64 << 20) + 1, 1, 2, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    const int code =
+        MPI_Sendrecv(in, 0, MPI_INT, 0, 0, in + 1, 1, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Type_free(&type);
+    return code == MPI_SUCCESS;
+}
+
 int module_main(void)
 {
     MPI_Init(0, 0);
     const bool is_right = arrives(MPI_Isend, INTS, 1) && arrives(MPI_Issend, 4, INTS / 4) &&
-                          arrives(MPI_Irsend, 3, 1);
+                          arrives(MPI_Irsend, 3, 1) && receives_into_a_huge_buffer();
     MPI_Finalize();
     return !is_right;
 }

@@ -227,6 +227,19 @@ static void freed_requests_still_finish(void **state)
     face_free(&out);
 }
 
+static void freed_requests_finish_by_disconnect(void **state)
+{
+    (void)state;
+    struct face out = face_to_send(LARGE, 0);
+    struct face in = face_to_receive(LARGE);
+    MPI_Comm comm = MPI_COMM_NULL;
+    assert_mpi(MPI_Comm_dup(job.comm, &comm));
+    exchange_and_let_go(&out, &in, comm);
+    assert_mpi(MPI_Comm_disconnect(&comm));
+    face_finish(&in, LARGE, 0);
+    face_free(&out);
+}
+
 static bool cancel_and_wait(MPI_Request *request)
 {
     MPI_Status status;
@@ -299,6 +312,7 @@ static const struct CMUnitTest list[] = {
     cmocka_unit_test(a_failure_in_an_array_is_in_its_status),
     cmocka_unit_test(handles_are_distinct_and_survive_fortran),
     cmocka_unit_test(freed_requests_still_finish),
+    cmocka_unit_test(freed_requests_finish_by_disconnect),
     cmocka_unit_test(a_cancel_wins_or_loses_and_says_which),
     cmocka_unit_test(persistent_requests_pack_at_each_start),
 };

@@ -4,17 +4,9 @@
 
 #include <dlfcn.h>
 
-static int *create_row(int salt)
-{
-    int *row = row_to_send(SMALL, salt);
-    int *memory = memory_create(row, SMALL * sizeof *row);
-    free(row);
-    return memory;
-}
-
 static void receive_row(int salt)
 {
-    int *memory = create_row(0);
+    int *memory = row_in_memory(0);
     int row[SMALL];
     assert_mpi(MPI_Recv(memory, SMALL, MPI_INT, job.peer, 0, job.comm, MPI_STATUS_IGNORE));
     assert_ptr_equal(aware_last_received, memory);
@@ -26,7 +18,7 @@ static void receive_row(int salt)
 static void contiguous_buffers_go_untouched(void **state)
 {
     (void)state;
-    int *out = create_row(1);
+    int *out = row_in_memory(1);
     MPI_Request send = MPI_REQUEST_NULL;
     assert_mpi(MPI_Isend(out, SMALL, MPI_INT, job.peer, 0, job.comm, &send));
     assert_ptr_equal(aware_last_sent, out);
@@ -41,7 +33,7 @@ static void others_are_packed_on_the_gpu_and_are_not_overtaken(void **state)
     (void)state;
     struct face faces[] = {face_to_send(SMALL, 1), face_to_send(SMALL, 3)};
     struct face in = face_to_receive(SMALL);
-    int *row = create_row(2);
+    int *row = row_in_memory(2);
     MPI_Request sends[3];
     assert_mpi(MPI_Isend(FACE(faces[0]), job.peer, 0, job.comm, &sends[0]));
     const int64_t launches = memory_activity().launches;

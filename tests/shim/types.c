@@ -2,6 +2,8 @@
 #include "datatypes/random_type.h"
 #include "shim/job.h"
 
+#include <malloc.h>
+
 static MPI_Datatype committed(MPI_Datatype type)
 {
     assert_mpi(MPI_Type_commit(&type));
@@ -16,14 +18,6 @@ static void expect_indices(const void *base, int count, MPI_Datatype type, const
                             MPI_STATUS_IGNORE));
     for (int i = 0; i < 3; i++)
         assert_int_equal(row[i], value_of(job.peer, 0, indices[i]));
-}
-
-static int *create_row(void)
-{
-    int *row = row_to_send(SMALL, 0);
-    int *memory = memory_create(row, SMALL * sizeof *row);
-    free(row);
-    return memory;
 }
 
 static void types_and_communicators_may_be_freed_in_use(void **state)
@@ -48,7 +42,7 @@ static void types_and_communicators_may_be_freed_in_use(void **state)
 static void a_reused_handle_gets_a_new_plan(void **state)
 {
     (void)state;
-    int *row = create_row();
+    int *row = row_in_memory(0);
     for (int stride = 1; stride <= 4; stride++) {
         MPI_Datatype type = MPI_DATATYPE_NULL;
         MPI_Type_vector(3, 1, stride, MPI_INT, &type);
@@ -56,6 +50,37 @@ static void a_reused_handle_gets_a_new_plan(void **state)
         MPI_Type_free(&type);
     }
     memory_destroy(row);
+}
+
+static int64_t bytes_in_use(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+/* They all live at once, so that no later type takes over a handle. A GPU caches its own copies. */
+static void plans_go_with_their_types(void **state)
+{
+    (void)state;
+    if (memory_is_gpu)
+        return;
+    enum { TYPES = 32, BLOCKS = 8192 };
+    static int places[BLOCKS];
+    static int data[4 * BLOCKS];
+    static int packed[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++)
+        places[i] = 4 * i + i * i % 7 % 3;
+    MPI_Datatype types[TYPES + 1];
+    const int64_t before = bytes_in_use();
+    for (int i = 0; i <= TYPES; i++) {
+        for (int j = 0; i == TYPES && j < TYPES; j++)
+            MPI_Type_free(&types[j]);
+        MPI_Type_create_indexed_block(i < TYPES ? BLOCKS : 2, 1, places, MPI_INT, &types[i]);
+        assert_mpi(
+            MPI_Pack(data, 1, committed(types[i]), packed, sizeof packed, &(int){0}, job.comm));
+    }
+    MPI_Type_free(&types[TYPES]);
+    assert_true(bytes_in_use() - before < TYPES * BLOCKS);
 }
 
 static MPI_Datatype at_addresses(const int *a, const int *b, const int *c)
@@ -69,8 +94,8 @@ static MPI_Datatype at_addresses(const int *a, const int *b, const int *c)
 static void buffers_are_found_by_their_true_bounds(void **state)
 {
     (void)state;
-    int *row = create_row();
-    int *other = create_row();
+    int *row = row_in_memory(0);
+    int *other = row_in_memory(0);
     MPI_Datatype types[4] = {at_addresses(row + 7, other + 1, row + 4)};
     expect_indices(MPI_BOTTOM, 1, types[0], (int[]){7, 1, 4});
     MPI_Type_vector(3, 1, -4, MPI_INT, &types[1]);
@@ -109,7 +134,7 @@ static void a_type_that_mixes_host_and_gpu_is_refused(void **state)
     if (!memory_is_gpu)
         return;
     int on_stack = 0;
-    int *row = create_row();
+    int *row = row_in_memory(0);
     MPI_Datatype type = at_addresses(row, &on_stack, row + 2);
     MPI_Request request = MPI_REQUEST_NULL;
     assert_class(MPI_Send(MPI_BOTTOM, 1, type, job.peer, 0, job.comm), MPI_ERR_BUFFER);
@@ -178,6 +203,7 @@ static void random_types_arrive_and_leave_their_gaps(void **state)
 static const struct CMUnitTest list[] = {
     cmocka_unit_test(types_and_communicators_may_be_freed_in_use),
     cmocka_unit_test(a_reused_handle_gets_a_new_plan),
+    cmocka_unit_test(plans_go_with_their_types),
     cmocka_unit_test(buffers_are_found_by_their_true_bounds),
     cmocka_unit_test(empty_messages_and_absent_peers_touch_nothing),
     cmocka_unit_test(a_type_that_mixes_host_and_gpu_is_refused),

@@ -79,6 +79,82 @@ static void test_files_are_staged(void **state)
     assert_mpi(MPI_File_close(&file));
 }
 
+static long pid_of_rank_0(void)
+{
+    long pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_LONG, 0, MPI_COMM_WORLD);
+    return pid;
+}
+
+/* MPICH does these in the background, and only while their requests are tested. */
+static void test_contiguous_file_requests_advance(void **state)
+{
+    (void)state;
+    MPI_File file = open_scratch(MPI_COMM_SELF, getpid());
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    int count = 0;
+    assert_mpi(MPI_File_iwrite_at(file, 0, arena(GPU, SENT), 2, MPI_INT, &request));
+    assert_mpi(MPI_Wait(&request, &status));
+    assert_mpi(MPI_File_iread_at(file, 0, arena(GPU, RECEIVED), 2, MPI_INT, &request));
+    assert_mpi(MPI_Waitall(1, &request, &status));
+    MPI_Get_count(&status, MPI_INT, &count);
+    assert_int_equal(count, 2);
+    const struct snapshot expected = with_vectors_of(rig.rank, 2);
+    assert_arena(GPU, RECEIVED, &expected, "MPI_File_iread_at");
+    assert_mpi(MPI_File_close(&file));
+}
+
+/* The ranks' ints alternate in the file, so that MPI exchanges them, in types with gaps. */
+static MPI_File open_interleaved(void)
+{
+    MPI_File file = open_scratch(MPI_COMM_WORLD, pid_of_rank_0());
+    MPI_Datatype view = MPI_DATATYPE_NULL;
+    MPI_Type_create_resized(MPI_INT, 0, rig.ranks * (MPI_Aint)sizeof(int), &view);
+    MPI_Type_commit(&view);
+    assert_mpi(MPI_File_set_view(file, rig.rank * (MPI_Offset)sizeof(int), MPI_INT, view, "native",
+                                 MPI_INFO_NULL));
+    MPI_Type_free(&view);
+    return file;
+}
+
+static void test_collective_file_requests_advance(void **state)
+{
+    (void)state;
+    MPI_File file = open_interleaved();
+    MPI_Request request = MPI_REQUEST_NULL;
+    assert_mpi(MPI_File_iwrite_at_all(file, 0, arena(GPU, SENT), VECTORS, vector, &request));
+    assert_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    MPI_File_sync(file);
+    MPI_Barrier(MPI_COMM_WORLD);
+    assert_mpi(MPI_File_iread_at_all(file, 0, arena(GPU, RECEIVED), VECTORS, vector, &request));
+    assert_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    const struct snapshot expected = with_vectors_of(rig.rank, VECTOR_INTS);
+    assert_arena(GPU, RECEIVED, &expected, "MPI_File_iread_at_all");
+    assert_mpi(MPI_File_close(&file));
+}
+
+/* The last rank sends only after a write that needs rank 0, which waits for both at once. */
+static void test_waitall_advances_the_requests_of_mpi_too(void **state)
+{
+    (void)state;
+    MPI_File file = open_interleaved();
+    const int last = rig.ranks - 1;
+    int *received = arena(GPU, RECEIVED);
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    assert_mpi(
+        MPI_File_iwrite_at_all(file, 0, arena(HOST, SENT), VECTOR_INTS, MPI_INT, &requests[0]));
+    if (rig.rank == 0)
+        assert_mpi(MPI_Irecv(received, VECTORS, vector, last, 0, MPI_COMM_WORLD, &requests[1]));
+    MPI_Status statuses[2];
+    assert_mpi(MPI_Waitall(2, requests, statuses));
+    if (rig.rank == last)
+        assert_mpi(MPI_Send(arena(GPU, SENT), VECTORS, vector, 0, 0, MPI_COMM_WORLD));
+    const struct snapshot expected = with_vectors_of(last, rig.rank == 0 ? VECTOR_INTS : 0);
+    assert_arena(GPU, RECEIVED, &expected, "MPI_Waitall");
+    assert_mpi(MPI_File_close(&file));
+}
+
 static void test_local_reduction_is_staged(void **state)
 {
     (void)state;
@@ -258,9 +334,8 @@ static void test_sends_go_before_windows_and_files(void **state)
     BEHIND_A_SEND(world, MPI_Win_fence(0, win));
     BEHIND_A_SEND(world, MPI_Win_free(&win));
 
-    long owner = getpid();
+    const long owner = pid_of_rank_0();
     MPI_File file = MPI_FILE_NULL;
-    MPI_Bcast(&owner, 1, MPI_LONG, 0, world);
     BEHIND_A_SEND(world, file = open_scratch(world, owner));
     BEHIND_A_SEND(world, MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
     BEHIND_A_SEND(world, assert_mpi(MPI_File_write_at_all(file, rig.rank, &rig.rank, 1, MPI_INT,
@@ -273,6 +348,9 @@ int test_other_calls(void)
     vector = make_vector();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(test_files_are_staged, fill_arrays),
+        cmocka_unit_test_setup(test_contiguous_file_requests_advance, fill_arrays),
+        cmocka_unit_test_setup(test_collective_file_requests_advance, fill_arrays),
+        cmocka_unit_test_setup(test_waitall_advances_the_requests_of_mpi_too, fill_arrays),
         cmocka_unit_test_setup(test_local_reduction_is_staged, fill_arrays),
         cmocka_unit_test_setup(test_external_form_is_staged, fill_arrays),
         cmocka_unit_test_setup(test_the_rest_is_refused_by_name, fill_arrays),

@@ -56,6 +56,27 @@ static void test_gaps_are_packed_where_they_are(void **state)
     }
 }
 
+/* The pool of staging has nothing of this size yet. */
+static void test_a_full_gpu_packs_into_pinned_memory(void **state)
+{
+    (void)state;
+    enum { COUNT = 4096, BYTES = COUNT * 8 * sizeof(int) };
+    CUdeviceptr taken[3] = {0};
+    size_t left = 0;
+    assert_false(cuMemAlloc(&taken[0], BYTES) || cuMemAlloc(&taken[1], BYTES));
+    assert_false(cuMemsetD32Async(taken[0], 7, BYTES / sizeof(int), NULL));
+    assert_false(cuMemGetInfo(&left, &(size_t){0}) || cuMemAlloc(&taken[2], left - (1 << 20)));
+    assert_mpi(MPI_Alltoall((void *)taken[0], COUNT, vector, (void *)taken[1], COUNT, vector,
+                            MPI_COMM_SELF));
+    assert_false(is_device_memory(spy_saw().send));
+    int last = 0;
+    assert_false(cuMemcpyDtoHAsync(&last, taken[1] + BYTES - sizeof last, sizeof last, NULL) ||
+                 cuStreamSynchronize(NULL));
+    assert_int_equal(last, 7);
+    for (int i = 0; i < 3; i++)
+        assert_false(cuMemFree(taken[i]));
+}
+
 static void test_other_collectives_go_through_where_mpi_takes_them(void **state)
 {
     (void)state;
@@ -116,6 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_contiguous_buffers_go_through),
         cmocka_unit_test(test_gaps_are_packed_where_they_are),
+        cmocka_unit_test(test_a_full_gpu_packs_into_pinned_memory),
         cmocka_unit_test(test_other_collectives_go_through_where_mpi_takes_them),
         cmocka_unit_test(test_one_sided_calls_go_through_where_mpi_takes_them),
         cmocka_unit_test(test_offsets_that_would_overflow_are_left_to_mpi),

@@ -35,7 +35,7 @@ static bool close_gaps(struct stage *stage, const struct piece *piece, int64_t o
                        MPI_Datatype *type)
 {
     const sluice_layout_shape *shape = &piece->buffer.plan->shape;
-    if (!offset && shape->runs == 1 && shape->first == 0 && shape->extent == shape->size)
+    if (!offset && piece->buffer.plan->is_dense)
         return true;
     for (int age = 1; age <= RECENT_TYPES && age <= stage->made_type_count; age++) {
         const struct made_type *made = &stage->made_types[stage->made_type_count - age];

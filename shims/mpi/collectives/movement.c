@@ -80,6 +80,22 @@ static const char *stage_sides(struct movement *movement, struct policy policy)
     return movement->form != PERSISTENT && load(&flight->hooks) ? sluice_error_message() : NULL;
 }
 
+static enum hooked hooked_as(const struct movement *movement)
+{
+    if (movement->pattern == FILE_ACCESS)
+        return HOOKED_FILE_ACCESS;
+    return movement->form == PERSISTENT ? HOOKED_PERSISTENT_COLLECTIVE : HOOKED_COLLECTIVE;
+}
+
+/*
+ * MPICH's file layer sends its messages through our entry points, and finishes them when we test
+ * its request, under the lock. There they pass through, so they must begin under it too.
+ */
+static bool starts_under_lock(const struct movement *movement)
+{
+    return movement->flight && movement->pattern == FILE_ACCESS && movement->form == NONBLOCKING;
+}
+
 int movement_begin(struct movement *movement)
 {
     const struct policy policy = pattern_policy(movement->pattern, movement->form == BLOCKING);
@@ -88,14 +104,18 @@ int movement_begin(struct movement *movement)
     pattern_apply(movement->pattern, movement->comm, movement->root, &movement->send,
                   &movement->receive);
     const char *why = stage_sides(movement, policy);
+    if (starts_under_lock(movement))
+        shim_lock();
     return why ? refuse(movement, why) : MPI_SUCCESS;
 }
 
 int movement_end(struct movement *movement, int code, MPI_Request *request)
 {
     struct flight *flight = movement->flight;
+    if (starts_under_lock(movement))
+        shim_unlock();
     if (flight && !code && request) {
-        code = hooks_attach(movement->call, movement->comm, request, movement->form == PERSISTENT,
+        code = hooks_attach(movement->call, movement->comm, request, hooked_as(movement),
                             &flight->hooks);
     } else if (flight) {
         if (!code && (store(&flight->hooks) || staging_wait(&flight->receive.staging)))

@@ -24,20 +24,12 @@ static bool is_intercommunicator(MPI_Comm comm)
     return is_inter;
 }
 
-static int rank_in(MPI_Comm comm)
-{
-    int rank = 0;
-    REAL(Comm_rank)(comm, &rank);
-    return rank;
-}
-
 static bool is_root(MPI_Comm comm, int root)
 {
     return root == MPI_ROOT || (root == rank_in(comm) && !is_intercommunicator(comm));
 }
 
-/* Whether this rank has a block for the root. In the root's group of an intercommunicator none has.
- */
+/* Whether this rank has a block for the root. On an intercommunicator, its group has none. */
 static bool meets_root(int root)
 {
     return root != MPI_ROOT && root != MPI_PROC_NULL;

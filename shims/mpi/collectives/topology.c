@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-static int own_rank(MPI_Comm comm)
-{
-    int rank = 0;
-    REAL(Comm_rank)(comm, &rank);
-    return rank;
-}
-
 struct degrees topology_degrees(MPI_Comm comm)
 {
     struct degrees degrees = {MPI_UNDEFINED, 0, 0};
@@ -23,7 +16,7 @@ struct degrees topology_degrees(MPI_Comm comm)
         REAL(Cartdim_get)(comm, &degrees.sources);
         degrees.sources *= 2;
     } else if (degrees.kind == MPI_GRAPH) {
-        REAL(Graph_neighbors_count)(comm, own_rank(comm), &degrees.sources);
+        REAL(Graph_neighbors_count)(comm, rank_in(comm), &degrees.sources);
     }
     degrees.destinations = degrees.sources;
     return degrees;
@@ -41,7 +34,7 @@ int *topology_neighbours(MPI_Comm comm, enum side_neighbours which)
         for (int i = 0; i < degrees.sources; i += 2)
             REAL(Cart_shift)(comm, i / 2, 1, &ranks[i], &ranks[i + 1]);
     } else if (degrees.kind == MPI_GRAPH) {
-        REAL(Graph_neighbors)(comm, own_rank(comm), degrees.sources, ranks);
+        REAL(Graph_neighbors)(comm, rank_in(comm), degrees.sources, ranks);
     } else {
         int *sources = which == SOURCES ? ranks : ranks + room;
         int *destinations = which == SOURCES ? ranks + room : ranks;

@@ -3,6 +3,7 @@
  * deferred sends before it does its part, so MPI gets those first.
  */
 #include "deferred.h"
+#include "orphans.h"
 #include "versions.h"
 
 #define AFTER(action, name, parameters, arguments)                                                 \
@@ -14,8 +15,48 @@
 #define BLOCKS(...) AFTER(deferred_flush, __VA_ARGS__)
 #define POLLS(...) AFTER(deferred_poll, __VA_ARGS__)
 
+/* MPICH waits until every request on the communicator is freed, and we hold those of orphans. */
+SHIM_CALL(Comm_disconnect, (MPI_Comm * comm), (comm))
+{
+    deferred_flush();
+    if (comm)
+        orphans_await(*comm);
+    return REAL(Comm_disconnect)(comm);
+}
+
+#if HAS_MPI_4_1
+SHIM_EXPORT(Buffer_flush, (void))
+{
+    deferred_flush();
+    return REAL(Buffer_flush)();
+}
+#endif
+
 /* clang-format off */
 BLOCKS(Barrier, (MPI_Comm comm), (comm))
+
+/* Probes */
+BLOCKS(Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status), (source, tag, comm, status))
+BLOCKS(Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status),
+       (source, tag, comm, message, status))
+POLLS(Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status),
+      (source, tag, comm, flag, status))
+POLLS(Improbe,
+      (int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status),
+      (source, tag, comm, flag, message, status))
+
+/* The buffers of buffered sends */
+#define BUFFER_OF(Owner)                                                                           \
+    BLOCKS(Owner##_flush_buffer, (MPI_##Owner owner), (owner))                                     \
+    BLOCKS(Owner##_iflush_buffer, (MPI_##Owner owner, MPI_Request *request), (owner, request))     \
+    BLOCKS(Owner##_detach_buffer, (MPI_##Owner owner, void *buffer, int *size),                    \
+           (owner, buffer, size))                                                                  \
+    BLOCKS(Owner##_detach_buffer_c, (MPI_##Owner owner, void *buffer, MPI_Count *size),            \
+           (owner, buffer, size))
+BLOCKS(Buffer_detach, (void *buffer, int *size), (buffer, size))
+SINCE_MPI_4(BLOCKS(Buffer_detach_c, (void *buffer, MPI_Count *size), (buffer, size)))
+SINCE_MPI_4_1(BLOCKS(Buffer_iflush, (MPI_Request *request), (request))
+              BUFFER_OF(Comm) BUFFER_OF(Session))
 
 /* Communicators */
 BLOCKS(Comm_dup, (MPI_Comm comm, MPI_Comm *out), (comm, out))
@@ -65,7 +106,6 @@ BLOCKS(Comm_spawn_multiple,
        (int count, char *commands[], char **words[], const int most[], const MPI_Info infos[],
         int root, MPI_Comm comm, MPI_Comm *out, int codes[]),
        (count, commands, words, most, infos, root, comm, out, codes))
-BLOCKS(Comm_disconnect, (MPI_Comm *comm), (comm))
 BLOCKS(Lookup_name, (const char *service, MPI_Info info, char *port), (service, info, port))
 
 /* Windows */

@@ -7,7 +7,7 @@ bool is_on_gpu(const void *base, MPI_Count count, MPI_Datatype type)
     struct buffer buffer;
     if (buffer_classify(base, count, type, &buffer) == ROUTE_NATIVE)
         return false;
-    const bool is_there = buffer.gpu != ON_HOST;
+    const bool is_there = buffer_is_beyond_cpu(&buffer);
     buffer_close(&buffer);
     return is_there;
 }

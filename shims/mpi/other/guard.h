@@ -4,7 +4,7 @@
 
 #include "deferred.h"
 
-/* Whether MPI would touch GPU memory for these arguments. */
+/* Whether MPI would touch GPU memory, other than managed, for these arguments. */
 bool is_on_gpu(const void *base, MPI_Count count, MPI_Datatype type);
 
 /* As shim_refuse(), for the error handler of a file or a window. */

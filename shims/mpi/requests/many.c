@@ -2,17 +2,7 @@
 #include "deferred.h"
 #include "requests/set.h"
 
-/* MPICH adds details to the class. */
-static bool is_in_status(int code)
-{
-    int class = MPI_SUCCESS;
-    if (code)
-        REAL(Error_class)(code, &class);
-    return class == MPI_ERR_IN_STATUS;
-}
-
-/* The outcome of a call that fills many statuses. Once one request has failed, each holds a code.
- */
+/* Of a call that fills many statuses. Once one request has failed, each holds a code. */
 struct outcome {
     MPI_Status *statuses;
     int filled;
@@ -35,7 +25,7 @@ static void record(struct outcome *outcome, int place, const MPI_Status *status,
 /* Ours have all finished, and MPI has dealt with its own, with this code. */
 static int retire_all(struct set *set, int native_code, MPI_Status statuses[])
 {
-    if (native_code && !is_in_status(native_code))
+    if (native_code && error_class(native_code) != MPI_ERR_IN_STATUS)
         return native_code;
     struct outcome outcome = {statuses, set->count, native_code};
     MPI_Status status = {0};
@@ -50,6 +40,19 @@ static bool have_all_finished(struct set *set)
     return census.finished == census.active;
 }
 
+/* Some of MPI's own, such as MPICH's for files, advance only when tested; a peer may need them. */
+static int wait_all(struct set *set, MPI_Status statuses[])
+{
+    int code = MPI_SUCCESS;
+    int has_mpi_finished = false;
+    for (; !have_all_finished(set); shim_pause())
+        if (!has_mpi_finished && !code)
+            code = REAL(Testall)(set->count, set->handles, &has_mpi_finished, statuses);
+    if (!has_mpi_finished && !code)
+        code = REAL(Waitall)(set->count, set->handles, statuses);
+    return retire_all(set, code, statuses);
+}
+
 SHIM_CALL(Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]),
           (count, requests, statuses))
 {
@@ -57,9 +60,7 @@ SHIM_CALL(Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]),
     deferred_flush();
     if (!set_open(&set, call, count, requests))
         return REAL(Waitall)(count, requests, statuses);
-    while (!have_all_finished(&set))
-        shim_pause();
-    return set_close(&set, retire_all(&set, REAL(Waitall)(count, requests, statuses), statuses));
+    return set_close(&set, wait_all(&set, statuses));
 }
 
 /* All or nothing: MPI's own are tested only once ours are sure to complete with them. */
@@ -120,7 +121,7 @@ static int test_some(struct set *set, int *outcount, int indices[], MPI_Status s
 {
     const struct census census = set_advance(set);
     const int native_code = REAL(Testsome)(set->count, set->handles, outcount, indices, statuses);
-    if (!census.active || (native_code && !is_in_status(native_code)))
+    if (!census.active || (native_code && error_class(native_code) != MPI_ERR_IN_STATUS))
         return native_code;
     struct outcome outcome = {statuses, *outcount == MPI_UNDEFINED ? 0 : *outcount, native_code};
     MPI_Status status = {0};

@@ -77,8 +77,7 @@ SHIM_CALL(Request_free, (MPI_Request * request), (request))
     return MPI_SUCCESS;
 }
 
-/* Once MPI has finished, the cancel has lost the race. Otherwise MPI decides, or finds the error.
- */
+/* Once MPI has finished, the cancel has lost the race. Otherwise MPI decides. */
 static int cancel(struct request *request)
 {
     const bool is_mpis = request->stage == STAGE_POSTED || request->stage == STAGE_INACTIVE;

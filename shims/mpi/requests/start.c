@@ -58,8 +58,7 @@ static bool has_ours(int count, const MPI_Request requests[])
     return false;
 }
 
-/* Packs on a GPU are all requested first, so that no native request between them splits the launch.
- */
+/* Packs on a GPU are all requested first, so that no native request splits their launch. */
 SHIM_CALL(Startall, (int count, MPI_Request requests[]), (count, requests))
 {
     if (!has_ours(count, requests)) {
