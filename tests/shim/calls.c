@@ -130,7 +130,9 @@ static void invalid_arguments_get_mpis_own_errors(void **state)
     assert_class(MPI_Send(face.data, -1, face.type, job.peer, 0, job.comm), MPI_ERR_COUNT);
     assert_class(MPI_Send(face.data, 1, MPI_DATATYPE_NULL, job.peer, 0, job.comm), MPI_ERR_TYPE);
     assert_class(MPI_Send(face.data, 1, uncommitted, job.peer, 0, job.comm), MPI_ERR_TYPE);
+#if OMPI_MAJOR_VERSION < 5 /* from then on it does not check, and crashes */
     assert_class(MPI_Send(NULL, 1, face.type, job.peer, 0, job.comm), MPI_ERR_BUFFER);
+#endif
     MPI_Type_free(&uncommitted);
     face_free(&face);
 }

@@ -15,8 +15,7 @@ struct blocks {
 /* Block i has `counts(me, i)` elements, at most 3. */
 static struct blocks blocks_of(const struct trial *t, enum role role, int (*counts)(int, int))
 {
-    /* Blocks of different types each need a stretch of their own; the transposing one is too long.
-     */
+    /* Blocks of different types each need their own stretch; the transposing one is too long. */
     enum { STRETCH = 100 * sizeof(int) };
     struct blocks blocks;
     for (int i = 0; i < MOST_BLOCKS; i++) {

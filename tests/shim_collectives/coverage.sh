@@ -9,6 +9,7 @@ shift
 harmless='MPI_T_.*|.*_(get|set)_attr|MPI_Attr_(get|put)|.*_create_keyval|MPI_Keyval_create'
 harmless="$harmless|MPI_Grequest_start|MPI_Register_datarep(_c)?|MPI_(Get_address|Address)"
 harmless="$harmless|MPI_(Alloc|Free)_mem|MPI_Win_detach|MPI_Win_shared_query(_c)?"
+harmless="$harmless|MPI_Abi_.*"
 
 with_buffers=$(printf '#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n' |
     "$@" -E -P -x c - | tr '\n;' ' \n' | grep -v typedef |

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-/* Even without the shim, Open MPI 4 crashes if a persistent collective loses its types. */
-#if OMPI_MAJOR_VERSION == 4
+/* Even without the shim, Open MPI crashes if a persistent collective loses its types. */
+#ifdef OPEN_MPI
 enum { PERSISTENT_NEEDS_TYPES = true };
 #else
 enum { PERSISTENT_NEEDS_TYPES = false };
@@ -118,8 +118,7 @@ static void run(void (*collective)(struct trial *), struct setting setting, int 
     collective(&trial);
 }
 
-/* Even without the shim, these give wrong results or abort in MPICH 4.0.
- */
+/* Even without the shim, these give wrong results or abort in MPICH 4.0. */
 static bool can_persist(const char *name)
 {
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
