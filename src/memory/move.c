@@ -231,10 +231,12 @@ sluice_status move_run_on_core(const struct move *move)
         return move->fill(move->fill_context, to);
     if (!move->from || (move->region.part && !copy_is_array(move->to)))
         memset(to->data, 0, (size_t)tile_bytes(to));
+    if (!move->from)
+        return SLUICE_OK;
     if (move->scattered.layout)
         return pack_on_core(move);
 
-    for (int64_t col = 0; move->from && col < move->region.cols; col++) {
+    for (int64_t col = 0; col < move->region.cols; col++) {
         const struct span span = column_of(&move->region, col);
         memcpy(address(move->to, span), address(move->from, span),
                (size_t)span.rows * sluice_type_size(to->type));

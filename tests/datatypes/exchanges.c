@@ -55,13 +55,13 @@ static void make_type(int number, uint64_t shared, uint64_t *seed, struct random
 static void add_end(struct side *side, const struct site *site, int number, sluice_message message,
                     uint64_t shared, uint64_t seed)
 {
-    struct end *end = &side->ends[side->count];
-    make_type(number, shared, &seed, &end->type);
-    end->number = number;
-    end->region = region_make(random_below(&seed, 3) ? site : &host_site, end->type.first,
-                              end->type.end, &seed);
+    struct end end = {.number = number};
+    make_type(number, shared, &seed, &end.type);
+    end.region = region_make(random_below(&seed, 3) ? site : &host_site, end.type.first,
+                             end.type.end, &seed);
     message.items =
-        sluice_items_at(region_base(&end->region), end->type.count, layout_of(end->type.handle));
+        sluice_items_at(region_base(&end.region), end.type.count, layout_of(end.type.handle));
+    side->ends[side->count] = end;
     side->messages[side->count++] = message;
 }
 

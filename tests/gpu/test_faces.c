@@ -77,7 +77,7 @@ static void faces_leave_a_gpu_in_one_launch(void **state)
 {
     (void)state;
     uint64_t faces[FACES][SIDE] = {{0}};
-    uint64_t whole[SIDE][SIDE];
+    uint64_t whole[SIDE][SIDE] = {{0}};
     const struct graph_task task = {.salt = 5, .count = 1, .kinds = {SLUICE_ARG_WRITE}};
     const int64_t launched = launches();
     const int64_t downloaded = rig_count(SLUICE_BYTES_FROM_GPU);
