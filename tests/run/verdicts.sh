@@ -19,9 +19,10 @@ fail() { cat output errors; echo "$1"; exit 1; }
 
 # The lines that judge, without their times. All these programs exit with 0 after a failure.
 # Each HPL run has its residual in a line of its own; hpcc's summary has the norms of the fastest.
+# A CPU line repeats the WALL line before it, and is missing if the clock did not tick.
 verdicts() {
     grep -E 'PASSED|FAILED|FAILURES|tests (completed|skipped)|^ +\| +P[A-Z0-9]+ +[0-9]' output |
-        sed -E '/SUBROUTINE/d; s/ 0 FAILED//; /^(WALL|CPU)/s/ +[0-9]+\.[0-9]{2,}//g'
+        sed -E '/SUBROUTINE|^CPU/d; s/ 0 FAILED//; /^WALL/s/ +[0-9]+\.[0-9]{2,}//g'
     grep -E '^(Success|[A-Za-z_]*(Errors|[rR]esidual))=' output
 }
 
