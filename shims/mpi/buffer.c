@@ -1,5 +1,6 @@
 #include "buffer.h"
 
+#include "fresh.h"
 #include "managed.h"
 #include "spare.h"
 
@@ -90,10 +91,20 @@ enum route buffer_open(const void *base, MPI_Count count, MPI_Datatype type, str
     return describe(base, count, type, NOT_ASKED, out);
 }
 
+static bool is_fresh_on_host(const void *base, MPI_Count count, MPI_Datatype type)
+{
+    if (count <= 0 || !fresh_use(type, count))
+        return false;
+    const sluice_layout_shape shape = shape_from_mpi(type);
+    struct buffer buffer = {.items = sluice_items_at(base, count, NULL)};
+    return measure(&buffer, &shape) && buffer.bytes > 0 && sluice_gpu_of(buffer.first) == ON_HOST &&
+           sluice_gpu_of(buffer.end - 1) == ON_HOST;
+}
+
 enum route buffer_classify(const void *base, MPI_Count count, MPI_Datatype type, struct buffer *out)
 {
     const int gpu = plan_is_dense(type) ? sluice_gpu_of(base) : NOT_ASKED;
-    if (gpu == ON_HOST)
+    if (gpu == ON_HOST || is_fresh_on_host(base, count, type))
         return ROUTE_NATIVE;
     const enum route route = describe(base, count, type, gpu, out);
     if (route == ROUTE_NATIVE)

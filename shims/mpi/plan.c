@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "fresh.h"
 #include "policy.h"
 
 #include <sluice/mpi.h>
@@ -51,6 +52,7 @@ static int forget(MPI_Datatype type, int keyval, void *value, void *state)
     struct plan *plan = value;
     uintptr_t handle = (uintptr_t)plan->type;
     atomic_compare_exchange_strong(&dense_types[slot_of(plan->type)], &handle, 0);
+    fresh_note_freed();
     plan->is_stale = true;
     plan->next = stale_plans;
     while (!atomic_compare_exchange_weak(&stale_plans, &plan->next, plan))
@@ -72,7 +74,7 @@ static void release_stale_plans(void)
     }
 }
 
-static sluice_layout_shape shape_from_mpi(MPI_Datatype type)
+sluice_layout_shape shape_from_mpi(MPI_Datatype type)
 {
     MPI_Count size = 0;
     MPI_Count lower = 0;

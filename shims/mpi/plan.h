@@ -24,6 +24,9 @@ void plan_release(struct plan *plan); /* NULL is allowed */
 /* Whether the type is known to start at its buffer and have no gaps. It takes no lock. */
 bool plan_is_dense(MPI_Datatype type);
 
+/* All that needs no conversion. Each byte counts as a run. */
+sluice_layout_shape shape_from_mpi(MPI_Datatype type);
+
 int plans_open(void);
 void plans_close(void);
 

@@ -66,7 +66,7 @@ static void open_library(void)
     Dl_info place = {0};
     if (address && dladdr(address, &place))
         library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library)
+    if (!library || !place.dli_fname)
         shim_exit("the program calls MPI, but has loaded no shared library of Open MPI or MPICH: "
                   "run it without the shim");
     const char *abi = abi_of(place.dli_fname);

@@ -22,6 +22,8 @@ set(gpu_program_openmpi test_double_shim_openmpi)
 
 # Without being told to, the shim packs many short blocks for Open MPI, and nothing else.
 set(short_blocks_mpich "taken 0 forwarded 1")
+set(new_types_openmpi "MPI_Pack taken 60 forwarded 40" "MPI_Unpack taken 7 forwarded 3"
+                      "MPI_Send_init taken 1")
 set(short_blocks_openmpi "taken 1 forwarded 0 bytes 16384 rank 0$")
 
 if(SLUICE_HAVE_CUDA)
@@ -57,7 +59,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   sluice_add_shim_test(shim_steps_aside ${flavour} 1 COMMAND env SLUICE_MPI_PACK=auto ${run_module}
                        PRINTS "MPI_Isend ${short_blocks_${flavour}}" "MPI_Issend taken 0 forwarded 1"
                               "MPI_Irsend taken 0 forwarded 1" "MPI_Irecv taken 0 forwarded 3"
-                              "MPI_Sendrecv taken 0 forwarded 1")
+                              "MPI_Sendrecv taken 0 forwarded 1" ${new_types_${flavour}})
   sluice_add_shim_test(shim_heterogeneous ${flavour} 1
                        COMMAND env "LD_PRELOAD=${shim} $<TARGET_FILE:converting_${flavour}>"
                                ${run_module}
@@ -80,7 +82,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
                        PRINTS "sluice: MPI_Send: the datatype mixes host and GPU memory"
                               "sluice: fused requests [1-9][0-9]* launches [1-9][0-9]* rank 1$")
   sluice_add_shim_test(shim_gpu_undeferred_with_plain_peer ${flavour} 1
-                       COMMAND ${on_gpu} : -n 1 ${on_host}
+                       COMMAND env SLUICE_MPI_PACK=auto ${on_gpu} : -n 1 ${on_host}
                        ENVIRONMENT ${on_double} SLUICE_MPI_DEFER=0 CUDA_DOUBLE_SEED=2 TAKEN Isend)
   sluice_add_shim_test(shim_gpu_threads ${flavour} 2 COMMAND ${on_gpu} multiple
                        ENVIRONMENT ${on_double} CUDA_DOUBLE_SEED=3 TAKEN Isend Recv)

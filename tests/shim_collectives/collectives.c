@@ -381,7 +381,7 @@ static void test_all_blocks_share_a_launch(void **state)
     struct snapshot expected = arena_filled(RECEIVED, 0);
     for (int i = 0; i < BLOCKS; i++) {
         ones[i] = 1;
-        offsets[i] = 8 * sizeof(int) * i;
+        offsets[i] = 8 * (MPI_Aint)sizeof(int) * i;
         types[i] = i % 2 ? vector : MPI_INT;
         for (int j = 0; j < (i % 2 ? 8 : 1); j++)
             if (j % 3 != 2)

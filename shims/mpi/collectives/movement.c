@@ -1,6 +1,7 @@
 #include "collectives/movement.h"
 
 #include "collectives/stage.h"
+#include "fresh.h"
 #include "hooks.h"
 #include "other/guard.h"
 
@@ -96,6 +97,13 @@ static bool starts_under_lock(const struct movement *movement)
     return movement->flight && movement->pattern == FILE_ACCESS && movement->form == NONBLOCKING;
 }
 
+static void expect_reuse(const struct side *side)
+{
+    fresh_expect_reuse(side->type);
+    for (int i = 0; side->types && i < side->blocks; i++)
+        fresh_expect_reuse(side->types[i]);
+}
+
 int movement_begin(struct movement *movement)
 {
     const struct policy policy = pattern_policy(movement->pattern, movement->form == BLOCKING);
@@ -103,6 +111,10 @@ int movement_begin(struct movement *movement)
         return MPI_SUCCESS;
     pattern_apply(movement->pattern, movement->comm, movement->root, &movement->send,
                   &movement->receive);
+    if (movement->form == PERSISTENT) {
+        expect_reuse(&movement->send);
+        expect_reuse(&movement->receive);
+    }
     const char *why = stage_sides(movement, policy);
     if (starts_under_lock(movement))
         shim_lock();

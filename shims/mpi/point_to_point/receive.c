@@ -1,5 +1,6 @@
 /* Receives are posted at once, into staging of exactly their packed size. Only the unpack waits. */
 #include "deferred.h"
+#include "fresh.h"
 #include "point_to_point/transfer.h"
 
 static int receive_blocking(struct message *m, MPI_Message *matched, MPI_Status *out)
@@ -68,6 +69,7 @@ static struct envelope envelope_of(const MPI_Message *matched)
     SHIM_CALL(Recv_init##suffix, (PARAMETERS(Count), MPI_Request * request), (ARGUMENTS, request)) \
     {                                                                                              \
         struct message taken;                                                                      \
+        fresh_expect_reuse(datatype);                                                              \
         if (request && TAKES(&taken, ENVELOPE))                                                    \
             return receive_persistent(&taken, request);                                            \
         return REAL(Recv_init##suffix)(ARGUMENTS, request);                                        \

@@ -1,5 +1,6 @@
 /* Sends in every mode: blocking, nonblocking and persistent. */
 #include "deferred.h"
+#include "fresh.h"
 #include "point_to_point/transfer.h"
 
 typedef int blocking_send(const void *buf, int count, MPI_Datatype type, int dest, int tag,
@@ -74,6 +75,7 @@ static bool must_queue(const struct message *message)
     SHIM_CALL(name, (PARAMETERS(Count), MPI_Request * request), (ARGUMENTS, request))              \
     {                                                                                              \
         struct message message;                                                                    \
+        fresh_expect_reuse(datatype);                                                              \
         if (request && TAKES(&message))                                                            \
             return send_persistent(&message, REAL(Send_init), request);                            \
         return REAL(name)(ARGUMENTS, request);                                                     \
