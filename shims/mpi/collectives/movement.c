@@ -88,15 +88,6 @@ static enum hooked hooked_as(const struct movement *movement)
     return movement->form == PERSISTENT ? HOOKED_PERSISTENT_COLLECTIVE : HOOKED_COLLECTIVE;
 }
 
-/*
- * MPICH's file layer sends its messages through our entry points, and finishes them when we test
- * its request, under the lock. There they pass through, so they must begin under it too.
- */
-static bool starts_under_lock(const struct movement *movement)
-{
-    return movement->flight && movement->pattern == FILE_ACCESS && movement->form == NONBLOCKING;
-}
-
 static void expect_reuse(const struct side *side)
 {
     fresh_expect_reuse(side->type);
@@ -116,16 +107,12 @@ int movement_begin(struct movement *movement)
         expect_reuse(&movement->receive);
     }
     const char *why = stage_sides(movement, policy);
-    if (starts_under_lock(movement))
-        shim_lock();
     return why ? refuse(movement, why) : MPI_SUCCESS;
 }
 
 int movement_end(struct movement *movement, int code, MPI_Request *request)
 {
     struct flight *flight = movement->flight;
-    if (starts_under_lock(movement))
-        shim_unlock();
     if (flight && !code && request) {
         code = hooks_attach(movement->call, movement->comm, request, hooked_as(movement),
                             &flight->hooks);
