@@ -5,8 +5,9 @@ target_include_directories(sluice_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
 target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC ZLIB::ZLIB
                                             Threads::Threads m ${CMAKE_DL_LIBS})
 
-# At -O2, gcc leaves loops of unknown length scalar, and norms run over whole matrices.
-set_source_files_properties(kernels/cpu/measure.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+# At -O2, gcc leaves loops of unknown length scalar, and these run over whole matrices.
+set_source_files_properties(kernels/cpu/measure.c kernels/cpu/gemv.c
+                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fpeel-loops")
 
 add_library(sluice_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(sluice_internal PUBLIC sluice_objects)

@@ -3,7 +3,6 @@
 #include "kernels/cpu/element.h"
 
 extern gemm_fn sgemm_, dgemm_, cgemm_, zgemm_;
-extern gemv_fn sgemv_, dgemv_, cgemv_, zgemv_;
 extern hemm_fn ssymm_, dsymm_, chemm_, zhemm_;
 extern herk_fn ssyrk_, dsyrk_, csyrk_, zsyrk_, cherk_, zherk_;
 extern trsm_fn strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
@@ -14,13 +13,10 @@ extern geqrt2_fn sgeqrt2_, dgeqrt2_, cgeqrt2_, zgeqrt2_;
 const struct blas *blas_for(sluice_type type)
 {
     static const struct blas table[] = {
-        [SLUICE_F32] = {sgemm_, sgemv_, ssymm_, ssyrk_, ssyrk_, strsm_, strmm_, spotrf_, sgetrf_,
-                        sgeqrt2_},
-        [SLUICE_F64] = {dgemm_, dgemv_, dsymm_, dsyrk_, dsyrk_, dtrsm_, dtrmm_, dpotrf_, dgetrf_,
-                        dgeqrt2_},
-        [SLUICE_C64] = {cgemm_, cgemv_, chemm_, cherk_, csyrk_, ctrsm_, ctrmm_, cpotrf_, cgetrf_,
-                        cgeqrt2_},
-        [SLUICE_C128] = {zgemm_, zgemv_, zhemm_, zherk_, zsyrk_, ztrsm_, ztrmm_, zpotrf_, zgetrf_,
+        [SLUICE_F32] = {sgemm_, ssymm_, ssyrk_, ssyrk_, strsm_, strmm_, spotrf_, sgetrf_, sgeqrt2_},
+        [SLUICE_F64] = {dgemm_, dsymm_, dsyrk_, dsyrk_, dtrsm_, dtrmm_, dpotrf_, dgetrf_, dgeqrt2_},
+        [SLUICE_C64] = {cgemm_, chemm_, cherk_, csyrk_, ctrsm_, ctrmm_, cpotrf_, cgetrf_, cgeqrt2_},
+        [SLUICE_C128] = {zgemm_, zhemm_, zherk_, zsyrk_, ztrsm_, ztrmm_, zpotrf_, zgetrf_,
                          zgeqrt2_},
     };
     return &table[type];

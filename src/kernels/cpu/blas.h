@@ -7,9 +7,6 @@
 typedef void gemm_fn(const char *trans_a, const char *trans_b, const int *m, const int *n,
                      const int *k, const void *alpha, const void *a, const int *lda, const void *b,
                      const int *ldb, const void *beta, void *c, const int *ldc, size_t, size_t);
-typedef void gemv_fn(const char *trans, const int *m, const int *n, const void *alpha,
-                     const void *a, const int *lda, const void *x, const int *incx,
-                     const void *beta, void *y, const int *incy, size_t);
 typedef void herk_fn(const char *uplo, const char *trans, const int *n, const int *k,
                      const void *alpha, const void *a, const int *lda, const void *beta, void *c,
                      const int *ldc, size_t, size_t);
@@ -26,7 +23,6 @@ typedef void geqrt2_fn(const int *m, const int *n, void *a, const int *lda, void
 
 struct blas {
     gemm_fn *gemm;
-    gemv_fn *gemv;
     hemm_fn *hemm;
     herk_fn *herk, *syrk;
     trsm_fn *trsm, *trmm;

@@ -8,6 +8,8 @@ engine_fn cpu_gemm, cpu_hemm, cpu_herk, cpu_syrk, cpu_trsm, cpu_trmm;
 engine_fn cpu_add, cpu_set;
 engine_fn cpu_potrf, cpu_getrf, cpu_geqrt;
 
+/* cpu_gemm for real types, one column of B as it is, and a beta of 1. */
+engine_fn cpu_gemv;
 /* cpu_gemm in slices of C's rows, or of its columns if it is wide, which idle cores may take. */
 engine_fn cpu_parallel_gemm;
 /* cpu_gemm, but faster at C += A^T B and C -= A B where A is tall and has a few columns. */

@@ -37,21 +37,14 @@ static struct call call_for(const struct tile_op *op, sluice_type type)
 
 sluice_status cpu_gemm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    (void)task;
+    if (tiles[2].cols == 1 && !is_transposed(op->trans_b) && op->beta == 1 &&
+        !type_is_complex(tiles[2].type))
+        return cpu_gemv(task, op, tiles);
+
     const struct call c = call_for(op, tiles[2].type);
     const struct fortran_tile A = fortran_tile(&tiles[0]);
     const struct fortran_tile B = fortran_tile(&tiles[1]);
     const struct fortran_tile C = fortran_tile(&tiles[2]);
-    /*
-     * gemm would pack all of A for one column. gemv's scaling may not be gemm's, so it does none,
-     * and OpenBLAS's complex gemv reads past the end of its vector.
-     */
-    if (C.cols == 1 && c.trans_b == 'N' && op->beta == 1 && !type_is_complex(tiles[2].type)) {
-        const int step = 1;
-        c.blas->gemv(&c.trans_a, &A.rows, &A.cols, &c.alpha, A.data, &A.ld, B.data, &step, &c.beta,
-                     C.data, &step, 1);
-        return SLUICE_OK;
-    }
     c.blas->gemm(&c.trans_a, &c.trans_b, &C.rows, &C.cols,
                  is_transposed(c.trans_a) ? &A.rows : &A.cols, &c.alpha, A.data, &A.ld, B.data,
                  &B.ld, &c.beta, C.data, &C.ld, 1, 1);
