@@ -292,14 +292,22 @@ static void compare_reductions(struct setting setting, bool has_scans)
     }
 }
 
-static void compare_neighbours(MPI_Comm comm)
+/* Even without the shim, MPICH 4.0 reads unset counts if a rank has more sources than targets. */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000 && !LARGE_COUNTS
+enum { W_FORM_TAKES_ANY_DEGREES = false };
+#else
+enum { W_FORM_TAKES_ANY_DEGREES = true };
+#endif
+
+static void compare_neighbours(MPI_Comm comm, bool are_degrees_equal)
 {
     const struct setting setting = {.comm = comm};
     COMPARE(neighbor_allgather, setting);
     COMPARE(neighbor_allgatherv, setting);
     COMPARE(neighbor_alltoall, setting);
     COMPARE(neighbor_alltoallv, setting);
-    COMPARE(neighbor_alltoallw, setting);
+    if (are_degrees_equal || W_FORM_TAKES_ANY_DEGREES)
+        COMPARE(neighbor_alltoallw, setting);
     MPI_Comm_free(&comm);
 }
 
@@ -341,7 +349,7 @@ static void test_on_a_grid_with_edges(void **state)
     (void)state;
     MPI_Comm grid = MPI_COMM_NULL;
     MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){1, rig.ranks}, (int[]){0, 0}, 0, &grid);
-    compare_neighbours(grid);
+    compare_neighbours(grid, true);
 }
 
 static void test_on_a_star(void **state)
@@ -352,7 +360,7 @@ static void test_on_a_star(void **state)
     MPI_Comm star = MPI_COMM_NULL;
     MPI_Graph_create(MPI_COMM_WORLD, rig.ranks, ends[rig.ranks - 2], edges[rig.ranks - 2], 0,
                      &star);
-    compare_neighbours(star);
+    compare_neighbours(star, true);
 }
 
 /* Each rank sends to itself and those after it, so its two degrees differ. */
@@ -365,7 +373,7 @@ static void test_on_a_directed_graph(void **state)
     MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, rig.rank + 1, ranks, weights,
                                    rig.ranks - rig.rank, ranks + rig.rank, weights, MPI_INFO_NULL,
                                    0, &graph);
-    compare_neighbours(graph);
+    compare_neighbours(graph, false);
 }
 
 static void test_all_blocks_share_a_launch(void **state)
