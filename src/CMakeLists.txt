@@ -6,8 +6,8 @@ target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC ZLIB
                                             Threads::Threads m ${CMAKE_DL_LIBS})
 
 # At -O2, gcc leaves loops of unknown length scalar, and these run over whole matrices.
-set_source_files_properties(kernels/cpu/measure.c kernels/cpu/gemv.c
-                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fpeel-loops")
+set_source_files_properties(kernels/cpu/measure.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(kernels/cpu/gemv.c PROPERTIES COMPILE_OPTIONS -O3)
 
 add_library(sluice_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(sluice_internal PUBLIC sluice_objects)

@@ -24,10 +24,15 @@ SPECIALISED void copy_run(char *to, const char *from, struct cut cut)
     } else if (cut.piece < LINE) {
         copy_ends(to, from, cut.size, cut.piece);
     } else {
-        const int64_t last = cut.size - LINE;
-        for (int64_t at = 0; at < last; at += LINE)
+        int64_t at = 0;
+        for (; at + LINE <= cut.size; at += LINE)
             memcpy(to + at, from + at, LINE);
-        memcpy(to + last, from + last, LINE);
+        if (cut.size - at > LINE / 2)
+            memcpy(to + at, from + at, LINE / 2);
+        if (cut.size - at > LINE / 4)
+            memcpy(to + cut.size - LINE / 2, from + cut.size - LINE / 2, LINE / 2);
+        else
+            memcpy(to + cut.size - LINE / 4, from + cut.size - LINE / 4, LINE / 4);
     }
 }
 

@@ -185,26 +185,33 @@ static void copy_part(const struct form *form, int64_t first, int64_t end, struc
     }
 }
 
+/* Static analysis cannot see that sluice_fail() returns its status. */
+static inline sluice_status refused(sluice_status status)
+{
+    return status ? status : SLUICE_EINVAL;
+}
+
 SPECIALISED sluice_status check(const sluice_items *items, int64_t first, int64_t bytes,
                                 const void *packed, const char *caller)
 {
     if (!items->layout || items->count < 0)
-        return sluice_fail(SLUICE_EINVAL, "%s: %s", caller,
-                           items->layout ? "the count is negative" : "the layout is NULL");
+        return refused(sluice_fail(SLUICE_EINVAL, "%s: %s", caller,
+                                   items->layout ? "the count is negative" : "the layout is NULL"));
     const sluice_layout_shape *shape = &items->layout->shape;
     const wide size = (wide)items->count * shape->size;
-    if (!is_in_reach(size) || !is_in_reach((wide)items->count * shape->extent))
-        return fail_out_of_reach();
-    if (first < 0 || bytes < 0 || (wide)first + bytes > size)
-        return sluice_fail(SLUICE_EINVAL,
-                           "%s: %" PRId64 " bytes from byte %" PRId64
-                           " do not lie within the %" PRId64 " that the items pack to",
-                           caller, bytes, first, (int64_t)size);
+    if (items->count > 1 &&
+        (!is_in_reach(size) || !is_in_reach((wide)items->count * shape->extent)))
+        return refused(fail_out_of_reach());
+    if (first < 0 || bytes < 0 || bytes > (int64_t)size - first)
+        return refused(sluice_fail(SLUICE_EINVAL,
+                                   "%s: %" PRId64 " bytes from byte %" PRId64
+                                   " do not lie within the %" PRId64 " that the items pack to",
+                                   caller, bytes, first, (int64_t)size));
     if (bytes && !packed)
-        return sluice_fail(SLUICE_EINVAL, "%s: the packed buffer is NULL", caller);
+        return refused(sluice_fail(SLUICE_EINVAL, "%s: the packed buffer is NULL", caller));
     if (bytes && !items->base && shape->first <= 0)
-        return sluice_fail(SLUICE_EINVAL, "%s: the base is NULL, and the offsets are no addresses",
-                           caller);
+        return refused(sluice_fail(
+            SLUICE_EINVAL, "%s: the base is NULL, and the offsets are no addresses", caller));
     return SLUICE_OK;
 }
 
