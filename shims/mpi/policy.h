@@ -8,13 +8,14 @@
 
 /*
  * Staging costs one more copy at each end, and a request some hundred nanoseconds. That pays where
- * MPI spends much on each block: in Open MPI, for many short blocks. MPICH packs about as fast as a
- * hand-written loop.
+ * MPI spends much on each block: for many short blocks. MPICH is fast at those while a message goes
+ * in one piece.
  */
+enum { LONGEST_PAYING_BLOCK = 128, FEWEST_PAYING_BLOCKS = 128 };
 #ifdef OPEN_MPI
-enum { LONGEST_PAYING_BLOCK = 64, FEWEST_PAYING_BLOCKS = 128 };
+enum { FEWEST_PAYING_BYTES = 1 };
 #else
-enum { LONGEST_PAYING_BLOCK = 0, FEWEST_PAYING_BLOCKS = 128 };
+enum { FEWEST_PAYING_BYTES = 9 * 1024 };
 #endif
 
 /* The least count of a type that is not empty from which packing pays, unless it is contiguous. */
@@ -24,7 +25,9 @@ static inline int64_t least_paying_count(const sluice_layout_shape *shape)
         return 1;
     if (shim.host_packing == PACK_NEVER || shape->size / shape->runs > LONGEST_PAYING_BLOCK)
         return INT64_MAX;
-    return (FEWEST_PAYING_BLOCKS + shape->runs - 1) / shape->runs;
+    const int64_t by_blocks = (FEWEST_PAYING_BLOCKS + shape->runs - 1) / shape->runs;
+    const int64_t by_bytes = (FEWEST_PAYING_BYTES + shape->size - 1) / shape->size;
+    return by_blocks > by_bytes ? by_blocks : by_bytes;
 }
 
 #endif

@@ -20,11 +20,10 @@ set(on_double ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1)
 set(gpu_program_mpich test_gpu_shim_mpich)
 set(gpu_program_openmpi test_double_shim_openmpi)
 
-# Without being told to, the shim packs many short blocks for Open MPI, and nothing else.
-set(short_blocks_mpich "taken 0 forwarded 1")
-set(new_types_openmpi "MPI_Pack taken 60 forwarded 40" "MPI_Unpack taken 7 forwarded 3"
-                      "MPI_Send_init taken 1")
-set(short_blocks_openmpi "taken 1 forwarded 0 bytes 16384 rank 0$")
+# Without being told to, the shim packs many short blocks, and nothing else.
+set(short_blocks "taken 1 forwarded 0 bytes 16384 rank 0$")
+set(new_types "MPI_Pack taken 60 forwarded 40" "MPI_Unpack taken 7 forwarded 3"
+              "MPI_Send_init taken 1")
 
 if(SLUICE_HAVE_CUDA)
   add_library(managed_cuda SHARED managed_cuda.c)
@@ -57,9 +56,9 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
                                                       ${CMAKE_DL_LIBS})
   set(run_module $<TARGET_FILE:load_locally> $<TARGET_FILE:shim_module_${flavour}>)
   sluice_add_shim_test(shim_steps_aside ${flavour} 1 COMMAND env SLUICE_MPI_PACK=auto ${run_module}
-                       PRINTS "MPI_Isend ${short_blocks_${flavour}}" "MPI_Issend taken 0 forwarded 1"
+                       PRINTS "MPI_Isend ${short_blocks}" "MPI_Issend taken 0 forwarded 1"
                               "MPI_Irsend taken 0 forwarded 1" "MPI_Irecv taken 0 forwarded 3"
-                              "MPI_Sendrecv taken 0 forwarded 1" ${new_types_${flavour}})
+                              "MPI_Sendrecv taken 0 forwarded 1" ${new_types})
   sluice_add_shim_test(shim_heterogeneous ${flavour} 1
                        COMMAND env "LD_PRELOAD=${shim} $<TARGET_FILE:converting_${flavour}>"
                                ${run_module}
