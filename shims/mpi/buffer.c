@@ -1,5 +1,9 @@
 #include "buffer.h"
 
+#include "fresh.h"
+#include "managed.h"
+#include "spare.h"
+
 #include <sluice/packer.h>
 
 enum { NOT_ASKED = -2 };
@@ -30,6 +34,11 @@ static bool measure(struct buffer *buffer, const sluice_layout_shape *shape)
     return true;
 }
 
+bool buffer_is_beyond_cpu(const struct buffer *buffer)
+{
+    return buffer->gpu != ON_HOST && !(cpu_reaches(buffer->first) && cpu_reaches(buffer->end - 1));
+}
+
 static void locate(struct buffer *buffer, int gpu_at_first)
 {
     const int near = gpu_at_first == NOT_ASKED ? sluice_gpu_of(buffer->first) : gpu_at_first;
@@ -41,13 +50,18 @@ static void locate(struct buffer *buffer, int gpu_at_first)
                                : "the datatype spans two GPUs; send their parts separately";
     else if (near != ON_HOST && !buffer->items.layout)
         buffer->obstacle = "the buffer is on a GPU, and its datatype could not be converted";
+    if (buffer->obstacle && !shim.is_cuda_aware && !buffer_is_beyond_cpu(buffer)) {
+        buffer->obstacle = NULL;
+        buffer->gpu = ON_HOST;
+    }
 }
 
 static enum route choose_route(const struct buffer *buffer)
 {
     if (buffer->gpu == ON_HOST) {
         const bool pays = buffer->items.count >= buffer->plan->least_paying;
-        return pays && !buffer->is_contiguous ? ROUTE_PACKED : ROUTE_NATIVE;
+        return pays && !buffer->is_contiguous && spare_affords(buffer->bytes) ? ROUTE_PACKED
+                                                                              : ROUTE_NATIVE;
     }
     if (shim.is_cuda_aware && (buffer->is_contiguous || buffer->obstacle))
         return ROUTE_DIRECT;
@@ -77,10 +91,20 @@ enum route buffer_open(const void *base, MPI_Count count, MPI_Datatype type, str
     return describe(base, count, type, NOT_ASKED, out);
 }
 
+static bool is_fresh_on_host(const void *base, MPI_Count count, MPI_Datatype type)
+{
+    if (count <= 0 || !fresh_use(type, count))
+        return false;
+    const sluice_layout_shape shape = shape_from_mpi(type);
+    struct buffer buffer = {.items = sluice_items_at(base, count, NULL)};
+    return measure(&buffer, &shape) && buffer.bytes > 0 && sluice_gpu_of(buffer.first) == ON_HOST &&
+           sluice_gpu_of(buffer.end - 1) == ON_HOST;
+}
+
 enum route buffer_classify(const void *base, MPI_Count count, MPI_Datatype type, struct buffer *out)
 {
     const int gpu = plan_is_dense(type) ? sluice_gpu_of(base) : NOT_ASKED;
-    if (gpu == ON_HOST)
+    if (gpu == ON_HOST || is_fresh_on_host(base, count, type))
         return ROUTE_NATIVE;
     const enum route route = describe(base, count, type, gpu, out);
     if (route == ROUTE_NATIVE)

@@ -1,6 +1,7 @@
 #include "collectives/movement.h"
 
 #include "collectives/stage.h"
+#include "fresh.h"
 #include "hooks.h"
 #include "other/guard.h"
 
@@ -80,6 +81,20 @@ static const char *stage_sides(struct movement *movement, struct policy policy)
     return movement->form != PERSISTENT && load(&flight->hooks) ? sluice_error_message() : NULL;
 }
 
+static enum hooked hooked_as(const struct movement *movement)
+{
+    if (movement->pattern == FILE_ACCESS)
+        return HOOKED_FILE_ACCESS;
+    return movement->form == PERSISTENT ? HOOKED_PERSISTENT_COLLECTIVE : HOOKED_COLLECTIVE;
+}
+
+static void expect_reuse(const struct side *side)
+{
+    fresh_expect_reuse(side->type);
+    for (int i = 0; side->types && i < side->blocks; i++)
+        fresh_expect_reuse(side->types[i]);
+}
+
 int movement_begin(struct movement *movement)
 {
     const struct policy policy = pattern_policy(movement->pattern, movement->form == BLOCKING);
@@ -87,6 +102,10 @@ int movement_begin(struct movement *movement)
         return MPI_SUCCESS;
     pattern_apply(movement->pattern, movement->comm, movement->root, &movement->send,
                   &movement->receive);
+    if (movement->form == PERSISTENT) {
+        expect_reuse(&movement->send);
+        expect_reuse(&movement->receive);
+    }
     const char *why = stage_sides(movement, policy);
     return why ? refuse(movement, why) : MPI_SUCCESS;
 }
@@ -95,7 +114,7 @@ int movement_end(struct movement *movement, int code, MPI_Request *request)
 {
     struct flight *flight = movement->flight;
     if (flight && !code && request) {
-        code = hooks_attach(movement->call, movement->comm, request, movement->form == PERSISTENT,
+        code = hooks_attach(movement->call, movement->comm, request, hooked_as(movement),
                             &flight->hooks);
     } else if (flight) {
         if (!code && (store(&flight->hooks) || staging_wait(&flight->receive.staging)))
