@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     static const struct defaults defaults = {"the cells along a short side, a multiple of 4", 64, 8,
                                              5};
     const struct options options = options_parse(argc, argv, &defaults);
-    const char *missing = nvidia_open_driver(0);
+    const char *missing = nvidia_open();
     if (missing) {
         table_note("gpu sweep: unmeasured: %s", missing);
         return EXIT_UNMEASURED;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OCTANTS = 8, NEWTON_STEPS = 20 };
+enum { OCTANTS = 8, NEWTON_STEPS = 20, ALL_DIRECTIONS = -1 };
 
 /* A direction of the first octant. Along each axis, k is twice its cosine over a cell's width. */
 struct direction {
@@ -173,13 +173,13 @@ static void sweep_row_of_all(struct plain *plain, struct row row)
     }
 }
 
-/* One direction, or with NULL all of them. Bit i of `octant` says that axis i is swept downwards.
+/* Bit i of `octant` says that axis i is swept downwards.
  */
-static void sweep_grid(struct plain *plain, int group, int octant, const struct direction *one)
+static void sweep_grid(struct plain *plain, int group, int octant, int direction)
 {
     const int64_t nx = plain->problem->cells[0], ny = plain->problem->cells[1],
                   nz = plain->problem->cells[2];
-    const int64_t width = one ? nx : nx * plain->count;
+    const int64_t width = direction == ALL_DIRECTIONS ? nx * plain->count : nx;
     clear(plain->face_z, ny * width);
     for (int64_t k = 0; k < nz; k++) {
         clear(plain->face_y, width);
@@ -188,10 +188,10 @@ static void sweep_grid(struct plain *plain, int group, int octant, const struct 
                           z = octant & 4 ? nz - 1 - k : k;
             const struct row row = {((group * nz + z) * ny + y) * nx + x, octant & 1 ? -1 : 1, nx,
                                     plain->face_y, plain->face_z + j * width};
-            if (one)
-                sweep_row_of_one(plain, row, *one);
-            else
+            if (direction == ALL_DIRECTIONS)
                 sweep_row_of_all(plain, row);
+            else
+                sweep_row_of_one(plain, row, plain->directions[direction]);
         }
     }
 }
@@ -203,10 +203,10 @@ void plain_iterate(struct plain *plain)
     for (int group = 0; group < plain->problem->groups; group++)
         for (int octant = 0; octant < OCTANTS; octant++) {
             if (plain->order == DIRECTIONS_INSIDE)
-                sweep_grid(plain, group, octant, NULL);
+                sweep_grid(plain, group, octant, ALL_DIRECTIONS);
             else
                 for (int a = 0; a < plain->count; a++)
-                    sweep_grid(plain, group, octant, &plain->directions[a]);
+                    sweep_grid(plain, group, octant, a);
         }
 }
 
