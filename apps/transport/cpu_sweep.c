@@ -16,6 +16,8 @@ typedef int64_t mask __attribute__((vector_size(sizeof(vector))));
 #define SHUFFLED(a, b, ...) __builtin_shuffle(a, b, (mask){__VA_ARGS__})
 #endif
 
+enum { LINE_DOUBLES = 8, ROWS_AHEAD = 3, PACKS_AHEAD = 32 };
+
 struct pack {
     vector half[HALVES];
 };
@@ -137,11 +139,13 @@ SPECIALISED void sweep_one_cell(const struct slot *slot, struct row *row, struct
 {
     const struct pack *directions = slot->directions;
     const double emission = slot->emission[at.cell];
+    if (!version.is_plain && (slot->before || slot->angular))
+        __builtin_prefetch((slot->before ? slot->before : slot->angular) + at.in_order +
+                           PACKS_AHEAD);
     vector weighted[HALVES];
     for_halves(h)
     {
-        struct cell cell = {.emission = {emission, emission, emission, emission},
-                            .in = {row->x.half[h]}};
+        struct cell cell = {.emission = emission - (vector){0}, .in = {row->x.half[h]}};
         if (!version.is_plain && slot->before)
             cell.emission += slot->time_rate * slot->before[at.in_order].half[h];
         vector gain = cell.emission;
@@ -194,6 +198,19 @@ SPECIALISED void add_to_flux(double *flux, const vector twice_sums[], int64_t co
     }
 }
 
+/* Rows and their cells may run in opposite ways, and the hardware does not foresee that. */
+SPECIALISED void prefetch_cells(const struct sweep *sweep, const struct slot *slot, int64_t first,
+                                int64_t count)
+{
+    if (first < 0 || first + count > block_cells(&sweep->block))
+        return;
+    for (int64_t cell = first; cell < first + count; cell += LINE_DOUBLES) {
+        __builtin_prefetch(slot->emission + cell);
+        __builtin_prefetch(slot->flux + cell, 1);
+        __builtin_prefetch(sweep->block.materials + cell);
+    }
+}
+
 SPECIALISED void sweep_row(const struct sweep *sweep, const struct slot *slot, struct row *row,
                            int j, int k, struct version version)
 {
@@ -203,10 +220,14 @@ SPECIALISED void sweep_row(const struct sweep *sweep, const struct slot *slot, s
     const int64_t step = sweep->runs_down[0] ? -1 : 1;
     const bool fixup = sweep->fixup;
     const int64_t start = sweep_cell(sweep, 0, j, k);
+    const int ny = sweep->block.sides[1];
+    const int64_t ahead =
+        sweep_cell(sweep, 0, (j + ROWS_AHEAD) % ny, k + (j + ROWS_AHEAD) / ny) - start;
     row->x = slot->faces[0][number];
     for (int64_t first = 0; first < nx; first += STRETCH) {
         const int64_t count = nx - first < STRETCH ? nx - first : STRETCH;
         const int64_t lowest = start + step * (step < 0 ? first + count - 1 : first);
+        prefetch_cells(sweep, slot, lowest + ahead, count);
         vector twice_sums[STRETCH] __attribute__((aligned(sizeof(vector))));
         for (int64_t i = first; i < first + count; i++) {
             const struct place at = {start + i * step, i + nx * number,

@@ -3,7 +3,7 @@
 /* A core's faces should stay in its cache. A GPU needs wide wavefronts, and few launches. */
 enum { CORE_CELLS = 1 << 15, CORE_BATCH = 1 << 18, GPU_CELLS = 1 << 18, GPU_BATCH = 1 << 25 };
 /* A wavefront keeps only some blocks busy; but a task must outweigh its submit. */
-enum { BLOCKS_A_THREAD = 32, BLOCKS_A_GPU = 4, FEWEST_CELLS = 512, FEWEST_UNKNOWNS = 1 << 16 };
+enum { BLOCKS_A_THREAD = 16, BLOCKS_A_GPU = 4, FEWEST_CELLS = 512, FEWEST_UNKNOWNS = 1 << 16 };
 /* A memory holds so many scalar tiles, and so many batches: loads, work and stores then overlap. */
 enum { FLUXES_IN_ROOM = 48, BATCHES_IN_ROOM = 12 };
 /* A budget that needs smaller blocks is refused at the first task. */
