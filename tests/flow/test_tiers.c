@@ -86,6 +86,33 @@ static void run_on_either_tier(sim_program *program)
     }
 }
 
+/* Each task hands a temporary to the next, which discards it, while a vector streams past. */
+static sluice_status stream_with_temporaries(sluice_flow *flow, void *context)
+{
+    (void)context;
+    sluice_data *streamed = vector_of(flow, TILES);
+    sluice_data *handed = vector_of(flow, TILES + 1);
+    number_tiles(flow, streamed);
+    for (int pass = 0; pass < 2; pass++) {
+        const int64_t before = sluice_wait(flow) ? -1 : tiles_stored(flow);
+        for (int64_t i = 0; i < TILES; i++) {
+            sluice_submit(flow, &stepper, SLUICE_WRITE(handed, i + 1, 0), SLUICE_READ(handed, i, 0),
+                          SLUICE_READ(streamed, i, 0));
+            sluice_discard(flow, sluice_tiles(handed, i, i + 1, 0, 1));
+        }
+        sluice_discard(flow, sluice_all(handed));
+        assert_ok(sluice_wait(flow));
+        assert_in_range(tiles_stored(flow) - before, 0, ROOM); /* what was left changed */
+    }
+    return SLUICE_OK;
+}
+
+static void a_tile_that_is_discarded_after_its_task_is_not_stored(void **state)
+{
+    (void)state;
+    run_on_either_tier(stream_with_temporaries);
+}
+
 enum { READS = 3000 };
 
 /* Belady's rule, by brute force, for a cache that starts empty. */
@@ -329,6 +356,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eviction_goes_by_next_use_and_stores_only_changes),
+        cmocka_unit_test(a_tile_that_is_discarded_after_its_task_is_not_stored),
         cmocka_unit_test(reads_writes_and_arithmetic_overlap),
         cmocka_unit_test(a_budget_below_one_task_names_the_size),
         cmocka_unit_test(a_full_disk_is_one_error_and_loses_nothing),
