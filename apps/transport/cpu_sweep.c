@@ -220,9 +220,9 @@ SPECIALISED void sweep_row(const struct sweep *sweep, const struct slot *slot, s
     const int64_t step = sweep->runs_down[0] ? -1 : 1;
     const bool fixup = sweep->fixup;
     const int64_t start = sweep_cell(sweep, 0, j, k);
-    const int ny = sweep->block.sides[1];
+    const int beyond = j + ROWS_AHEAD - sweep->block.sides[1];
     const int64_t ahead =
-        sweep_cell(sweep, 0, (j + ROWS_AHEAD) % ny, k + (j + ROWS_AHEAD) / ny) - start;
+        sweep_cell(sweep, 0, beyond < 0 ? j + ROWS_AHEAD : beyond, k + (beyond >= 0)) - start;
     row->x = slot->faces[0][number];
     for (int64_t first = 0; first < nx; first += STRETCH) {
         const int64_t count = nx - first < STRETCH ? nx - first : STRETCH;

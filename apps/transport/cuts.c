@@ -2,8 +2,10 @@
 
 /* A core's faces should stay in its cache. A GPU needs wide wavefronts, and few launches. */
 enum { CORE_CELLS = 1 << 15, CORE_BATCH = 1 << 18, GPU_CELLS = 1 << 18, GPU_BATCH = 1 << 25 };
+/* A core pays for each row, so rows are longer than the other sides. */
+enum { ROW_STRETCH = 3 };
 /* A wavefront keeps only some blocks busy; but a task must outweigh its submit. */
-enum { BLOCKS_A_THREAD = 16, BLOCKS_A_GPU = 4, FEWEST_CELLS = 512, FEWEST_UNKNOWNS = 1 << 16 };
+enum { BLOCKS_A_THREAD = 8, BLOCKS_A_GPU = 4, FEWEST_CELLS = 512, FEWEST_UNKNOWNS = 1 << 16 };
 /* A memory holds so many scalar tiles, and so many batches: loads, work and stores then overlap. */
 enum { FLUXES_IN_ROOM = 48, BATCHES_IN_ROOM = 12 };
 /* A budget that needs smaller blocks is refused at the first task. */
@@ -60,7 +62,8 @@ static bool is_too_large(const struct grid *grid, const struct tables *tables,
 struct batches cuts_choose(struct grid *grid, const struct tables *tables,
                            const struct resources *resources, int64_t most_side)
 {
-    while (is_too_large(grid, tables, resources, most_side) && grid_refine(grid))
+    const int stretch = resources->gpus || most_side ? 1 : ROW_STRETCH;
+    while (is_too_large(grid, tables, resources, most_side) && grid_refine(grid, stretch))
         continue;
 
     const struct block block = cuts_largest_block(grid, tables);

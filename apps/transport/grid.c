@@ -77,14 +77,17 @@ struct grid grid_create(const struct problem *problem, enum coupling coupling, i
     return grid;
 }
 
-bool grid_refine(struct grid *grid)
+bool grid_refine(struct grid *grid, int stretch)
 {
     int longest = -1;
+    int64_t most = 0;
     for (int axis = 0; axis < AXES; axis++) {
-        const bool has_room =
-            grid_blocks_along(grid, axis) + grid->domains[axis] <= grid->cells[axis];
-        if (has_room && (longest < 0 || grid_side(grid, axis) >= grid_side(grid, longest)))
+        const int64_t length = grid_side(grid, axis) * (axis ? stretch : 1);
+        if (length >= most &&
+            grid_blocks_along(grid, axis) + grid->domains[axis] <= grid->cells[axis]) {
             longest = axis;
+            most = length;
+        }
     }
     if (longest >= 0)
         grid->in_domain[longest]++;

@@ -51,8 +51,11 @@ static inline int64_t volume_of(const int64_t sides[AXES])
 struct grid grid_create(const struct problem *problem, enum coupling coupling, int domains,
                         int ranks);
 
-/* Cut the longest side of the blocks once more. False if they are single cells already. */
-bool grid_refine(struct grid *grid);
+/*
+ * Cut the blocks' longest side once more, where the first counts `stretch` times less. False if
+ * they are single cells already.
+ */
+bool grid_refine(struct grid *grid, int stretch);
 
 static inline int64_t grid_blocks_along(const struct grid *grid, int axis)
 {
