@@ -3,6 +3,7 @@
 #include "print.h"
 #include "usage.h"
 
+#include <groups.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -121,6 +122,10 @@ static void warn_of_doubts(struct session *session, const struct transport_repor
                      may_be_noise ? "that may be the error of the iteration, so lower the tolerance"
                                   : "use smaller cells or more angles",
                      problem->fixup ? "" : ", or turn the fix-up on with \"fixup\": true");
+    if (outcome->negative_fluxes && !may_be_noise && groups_multiply_by_scattering(problem))
+        session_warn(session,
+                     "a row of scatter exceeds total, so the negative fluxes may also mean "
+                     "that a part of the system is supercritical, and that there is no true flux");
     if (outcome->k_is_doubtful)
         session_warn(session,
                      "a mode with a larger k could be neither found nor ruled out, so k may "

@@ -2,12 +2,10 @@
 
 #include <math.h>
 
-/* The products are only so accurate, and this keeps dependent residuals from spoiling the weights.
- */
+/* The products are only so accurate; this keeps dependent residuals from spoiling the weights. */
 #define RIDGE 1e-14
 
-/* The long steps between landmarks span the slowest modes, which the last few guesses would miss.
- */
+/* The long steps between landmarks span the slowest modes, which the last few guesses miss. */
 enum { LANDMARK_GAP = 10, PLACES_A_LANDMARK = 3 };
 
 static int least_needed(const struct anderson *anderson)

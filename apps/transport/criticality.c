@@ -12,42 +12,9 @@
 
 /* No k lies more than this above the one that is found. */
 #define MARGIN 1e-4
-/* The response must be so accurate that no cell's source is cancelled; on a large grid, no small
- * lump's. */
+/* The residual must not cancel the source of a cell, or on a large grid that of a small lump. */
 #define CELL_RESIDUAL 0.5
 #define SOURCE_RESIDUAL 1e-3
-
-static bool spread_by_scattering(const struct problem *problem, bool is_reached[])
-{
-    const int groups = problem->groups;
-    bool has_spread = false;
-    for (int index = 0; index < problem->material_count; index++) {
-        const double *scatter = problem->materials[index].scatter;
-        for (int64_t at = 0; at < (int64_t)groups * groups; at++) {
-            if (scatter[at] > 0 && is_reached[at / groups] && !is_reached[at % groups])
-                is_reached[at % groups] = has_spread = true;
-        }
-    }
-    return has_spread;
-}
-
-bool criticality_has_chain(const struct problem *problem)
-{
-    bool is_reached[MOST_GROUPS] = {false};
-    bool fissions[MOST_GROUPS] = {false};
-    for (int index = 0; index < problem->material_count; index++) {
-        for (int group = 0; group < problem->groups; group++) {
-            is_reached[group] |= problem->materials[index].chi[group] > 0;
-            fissions[group] |= problem->materials[index].nu_fission[group] > 0;
-        }
-    }
-    while (spread_by_scattering(problem, is_reached))
-        continue;
-    for (int group = 0; group < problem->groups; group++)
-        if (is_reached[group] && fissions[group])
-            return true;
-    return false;
-}
 
 static sluice_status search_from(struct solver *solver, const struct iterate *start,
                                  struct iteration *iteration)
@@ -119,4 +86,17 @@ sluice_status criticality_find(struct solver *solver, double tolerance, struct c
     iterate_scale(solver, &solver->guess, &solver->start, 1);
     iterate_discard(solver, &solver->ones);
     return status;
+}
+
+sluice_status criticality_fix_up(struct solver *solver, double tolerance, struct criticality *mode)
+{
+    struct iteration fixed = {
+        .pass.fixup = true, .seeks_k = true, .tolerance = tolerance, .k = mode->iteration.k};
+    const sluice_status status = iteration_run(solver, &fixed);
+    if (status)
+        return status;
+    iterate_scale(solver, &solver->guess, solver->result, 1 / fixed.sums[SUM_PRODUCTION]);
+    fixed.sweeps += mode->iteration.sweeps;
+    mode->iteration = fixed;
+    return SLUICE_OK;
 }

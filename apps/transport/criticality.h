@@ -10,11 +10,12 @@ struct criticality {
     bool is_doubtful;
 };
 
-/* Whether a neutron from fission can come into a group that fissions. If not, k is 0. */
-bool criticality_has_chain(const struct problem *problem);
+/* Both leave the mode in the solver's guess, where nu_fission x flux sums to 1 over the cells. */
 
-/* Without the fix-up. The solver's guess is then the mode, and produces one neutron a cell's
- * volume. */
+/* Without the fix-up. */
 sluice_status criticality_find(struct solver *solver, double tolerance, struct criticality *out);
+
+/* Go on with the fix-up, from the mode that was found. */
+sluice_status criticality_fix_up(struct solver *solver, double tolerance, struct criticality *mode);
 
 #endif

@@ -1,14 +1,14 @@
 #include "iteration.h"
 
 #include "anderson.h"
+#include "groups.h"
 #include "iterate.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
-/* The balance is a difference of all collisions, so rounding limits it, though never beyond this.
- */
+/* The balance is a difference of all collisions, so rounding limits it, but only so far. */
 #define BALANCE_ROUNDING (8 * DBL_EPSILON)
 #define WORST_BALANCE_ROUNDING 1e-6
 
@@ -116,16 +116,22 @@ static void submit_guess(struct solver *solver, struct iteration *iteration,
     history->anderson.count = 0;
 }
 
-static const char *advice_for(const struct problem *problem)
+static const char by_scattering[] =
+    "a row of scatter exceeds total, so the system may be supercritical by scattering alone";
+
+/* Norms are the first to overflow, at a flux of about 1e150. */
+static sluice_status fail_to_stay_finite(const struct problem *problem,
+                                         const struct iteration *iteration)
 {
-    for (int index = 0; index < problem->material_count; index++) {
-        const struct material *material = &problem->materials[index];
-        for (int group = 0; group < problem->groups; group++)
-            if (absorption_of(material, problem->groups, group) < -1e-14 * material->total[group])
-                return "a row of scatter exceeds total, so the system may be supercritical by "
-                       "scattering alone";
-    }
-    return "raise max_iterations or history";
+    if (iteration->step > 1)
+        return sluice_fail(STATUS_NO_SOLUTION,
+                           "the flux overflows in time step %" PRId64 " of %" PRId64
+                           ": the system is supercritical, so take fewer steps",
+                           iteration->step, problem->steps);
+    return sluice_fail(
+        STATUS_NO_SOLUTION, "the flux overflows in iteration %" PRId64 "; %s", iteration->sweeps,
+        groups_multiply_by_scattering(problem) ? by_scattering
+                                               : "look for a cross section that is far too small");
 }
 
 static sluice_status fail_to_converge(const struct problem *problem,
@@ -135,7 +141,9 @@ static sluice_status fail_to_converge(const struct problem *problem,
                        "no convergence in %" PRId64 " iterations: the residual is %.1e and the "
                        "balance error %.1e, and the tolerance %.1e; %s",
                        iteration->sweeps, iteration->residual, fabs(iteration->balance_error),
-                       iteration->tolerance, advice_for(problem));
+                       iteration->tolerance,
+                       groups_multiply_by_scattering(problem) ? by_scattering
+                                                              : "raise max_iterations or history");
 }
 
 sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
@@ -153,12 +161,8 @@ sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
         if (solver->options.watch)
             solver->options.watch(solver->options.watch_context, iteration->step, iteration->sweeps,
                                   iteration->residual);
-        if (!isfinite(iteration->residual))
-            return sluice_fail(STATUS_NO_SOLUTION,
-                               "the flux is not finite after %" PRId64
-                               " iterations: some group may "
-                               "lose no particles, or gain more by scattering than it loses",
-                               iteration->sweeps);
+        if (!isfinite(iteration->residual) || !isfinite(iteration->sums[SUM_SQUARES]))
+            return fail_to_stay_finite(solver->problem, iteration);
         if (has_converged(iteration))
             return SLUICE_OK;
         if (iteration->sweeps >= solver->problem->max_iterations)

@@ -1,5 +1,6 @@
 /* The three kinds of problem: a fixed source, an eigenvalue, and steps in time. */
 #include "criticality.h"
+#include "groups.h"
 #include "iterate.h"
 
 #include <math.h>
@@ -9,20 +10,6 @@
 /* The error of a flux over the norm of its residual, as at a scattering ratio of 0.99. */
 #define ERROR_GROWTH 100
 
-static bool loses_particles(const struct problem *problem)
-{
-    bool loses = problem->mode == MODE_TIME;
-    for (int axis = 0; axis < AXES; axis++)
-        loses |= !problem->reflects[axis][LOW] || !problem->reflects[axis][HIGH];
-    for (int index = 0; index < problem->material_count; index++) {
-        const struct material *material = &problem->materials[index];
-        for (int group = 0; group < problem->groups; group++)
-            loses |=
-                absorption_of(material, problem->groups, group) > 1e-14 * material->total[group];
-    }
-    return loses;
-}
-
 static double cell_volume(const struct problem *problem)
 {
     double volume = 1;
@@ -31,17 +18,19 @@ static double cell_volume(const struct problem *problem)
     return volume;
 }
 
-/* Add an iteration to the outcome. `scale` turns its sums into particles. */
-static void account(const struct iteration *iteration, double scale, struct outcome *outcome)
+/* Add an iteration to the outcome. Its flux is reported times `flux_scale`. */
+static void account(const struct iteration *iteration, double volume, double flux_scale,
+                    struct outcome *outcome)
 {
+    const double scale = volume * flux_scale;
     const double *sums = iteration->sums;
     const double error = iteration->balance_error;
     outcome->iterations += iteration->sweeps;
     outcome->sweeps += iteration->sweeps;
     outcome->residual = iteration->residual;
     outcome->negative_fluxes = (int64_t)sums[SUM_NEGATIVES];
-    outcome->least_flux = sums[SUM_LEAST];
-    outcome->flux_noise = ERROR_GROWTH * iteration->residual * sqrt(sums[SUM_SQUARES]);
+    outcome->least_flux = flux_scale * sums[SUM_LEAST];
+    outcome->flux_noise = flux_scale * ERROR_GROWTH * iteration->residual * sqrt(sums[SUM_SQUARES]);
     outcome->balance = (struct balance){
         .source = scale * sums[SUM_SOURCE],
         .fission = scale * sums[SUM_EMISSION] / (iteration->seeks_k ? iteration->k : 1),
@@ -55,35 +44,23 @@ static void account(const struct iteration *iteration, double scale, struct outc
 static sluice_status solve_eigenvalue(struct solver *solver, struct outcome *outcome)
 {
     const struct problem *problem = solver->problem;
-    if (!criticality_has_chain(problem))
+    if (!groups_have_chain(problem))
         return sluice_fail(STATUS_NO_SOLUTION, "k is 0: no neutron from fission ever comes into a "
                                                "group with nu_fission; check chi and scatter");
     struct criticality found;
-    struct iteration *iteration = &found.iteration;
     sluice_status status =
         criticality_find(solver, problem->fixup ? CHECK_TOLERANCE : problem->tolerance, &found);
-    solver->result = &solver->guess;
-    double flux_scale = 1 / cell_volume(problem);
-    if (!status && problem->fixup) {
-        outcome->iterations = outcome->sweeps = iteration->sweeps;
-        *iteration = (struct iteration){.pass.fixup = true,
-                                        .seeks_k = true,
-                                        .tolerance = problem->tolerance,
-                                        .k = iteration->k};
-        status = iteration_run(solver, iteration);
-        flux_scale /= iteration->sums[SUM_PRODUCTION];
-    }
+    if (!status && problem->fixup)
+        status = criticality_fix_up(solver, problem->tolerance, &found);
     if (status)
         return status;
 
-    const double scale = 1 / iteration->sums[SUM_PRODUCTION];
-    account(iteration, scale, outcome);
+    const double volume = cell_volume(problem);
+    account(&found.iteration, volume, 1 / (volume * found.iteration.sums[SUM_PRODUCTION]), outcome);
     outcome->sweeps += found.checking_sweeps;
-    outcome->k_eff = iteration->k;
+    outcome->k_eff = found.iteration.k;
     outcome->k_is_doubtful = found.is_doubtful;
-    outcome->least_flux *= scale / cell_volume(problem);
-    outcome->flux_noise *= scale / cell_volume(problem);
-    iterate_scale(solver, &solver->start, solver->result, flux_scale);
+    iterate_scale(solver, &solver->start, &solver->guess, 1 / volume);
     solver->result = &solver->start;
     return SLUICE_OK;
 }
@@ -121,11 +98,12 @@ static sluice_status solve_for_source(struct solver *solver, struct iteration *i
     if (status)
         return status;
     if (iteration->sums[SUM_COLLISIONS] < 0)
-        return sluice_fail(
-            STATUS_NO_SOLUTION,
-            "the system is supercritical by scattering alone, which makes more "
-            "particles than are lost; check that each row of scatter is within total");
-    account(iteration, cell_volume(solver->problem), outcome);
+        return sluice_fail(STATUS_NO_SOLUTION, "the system is supercritical%s",
+                           groups_multiply_by_scattering(solver->problem)
+                               ? " by scattering alone, which makes more particles than are lost; "
+                                 "check that each row of scatter is within total"
+                               : ", though too slightly for its k to show it");
+    account(iteration, cell_volume(solver->problem), 1, outcome);
     return SLUICE_OK;
 }
 
@@ -165,8 +143,9 @@ static sluice_status solve_with_source(struct solver *solver, struct outcome *ou
 {
     const struct problem *problem = solver->problem;
     const bool has_time = problem->mode == MODE_TIME;
-    sluice_status status =
-        criticality_has_chain(problem) ? check_subcritical(solver, outcome) : SLUICE_OK;
+    /* A short step parts the cells, so that its k is slow to find; and nobody asks for it. */
+    const bool needs_k = groups_have_chain(problem) && !(has_time && groups_all_decay(problem));
+    sluice_status status = needs_k ? check_subcritical(solver, outcome) : SLUICE_OK;
     iterate_discard(solver, &solver->guess);
     struct iteration iteration = {
         .pass = with_sources(solver), .tolerance = problem->tolerance, .step = has_time};
@@ -186,9 +165,12 @@ static sluice_status solve_with_source(struct solver *solver, struct outcome *ou
 sluice_status solver_run(struct solver *solver, struct outcome *outcome)
 {
     *outcome = (struct outcome){.k_eff = NAN};
-    if (!loses_particles(solver->problem))
-        return sluice_fail(STATUS_NO_SOLUTION, "every face reflects and nothing absorbs, so the "
-                                               "particles pile up and there is no steady flux");
+    const int trap = groups_find_trap(solver->problem);
+    if (trap >= 0)
+        return sluice_fail(STATUS_NO_SOLUTION,
+                           "every face reflects, and nothing absorbs in group %d or in any that it "
+                           "scatters to, so its particles pile up and there is no steady flux",
+                           trap);
     for (int i = 0; i < solver->problem->history; i++) {
         sluice_reserve(solver->flow, solver->images[i].flux, 1);
         sluice_reserve(solver->flow, solver->residuals[i].flux, 1);

@@ -66,6 +66,15 @@ static inline bool problem_is_infinite(const struct problem *problem, int axis)
            problem->reflects[axis][HIGH];
 }
 
+/* Nothing leaks. */
+static inline bool problem_is_closed(const struct problem *problem)
+{
+    for (int axis = 0; axis < AXES; axis++)
+        if (!problem->reflects[axis][LOW] || !problem->reflects[axis][HIGH])
+            return false;
+    return true;
+}
+
 static inline int64_t problem_cell_count(const struct problem *problem)
 {
     return problem->cells[0] * problem->cells[1] * problem->cells[2];

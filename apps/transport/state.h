@@ -64,6 +64,12 @@ static inline int stage_slots(const struct solver *solver, int64_t stage)
                          tables->groups * tables->packs - stage_first_slot(solver, stage));
 }
 
+/* The values of a batch, for each cell of a block or a face. */
+static inline int64_t batch_lanes(const struct solver *solver)
+{
+    return (int64_t)solver->batches.slots * LANES;
+}
+
 /* With no pointers yet. */
 static inline struct block block_at(const struct solver *solver, struct spot spot)
 {
@@ -101,11 +107,13 @@ static inline void skip_other_blocks(const struct solver *solver, int64_t most, 
     sluice_skip(solver->flow, most * grid_block_count(&solver->grid) - submitted);
 }
 
+/* The steps of solver_create(). The first fills in all but the data. */
+sluice_status solver_partition(struct solver *solver);
+sluice_status solver_create_data(struct solver *solver);
+void solver_destroy_data(struct solver *solver);
+
 /* Both are a sluice_fill, whose context is the solver. */
 sluice_status fill_tables(void *context, const sluice_tile *tile);
 sluice_status fill_materials(void *context, const sluice_tile *tile);
-
-/* Total less all scattering. It is negative where a collision makes more than one particle. */
-double absorption_of(const struct material *material, int groups, int group);
 
 #endif

@@ -1,9 +1,14 @@
-/* Sweeps, as a serial loop over octants, batches and blocks. The wavefronts follow from the faces.
- */
+/* Sweeps, as a serial loop over octants, batches and blocks. Wavefronts follow from the faces. */
 #include "sweep.h"
 
 /* A block's turn is its sweep, and a copy of each lagged face. */
 enum { TURN_SUBMITS = 1 + AXES };
+
+/*
+ * Diamond difference hardly damps a zigzag in the faces, and between two mirrors it circles for
+ * ever. So a lagged mirror moves only this part of the way from its inflow to the new outflow.
+ */
+#define MIRROR_STEP 0.3
 
 struct turn {
     const struct solver *solver;
@@ -95,24 +100,31 @@ static void add_angular(struct job *job, const struct turn *turn)
         job_add(job, SLUICE_WRITE(solver->scratch, 0, turn->block), &sweep->angular, 0);
 }
 
+static void add_term(struct job *job, sluice_arg tile, double factor)
+{
+    struct combine *sum = &job->work.combine;
+    sum->factors[sum->count] = factor;
+    job_add(job, tile, &sum->terms[sum->count++], 0);
+}
+
 /* Keep an outflow for the next sweep, on the rank that will read it. */
 static void submit_lagged(const struct turn *turn, const struct link *to, int axis, int64_t length)
 {
     const struct solver *solver = turn->solver;
+    const struct pass *pass = turn->pass;
     const int64_t stage = stage_beyond(turn, to);
     const int64_t block = grid_block_at(&solver->grid, to->spot);
+    const double step = to->leaves_domain ? 1 : MIRROR_STEP;
     struct job job = {.work = {.kind = WORK_COMBINE,
-                               .combine = {.module = solver->largest.module,
-                                           .factors = {1, 1},
-                                           .length = length,
-                                           .count = turn->pass->start ? 2 : 1}}};
-    const struct combine *sum = &job.work.combine;
-    job_add(&job, SLUICE_WRITE(turn->pass->image->lagged[axis], stage, block), &sum->result, 0);
-    job_add(&job, SLUICE_READ_FACE(solver->outflow, turn->stage, turn->block, solver->faces[axis]),
-            &sum->terms[0], 0);
-    if (turn->pass->start)
-        job_add(&job, SLUICE_READ(turn->pass->start->lagged[axis], stage, block), &sum->terms[1],
-                0);
+                               .combine = {.module = solver->largest.module, .length = length}}};
+    job_add(&job, SLUICE_WRITE(pass->image->lagged[axis], stage, block), &job.work.combine.result,
+            0);
+    add_term(&job, SLUICE_READ_FACE(solver->outflow, turn->stage, turn->block, solver->faces[axis]),
+             step);
+    if (step < 1)
+        add_term(&job, SLUICE_READ(pass->guess->lagged[axis], stage, block), 1 - step);
+    if (pass->start)
+        add_term(&job, SLUICE_READ(pass->start->lagged[axis], stage, block), 1);
     job_submit_at(&job, solver, block, 0);
 }
 

@@ -1,4 +1,5 @@
 /* The data that never changes: directions, cross sections, and each cell's material. */
+#include "groups.h"
 #include "quadrature.h"
 #include "state.h"
 
@@ -18,27 +19,16 @@ static void fill_directions(const struct solver *solver, double *data)
     }
 }
 
-double absorption_of(const struct material *material, int groups, int group)
-{
-    double absorption = material->total[group];
-    for (int to = 0; to < groups; to++)
-        absorption -= material->scatter[(int64_t)group * groups + to];
-    return absorption;
-}
-
 static void fill_material(const struct tables *tables, const struct material *material, int index,
                           double *data)
 {
     const int groups = tables->groups;
-    double all_chi = 0;
-    for (int group = 0; group < groups; group++)
-        all_chi += material->chi[group];
     for (int group = 0; group < groups; group++) {
         const double properties[PROPERTIES] = {[TOTAL] = material->total[group],
                                                [SOURCE] = material->source[group],
                                                [NU_FISSION] = material->nu_fission[group],
                                                [CHI] = material->chi[group],
-                                               [EMISSION] = all_chi * material->nu_fission[group],
+                                               [EMISSION] = emission_of(material, groups, group),
                                                [ABSORPTION] =
                                                    absorption_of(material, groups, group)};
         for (int property = 0; property < PROPERTIES; property++)
@@ -57,8 +47,7 @@ sluice_status fill_tables(void *context, const sluice_tile *tile)
     double *data = tile->data;
     fill_directions(solver, data);
     for (int group = 0; group < problem->groups; group++)
-        data[time_rate_at(tables, group)] =
-            problem->mode == MODE_TIME ? 1 / (problem->speed[group] * problem->dt) : 0;
+        data[time_rate_at(tables, group)] = time_rate_of(problem, group);
     for (int index = 0; index < problem->material_count; index++)
         fill_material(tables, &problem->materials[index], index, data);
     return SLUICE_OK;

@@ -1,5 +1,4 @@
-/* An independent answer: unaccelerated iteration over every direction of the sphere, in plain
- * loops. */
+/* An independent answer: plain loops over every direction of the sphere, with no acceleration. */
 #ifndef SLUICE_TESTS_TRANSPORT_REFERENCE_H
 #define SLUICE_TESTS_TRANSPORT_REFERENCE_H
 

@@ -112,6 +112,28 @@ static void negative_fluxes_are_reported_and_fixed(void **state)
     assert_string_equal(outcome->err, "");
 }
 
+static void doubts_get_a_warning(void **state)
+{
+    (void)state;
+    /* The flat start is the mode of an infinite medium, but its check needs more iterations. */
+    save_block("{" CLOSED
+               ", 'grid': {'cells': [1, 1, 1]}, 'mode': 'eigenvalue', 'max_iterations': 2,"
+               " 'materials': {'m': {'source': [0]}}}");
+    const struct outcome *outcome = solve(1, 1e-8, "");
+    assert_near(number_at(outcome, "k_eff"), 0.8, 1e-12);
+    assert_true(json_is_true(json_object_get(outcome->json, "k_is_doubtful")));
+    assert_contains(outcome->err, "k may be too small");
+
+    /* A thin layer is supercritical by scattering, yet the flux as a whole is positive. */
+    save_block(
+        "{'grid': {'size': [1, 1, 100], 'cells': [1, 1, 200]},"
+        " 'reflect': ['x-', 'x+', 'y-', 'y+'],"
+        " 'materials': {'m': {'nu_fission': [0]}, 'hot': {'total': [1], 'scatter': [[1.5]]}},"
+        " 'regions': [{'material': 'm', 'box': [0, 1, 0, 1, 0, 100]},"
+        "             {'material': 'hot', 'box': [0, 1, 0, 1, 50, 53]}]}");
+    assert_contains(solve(1, 1e-8, "")->err, "a part of the system is supercritical");
+}
+
 static void hopeless_problems_get_a_clear_message(void **state)
 {
     (void)state;
@@ -141,6 +163,7 @@ int main(int argc, char *argv[])
         cmocka_unit_test(the_summary_is_for_people),
         cmocka_unit_test(time_steps_reach_the_steady_flux),
         cmocka_unit_test(negative_fluxes_are_reported_and_fixed),
+        cmocka_unit_test(doubts_get_a_warning),
         cmocka_unit_test(hopeless_problems_get_a_clear_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,25 +1,15 @@
 /* The solver against a plain one, on real threads or GPUs and on simulated ranks. */
 #include "base/random.h"
 #include "sim/sim.h"
-#include "solver.h"
-#include "support/expect.h"
 #include "support/test.h"
-#include "transport/random_problem.h"
 #include "transport/reference.h"
+#include "transport/texts.h"
+#include "transport/trial.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { TILE_BYTES = 1 << 14 };
-
 static const char *const one_core[] = {"threads=1", "gpus=0", NULL};
-
-struct trial {
-    const struct problem *problem;
-    struct solver_options options;
-    const double *expected; /* or NULL */
-    struct outcome outcome;
-};
 
 static int rounds(int usual)
 {
@@ -27,113 +17,28 @@ static int rounds(int usual)
     return usual * (factor ? (int)strtol(factor, NULL, 10) : 1);
 }
 
-static sluice_status compare_flux(sluice_flow *flow, struct solver *solver,
-                                  const struct trial *trial)
-{
-    const int64_t *cells = trial->problem->cells;
-    const int groups = trial->problem->groups;
-    double largest = 0;
-    for (int64_t at = 0; at < problem_cell_count(trial->problem) * groups; at++)
-        largest = fmax(largest, trial->expected[at]);
-
-    for (int64_t block = 0; block < solver_describe(solver)->blocks; block++) {
-        double *found = malloc(TILE_BYTES);
-        const struct box box = solver_box(solver, block);
-        const int64_t *sides = box.cells;
-        bool agrees = found && !sluice_read(flow, solver_flux(solver), 0, block, found, TILE_BYTES);
-        for (int64_t at = 0; agrees && at < sides[0] * sides[1] * sides[2] * groups; at++) {
-            const int64_t x = box.first[0] + at % sides[0];
-            const int64_t y = box.first[1] + at / sides[0] % sides[1];
-            const int64_t z = box.first[2] + at / sides[0] / sides[1] % sides[2];
-            const int64_t group = at / sides[0] / sides[1] / sides[2];
-            const double expected =
-                trial->expected[x + cells[0] * (y + cells[1] * (z + cells[2] * group))];
-            agrees = fabs(found[at] - expected) <= 1e-10 * largest;
-        }
-        free(found);
-        EXPECT(agrees);
-    }
-    return SLUICE_OK;
-}
-
-static sluice_status solve(sluice_flow *flow, void *context)
-{
-    struct trial *trial = context;
-    struct solver *solver = NULL;
-    struct outcome outcome = {0};
-    sluice_status status = solver_create(flow, trial->problem, &trial->options, &solver);
-    if (!status)
-        status = solver_run(solver, &outcome);
-    if (!status && trial->expected)
-        status = compare_flux(flow, solver, trial);
-    char message[512];
-    snprintf(message, sizeof message, "%s", sluice_error_message());
-    trial->outcome = outcome;
-    solver_destroy(solver);
-    return status ? sluice_fail(status, "%s", message) : SLUICE_OK;
-}
-
-static sluice_status solve_here(struct trial *trial, const char *const settings[])
-{
-    sluice_flow *flow = NULL;
-    assert_ok(sluice_flow_create(settings, &flow));
-    const sluice_status status = solve(flow, trial);
-    char message[512];
-    snprintf(message, sizeof message, "%s", sluice_error_message());
-    sluice_flow_destroy(flow);
-    return status ? sluice_fail(status, "%s", message) : SLUICE_OK;
-}
-
-static void check_outcome(const struct trial *trial, double k)
-{
-    const struct balance *b = &trial->outcome.balance;
-    const double gains = b->source + b->fission + b->released;
-    assert_below(fabs(gains - b->absorption - b->leakage - b->stored), 2e-12 * gains);
-    if (trial->problem->mode == MODE_EIGENVALUE)
-        assert_below(fabs(trial->outcome.k_eff - k), 1e-10 * k);
-    if (trial->problem->fixup)
-        assert_int_equal(trial->outcome.negative_fluxes, 0);
-}
-
-static bool has_negative(const struct problem *problem, const double *flux)
-{
-    for (int64_t at = 0; at < problem_cell_count(problem) * problem->groups; at++)
-        if (flux[at] < 0)
-            return true;
-    return false;
-}
-
-/* `ranks` is 0 for this process's own cores and GPUs. */
+/* `ranks` is 0 for this process's own cores. */
 static void check_random_problem(uint64_t seed, int ranks)
 {
     struct random_problem made;
-    random_problem_make(seed, &made);
-    double k = 0;
-    double *expected = reference_solve(&made.problem, &k);
-    if (made.problem.mode == MODE_EIGENVALUE && has_negative(&made.problem, expected)) {
-        free(expected); /* these cells are too coarse for a fundamental mode */
+    struct trial trial;
+    if (!trial_make_random(seed, &made, &trial))
         return;
-    }
-    uint64_t random = ~seed;
-    struct trial trial = {.problem = &made.problem,
-                          .options = {.coupling = (enum coupling) !random_below(&random, 3),
-                                      .block_side = 2 + random_below(&random, 5),
-                                      .domains = random_below(&random, 2) * 4},
-                          .expected = expected};
+    uint64_t random = seed * 7;
     struct sim_machine machine = sim_machine_of(ranks, seed);
     if (random_below(&random, 2))
         machine.host_bytes = (16 + random_below(&random, 100)) << 10;
     const sluice_status status =
-        ranks ? sim_run(&machine, NULL, solve, &trial, NULL) : solve_here(&trial, NULL);
-    free(expected);
+        ranks ? sim_run(&machine, NULL, trial_solve, &trial, NULL) : trial_solve_here(&trial, NULL);
     require(!status, "seed %d: %s", (int)seed, sluice_error_message());
-    check_outcome(&trial, k);
+    trial_check(&trial);
+    free(trial.expected);
 }
 
 static void random_problems_match_a_plain_solver(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < rounds(getenv("CUDA_DOUBLE_GPUS") ? 6 : 24); seed++)
+    for (int seed = 0; seed < rounds(24); seed++)
         check_random_problem((uint64_t)seed, 0);
 }
 
@@ -147,16 +52,18 @@ static void simulated_ranks_match_it_in_any_budget(void **state)
 static struct problem *parsed(const char *text)
 {
     struct problem *problem = NULL;
-    assert_ok(problem_parse(text, "the test", &problem));
+    char *json = with_double_quotes(text);
+    assert_ok(problem_parse(json, "the test", &problem));
+    free(json);
     return problem;
 }
 
 static const char thick_cube[] =
-    "{\"grid\": {\"size\": [40, 40, 40], \"cells\": [20, 20, 20]},"
-    " \"materials\": {\"m\": {\"total\": [1], \"scatter\": [[0.99]], \"source\": [1]}},"
-    " \"regions\": [{\"material\": \"m\", \"box\": [0, 40, 0, 40, 0, 40]}],"
-    " \"reflect\": [\"x-\", \"y-\", \"z-\"], \"angles\": {\"polar\": 4, \"azimuthal\": 8},"
-    " \"tolerance\": 1e-6}";
+    "{'grid': {'size': [40, 40, 40], 'cells': [20, 20, 20]},"
+    " 'materials': {'m': {'total': [1], 'scatter': [[0.99]], 'source': [1]}},"
+    " 'regions': [{'material': 'm', 'box': [0, 40, 0, 40, 0, 40]}],"
+    " 'reflect': ['x-', 'y-', 'z-'], 'angles': {'polar': 4, 'azimuthal': 8},"
+    " 'tolerance': 1e-6}";
 
 static void simulated_ranks_need_the_same_few_sweeps(void **state)
 {
@@ -166,9 +73,9 @@ static void simulated_ranks_need_the_same_few_sweeps(void **state)
     struct trial spread = {.problem = problem};
     struct trial lagged = {.problem = problem, .options.coupling = COUPLING_JACOBI};
     const struct sim_machine machines[] = {sim_machine_of(1, 1), sim_machine_of(8, 1)};
-    assert_ok(sim_run(&machines[0], NULL, solve, &alone, NULL));
-    assert_ok(sim_run(&machines[1], NULL, solve, &spread, NULL));
-    assert_ok(sim_run(&machines[1], NULL, solve, &lagged, NULL));
+    assert_ok(sim_run(&machines[0], NULL, trial_solve, &alone, NULL));
+    assert_ok(sim_run(&machines[1], NULL, trial_solve, &spread, NULL));
+    assert_ok(sim_run(&machines[1], NULL, trial_solve, &lagged, NULL));
     assert_below(alone.outcome.iterations, 80); /* plain iteration would take over 1,000 */
     assert_int_equal(spread.outcome.iterations, alone.outcome.iterations);
     assert_below(alone.outcome.iterations, lagged.outcome.iterations);
@@ -184,8 +91,6 @@ static struct problem *slab(int length, const char *materials, const char *regio
              "{'grid': {'size': [1, 1, %d], 'cells': [1, 1, %d]}, 'materials': {%s},"
              " 'regions': [%s], 'reflect': ['x-', 'x+', 'y-', 'y+'%s}",
              length, 2 * length, materials, regions, more);
-    for (char *quote = text; (quote = strchr(quote, '\''));)
-        *quote = '"';
     return parsed(text);
 }
 
@@ -208,9 +113,9 @@ static void the_largest_k_is_found_in_a_loosely_coupled_system(void **state)
             "], 'mode': 'eigenvalue', 'max_iterations': 100000");
         struct trial fast = {.problem = problem};
         struct trial plain = {.problem = problem};
-        assert_ok(solve_here(&fast, one_core));
+        assert_ok(trial_solve_here(&fast, one_core));
         problem->history = 1;
-        assert_ok(solve_here(&plain, one_core));
+        assert_ok(trial_solve_here(&plain, one_core));
         assert_below(fabs(fast.outcome.k_eff - plain.outcome.k_eff), 1e-5);
         assert_false(fast.outcome.k_is_doubtful);
         problem_destroy(problem);
@@ -227,7 +132,7 @@ static void negative_fluxes_are_counted_and_fixed_up(void **state)
     problem->polar = 6;
     double *expected = reference_solve(problem, &k);
     struct trial trial = {.problem = problem, .expected = expected};
-    assert_ok(solve_here(&trial, one_core));
+    assert_ok(trial_solve_here(&trial, one_core));
     int64_t negatives = 0;
     double least = 0;
     for (int cell = 0; cell < 20; cell++) {
@@ -240,9 +145,54 @@ static void negative_fluxes_are_counted_and_fixed_up(void **state)
 
     problem->fixup = true;
     trial.expected = NULL;
-    assert_ok(solve_here(&trial, one_core));
-    check_outcome(&trial, k);
+    assert_ok(trial_solve_here(&trial, one_core));
+    trial_check(&trial);
     free(expected);
+    problem_destroy(problem);
+}
+
+/* Groups 1 and 2 absorb nothing, but scatter up. The flux is that of an infinite medium. */
+static void a_group_may_lose_its_particles_through_others(void **state)
+{
+    (void)state;
+    struct problem *problem =
+        slab(1,
+             "'m': {'total': [1, 1, 1], 'scatter': [[0, 0, 0.5], [0.25, 0.75, 0], [0, 0.5, 0.5]],"
+             " 'source': [1, 0, 0]}",
+             LAYER("m", "0", "1"), ", 'z-', 'z+'], 'tolerance': 1e-13");
+    double expected[] = {2, 2, 4, 4, 2, 2};
+    assert_ok(
+        trial_solve_here(&(struct trial){.problem = problem, .expected = expected}, one_core));
+    problem_destroy(problem);
+}
+
+static void a_short_time_step_needs_no_k(void **state)
+{
+    (void)state;
+    struct problem *problem = slab(
+        50, "'m': {'total': [1], 'nu_fission': [2], 'chi': [1], 'source': [1]}",
+        LAYER("m", "0", "50"), "], 'mode': 'time', 'time': {'steps': 1, 'dt': 0.01, 'speed': [1]}");
+    struct trial trial = {.problem = problem};
+    assert_ok(trial_solve_here(&trial, one_core));
+    assert_int_equal(trial.outcome.sweeps, trial.outcome.iterations);
+    problem_destroy(problem);
+}
+
+static void a_closed_box_takes_tens_of_sweeps(void **state)
+{
+    (void)state;
+    struct problem *problem =
+        parsed("{'grid': {'size': [10, 10, 10], 'cells': [10, 10, 10]},"
+               " 'materials': {'dark': {'total': [1], 'scatter': [[0.99]]},"
+               "               'lit': {'total': [1], 'scatter': [[0.99]], 'source': [1]}},"
+               " 'regions': [{'material': 'dark', 'box': [0, 10, 0, 10, 0, 10]},"
+               "             {'material': 'lit', 'box': [0, 4, 0, 3, 0, 6]}],"
+               " 'reflect': ['x-', 'x+', 'y-', 'y+', 'z-', 'z+'], 'angles': {'polar': 4, "
+               "'azimuthal': 8}}");
+    struct trial trial = {.problem = problem};
+    assert_ok(trial_solve_here(&trial, one_core));
+    assert_below(trial.outcome.sweeps, 100);
+    assert_below(fabs(trial.outcome.balance.absorption - 72), 72e-8);
     problem_destroy(problem);
 }
 
@@ -258,6 +208,14 @@ static void problems_without_a_solution_say_why(void **state)
          "], 'mode': 'time', 'time': {'steps': 2, 'dt': 10, 'speed': [1]}", "shorten dt"},
         {"'total': [1], 'scatter': [[1.1]], 'source': [1]", "]", "by scattering alone"},
         {"'total': [1], 'scatter': [[1]], 'source': [1]", ", 'z-', 'z+']", "nothing absorbs"},
+        {"'total': [1, 1, 1], 'scatter': [[0.2, 0.3, 0], [0, 0, 1], [0, 1, 0]], 'source': [1, 0, "
+         "0]",
+         ", 'z-', 'z+']", "nothing absorbs in group 1"},
+        {"'total': [1, 0], 'nu_fission': [1, 0], 'chi': [1, 0]",
+         ", 'z-', 'z+'], 'mode': 'eigenvalue'", "nothing absorbs in group 1"},
+        {"'total': [1], 'nu_fission': [1.999], 'chi': [1], 'source': [1]",
+         ", 'z-', 'z+'], 'mode': 'time', 'time': {'steps': 99, 'dt': 1, 'speed': [1]}",
+         "overflows in time step 52 of 99"},
         {"'total': [1, 1], 'scatter': [[0, 0.5], [0, 0]], 'nu_fission': [1, 0], 'chi': [0, 1]",
          "], 'mode': 'eigenvalue'", "k is 0"},
         {"'total': [1], 'scatter': [[0.99]], 'source': [1]", "], 'max_iterations': 3",
@@ -266,8 +224,8 @@ static void problems_without_a_solution_say_why(void **state)
         char material[256];
         snprintf(material, sizeof material, "'m': {%s}", cases[i][0]);
         struct problem *problem = slab(10, material, LAYER("m", "0", "10"), cases[i][1]);
-        assert_fails(solve_here(&(struct trial){.problem = problem}, one_core), STATUS_NO_SOLUTION,
-                     cases[i][2]);
+        assert_fails(trial_solve_here(&(struct trial){.problem = problem}, one_core),
+                     STATUS_NO_SOLUTION, cases[i][2]);
         problem_destroy(problem);
     }
 }
@@ -282,6 +240,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(simulated_ranks_need_the_same_few_sweeps),
         cmocka_unit_test(the_largest_k_is_found_in_a_loosely_coupled_system),
         cmocka_unit_test(negative_fluxes_are_counted_and_fixed_up),
+        cmocka_unit_test(a_group_may_lose_its_particles_through_others),
+        cmocka_unit_test(a_short_time_step_needs_no_k),
+        cmocka_unit_test(a_closed_box_takes_tens_of_sweeps),
         cmocka_unit_test(problems_without_a_solution_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,12 +6,19 @@
 
 #include <jansson.h>
 
-static inline json_t *json_of(const char *text)
+/* Free it. */
+static inline char *with_double_quotes(const char *text)
 {
     char *quoted = strdup(text);
     require(quoted, "no memory");
     for (char *at = quoted; (at = strchr(at, '\''));)
         *at = '"';
+    return quoted;
+}
+
+static inline json_t *json_of(const char *text)
+{
+    char *quoted = with_double_quotes(text);
     json_t *json = json_loads(quoted, 0, NULL);
     require(json, "no JSON: %s", quoted);
     free(quoted);
