@@ -81,7 +81,7 @@ void anderson_weights(const struct anderson *anderson, double weights[])
     double ridge = RIDGE;
     while (ridge < 1 && !factor(anderson, norms, ridge, lower))
         ridge *= 100;
-    if (ridge >= 1 || count == 1)
+    if (ridge >= 1 || count <= 1)
         return;
 
     const double unit = norms[anderson->newest];

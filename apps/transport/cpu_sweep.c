@@ -54,7 +54,7 @@ static struct slot slot_of(const struct sweep *sweep, int index)
         .time_rate = tables->data[time_rate_at(tables, group)],
         .before = sweep->before ? (const struct pack *)sweep->before + index * cells : NULL,
         .angular = sweep->angular ? (struct pack *)sweep->angular + index * cells : NULL};
-    for (int axis = 0; axis < block->dimensions; axis++)
+    for (int axis = 0; axis == 0 || axis < block->dimensions; axis++)
         slot.faces[axis] = (struct pack *)sweep->outflow[axis] + index * block_face(block, axis);
     return slot;
 }
