@@ -72,7 +72,7 @@ void anderson_weights(const struct anderson *anderson, double weights[])
 {
     const int count = anderson->count;
     double norms[MOST_HISTORY] = {0};
-    double lower[MOST_HISTORY][MOST_HISTORY];
+    double lower[MOST_HISTORY][MOST_HISTORY] = {{0}};
     for (int i = 0; i < count; i++) {
         norms[i] = sqrt(anderson->products[i][i]);
         weights[i] = i == anderson->newest;
@@ -81,7 +81,7 @@ void anderson_weights(const struct anderson *anderson, double weights[])
     double ridge = RIDGE;
     while (ridge < 1 && !factor(anderson, norms, ridge, lower))
         ridge *= 100;
-    if (ridge >= 1 || count <= 1)
+    if (ridge >= 1 || count == 1)
         return;
 
     const double unit = norms[anderson->newest];
