@@ -9,6 +9,12 @@
 #include <math.h>
 #include <stdio.h>
 
+#ifdef __SANITIZE_THREAD__
+enum { RANDOM_PROBLEMS = 6 };
+#else
+enum { RANDOM_PROBLEMS = 24 };
+#endif
+
 static const char *const one_core[] = {"threads=1", "gpus=0", NULL};
 
 static int rounds(int usual)
@@ -38,7 +44,7 @@ static void check_random_problem(uint64_t seed, int ranks)
 static void random_problems_match_a_plain_solver(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < rounds(24); seed++)
+    for (int seed = 0; seed < rounds(RANDOM_PROBLEMS); seed++)
         check_random_problem((uint64_t)seed, 0);
 }
 

@@ -42,6 +42,7 @@ static sluice_status compare_flux(sluice_flow *flow, struct solver *solver,
                                   const struct trial *trial)
 {
     const int64_t count = flux_count(trial->problem);
+    EXPECT(count > 0);
     double largest = 0;
     for (int64_t at = 0; at < count; at++)
         largest = fmax(largest, trial->expected[at]);
