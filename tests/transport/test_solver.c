@@ -9,10 +9,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#ifdef __SANITIZE_THREAD__
-enum { RANDOM_PROBLEMS = 6 };
+/* The sanitizers slow the plain solver, and make each switch between simulated ranks dear. */
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+enum { RANDOM_PROBLEMS = 6, SIMULATED_PROBLEMS = 2 };
 #else
-enum { RANDOM_PROBLEMS = 24 };
+enum { RANDOM_PROBLEMS = 24, SIMULATED_PROBLEMS = 12 };
 #endif
 
 static const char *const one_core[] = {"threads=1", "gpus=0", NULL};
@@ -51,7 +52,7 @@ static void random_problems_match_a_plain_solver(void **state)
 static void simulated_ranks_match_it_in_any_budget(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < rounds(12); seed++)
+    for (int seed = 0; seed < rounds(SIMULATED_PROBLEMS); seed++)
         check_random_problem(1000 + (uint64_t)seed, 1 + seed * 5 % 13);
 }
 
