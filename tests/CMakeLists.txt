@@ -8,6 +8,13 @@ function(sluice_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
+if(mpich IN_LIST SLUICE_MPI_FLAVOURS AND NOT SLUICE_SANITIZE)
+  add_library(yielding_ucx MODULE support/yielding_ucx.c)
+  target_link_libraries(yielding_ucx PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(yielding_ucx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  list(INSERT SLUICE_MPIRUN_mpich 1 -genv LD_PRELOAD ${CMAKE_CURRENT_BINARY_DIR}/libyielding_ucx.so)
+endif()
+
 # Builds only what the tests labelled "runtime" run.
 add_custom_target(runtime_tests)
 
@@ -22,9 +29,6 @@ function(sluice_add_test name)
   add_test(NAME ${name} COMMAND ${TEST_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${TEST_TIMEOUT} SKIP_RETURN_CODE 77
                        LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")
-  if(name MATCHES "openmpi|mpich") # ranks poll, and would starve a test beside them
-    set_tests_properties(${name} PROPERTIES PROCESSORS 4)
-  endif()
   if(runtime IN_LIST TEST_LABELS)
     string(REGEX MATCHALL "[^;:>]+" words "${TEST_COMMAND}") # also opens $<TARGET_FILE:name>
     foreach(word IN LISTS words)
