@@ -51,6 +51,14 @@ SLUICE_API int64_t sluice_factor_tile(sluice_flow *flow, sluice_method method, s
 SLUICE_API sluice_status sluice_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
                                        unsigned flags, sluice_factors **out);
 
+/**
+ * Take a square A that holds factors already: SLUICE_CHOLESKY's, or SLUICE_LU's with `pivots` as
+ * from sluice_lu_pivots(), which are copied. A is only read, and may have any tiles.
+ */
+SLUICE_API sluice_status sluice_factors_adopt(sluice_flow *flow, sluice_method method,
+                                              sluice_data *A, const int64_t pivots[],
+                                              sluice_factors **out);
+
 /** Like sluice_data_destroy(), it does not wait. Call it before the flow ends. NULL is allowed. */
 SLUICE_API void sluice_factors_destroy(sluice_factors *factors);
 

@@ -54,6 +54,19 @@ SLUICE_API sluice_status sluice_wait(sluice_flow *flow);
 SLUICE_API sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status,
                                           const char *format, ...) SLUICE_PRINTF(3, 4);
 
+/**
+ * Have the tasks that have not begun skip their work, so that the next wait soon returns
+ * SLUICE_ESTOPPED on every rank. Any one rank may call it: from any thread, a watcher or a signal
+ * handler.
+ */
+SLUICE_API void sluice_flow_stop(sluice_flow *flow);
+
+/**
+ * Wait, and give the memory that holds no tile back to the GPUs and the system, until tasks need it
+ * again. Collective. It returns what the wait does.
+ */
+SLUICE_API sluice_status sluice_flow_rest(sluice_flow *flow);
+
 /** This process's number in the flow, from 0. */
 SLUICE_API int sluice_flow_rank(const sluice_flow *flow);
 /** The number of processes in the flow. */

@@ -22,6 +22,12 @@ SLUICE_BEGIN_DECLS
 SLUICE_API sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *A);
 
 /**
+ * The column, from 1, that the flow's latest SLUICE_ENOTPD or SLUICE_ESINGULAR named, which is
+ * LAPACK's `info`; or 0. It is the same on every rank.
+ */
+SLUICE_API int64_t sluice_failed_column(const sluice_flow *flow);
+
+/**
  * Submit the solution of A X = B, given the factor from sluice_cholesky(). X overwrites B, which
  * has A's type, and any tiles and number of columns. It does not wait.
  */

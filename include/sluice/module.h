@@ -13,9 +13,9 @@ typedef struct sluice_module sluice_module;
 
 /**
  * Load kernels on all GPUs of the flow: from `cubins`, a fatbin, if that fits the driver and the
- * GPU, and else from the text `ptx`. Either may be NULL. `names` lists the `extern "C"` kernels, and
- * ends in NULL. Collective, and it waits. Without GPUs it succeeds too. The module lasts as long as
- * the flow.
+ * GPU, and else from the text `ptx`. Either may be NULL. `names` lists the `extern "C"` kernels,
+ * and ends in NULL. Collective, and it waits. Without GPUs it succeeds too. The module lasts as
+ * long as the flow.
  */
 SLUICE_API sluice_status sluice_module_load(sluice_flow *flow, const void *cubins, const char *ptx,
                                             const char *const names[], sluice_module **out);

@@ -4,6 +4,7 @@
 
 #include <sluice/data.h>
 #include <sluice/layout.h>
+#include <stdbool.h>
 
 SLUICE_BEGIN_DECLS
 
@@ -116,6 +117,9 @@ SLUICE_API void sluice_skip(sluice_flow *flow, int64_t submits);
  * with its tile 1. The tree depends only on the range, so the bits are the same on every run.
  */
 SLUICE_API void sluice_reduce(sluice_flow *flow, const sluice_kernel *combine, sluice_range tiles);
+
+/** Whether the calling thread is running a task, a slice or a fill function of any flow. */
+SLUICE_API bool sluice_is_in_task(void);
 
 /** The number of tiles that the body was given. */
 SLUICE_API int sluice_task_tiles(const sluice_task *task);
