@@ -7,7 +7,7 @@ PACKAGES = auto
 SLOW_CASES = array file
 SLOW_ORDER = 47000
 
-.PHONY: all demo test test-gpu test-slow bench bundle install lint format clean help
+.PHONY: all demo test test-thorough test-gpu test-slow bench bundle install lint format clean help
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -31,11 +31,17 @@ all: ## build the command into build/bin and the libraries into build/lib
 demo: all ## fit a Gaussian process to generated data
 	@echo; $(BUILD)/bin/gaussian_process
 
-test: ## run the tests that need no GPU
+test: ## run the quick tests that need no GPU
 	@$(provide) build test
 	@$(call configure,$(BUILD),ON,OFF)
 	@$(compile)
-	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-exclude '^gpu$$'
+	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-exclude '^(gpu|thorough)$$'
+
+test-thorough: ## run the long tests, and those against big peers, that `make test` leaves out
+	@$(provide) build test thorough
+	@$(call configure,$(BUILD),ON,OFF)
+	@$(compile)
+	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-regex '^thorough$$'
 
 test-gpu: ## run the GPU tests on this machine's GPUs
 	@$(provide) build test
@@ -81,7 +87,7 @@ clean: ## remove the build folder, with any packages unpacked in it
 	rm -rf '$(BUILD)'
 
 help: ## show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 	@echo
 	@echo 'Variables: PREFIX, DESTDIR, BUILD (build), JOBS (all cores), CMAKE_FLAGS, and'
 	@echo 'PACKAGES (auto, apt, conda, unpack or list): how to get what is missing.'

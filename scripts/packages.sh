@@ -26,6 +26,7 @@ test   | want  | has_mpi mpich            | libmpich-dev mpich         | mpich
 test   | want  | has_program gfortran     | gfortran                   | fortran-compiler
 test   | extra | has_hpcc                 | hpcc                       |
 test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
+thorough | need | has_program git         | git                        | git
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
