@@ -1,0 +1,5 @@
+"""`python -m sluice` is the command."""
+
+from ._command import main
+
+main()

@@ -1,0 +1,59 @@
+"""Blocking C calls that Ctrl-C can stop.
+
+Python runs signal handlers on the main thread alone, and only between bytecodes. So the main thread
+hands its work to another, and waits where a handler can run. No handler's exception then lands in
+the work's clean-up, or in a callback, where ctypes would swallow it.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# A signal that another thread has caught does not wake the main one.
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+def run_stoppably(work: Callable[[], T], stop: Callable[[], bool]) -> T:
+    """Return `work()`. After an interruption, wait for its end only if `stop()` says it began."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+
+    results: list[T] = []
+    errors: list[BaseException] = []
+    has_ended = threading.Event()
+
+    def deputy() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+        has_ended.set()
+
+    def await_end() -> None:
+        while not has_ended.wait(_SECONDS_BETWEEN_LOOKS):
+            pass
+
+    try:
+        if not _start(deputy):
+            deputy()
+        await_end()
+    except BaseException:
+        if stop():
+            await_end()
+        errors.clear()
+        raise
+    if errors:
+        raise errors.pop()  # so that no cycle through its traceback keeps large arrays alive
+    return results.pop()
+
+
+def _start(target: Callable[[], None]) -> bool:
+    try:
+        threading.Thread(target=target, name="sluice", daemon=True).start()
+    except RuntimeError:  # Python is shutting down
+        return False
+    return True
