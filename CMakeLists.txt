@@ -18,6 +18,7 @@ include(cmake/cuda.cmake)
 include(cmake/mpi.cmake)
 
 add_subdirectory(src)
+add_subdirectory(shims/lapack)
 add_subdirectory(shims/mpi)
 add_subdirectory(apps/workloads)
 add_subdirectory(apps/transport)

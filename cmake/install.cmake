@@ -25,6 +25,13 @@ install(DIRECTORY examples/transport DESTINATION ${CMAKE_INSTALL_DATADIR}/sluice
 sluice_install_library(sluice)
 sluice_install_pc(sluice "A dataflow runtime for cores, GPUs and clusters" -lsluice)
 
+set_target_properties(sluice_shim_lapack_engine PROPERTIES INSTALL_RPATH $ORIGIN
+                                                           INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS sluice_shim_lapack sluice_shim_lapack_engine DESTINATION ${CMAKE_INSTALL_LIBDIR})
+# A linker drops the shim under --as-needed if the program calls LAPACK only through a library.
+sluice_install_pc(sluice-lapack "Sluice in front of a program's BLAS and LAPACK"
+                  "-Wl,--push-state,--no-as-needed,-lsluice_shim_lapack,--pop-state")
+
 list(TRANSFORM SLUICE_MPI_FLAVOURS PREPEND sluice_bench_halo_ OUTPUT_VARIABLE halo_programs)
 set_target_properties(sluice_cli ${halo_programs} PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}
                                                              INSTALL_RPATH_USE_LINK_PATH ON)

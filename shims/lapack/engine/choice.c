@@ -1,0 +1,95 @@
+#include "choice.h"
+
+#include "machine.h"
+
+#include <math.h>
+
+/* What Sluice is up against. */
+enum contest { GPUS_AGAINST_CORES, CORES_AGAINST_ONE, CORES_AGAINST_CORES, CONTESTS };
+
+enum { NEVER = 0 };
+
+/*
+ * The least size of a call that is taken in each contest. The last is for two cores, and
+ * grows with the root of their number. `breadth` is the least length of any of the call's loops,
+ * below which moving the data takes longer than the arithmetic; on GPUs it is four times as much.
+ */
+static const struct rule {
+    int size[CONTESTS];
+    int breadth;
+} rules[FAMILIES] = {
+    [GEMM] = {{2048, 512, NEVER}, 128},       [SYRK] = {{2048, 640, NEVER}, 128},
+    [HERK] = {{2048, 640, NEVER}, 128},       [TRSM] = {{2048, 640, NEVER}, 128},
+    [POTRF] = {{3072, 768, 2000}, 128},       [POTRS] = {{2048, 640, NEVER}, 128},
+    [POTRI] = {{2048, 768, NEVER}, 128},      [POSV] = {{3072, 768, 2000}, 128},
+    [GETRF] = {{3072, 1024, NEVER}, 128},     [GETRS] = {{2048, 640, NEVER}, 128},
+    [GETRI] = {{2048, 768, 2000}, 128},       [GESV] = {{3072, 1024, NEVER}, 128},
+    [GEQRF] = {{2048, 768, 2000}, 32},        [GELS] = {{2048, 768, 2000}, 32},
+    [MIXED_POSV] = {{3072, 1024, 3000}, 128}, [MIXED_GESV] = {{3072, 1024, NEVER}, 128},
+};
+
+/* Twenty times the start of a flow on cores, which gain little; about the start of CUDA. */
+static const double seconds_to_repay_cores = 0.2, seconds_to_repay_gpus = 1;
+static const double flops_of_a_core = 30e9;
+
+/* CONTESTS if Sluice cannot win, or if the program has held its library to fewer threads. */
+static enum contest contest_of(struct means means)
+{
+    const int theirs = means.library_threads;
+    if (means.has_gpus)
+        return GPUS_AGAINST_CORES;
+    if (means.threads < 2 || 2 * means.threads < theirs)
+        return CONTESTS;
+    if (theirs == NO_THREADS || (means.threads_are_asked && means.threads >= 2 * theirs))
+        return CORES_AGAINST_ONE;
+    return means.threads <= theirs || means.threads_are_asked ? CORES_AGAINST_CORES : CONTESTS;
+}
+
+bool choice_is_faster(const struct call *call, struct means means)
+{
+    const struct rule *rule = &rules[call->family];
+    const struct shape shape = call->shape;
+    const enum contest contest = contest_of(means);
+    if (contest == CONTESTS || rule->size[contest] == NEVER)
+        return false;
+    const double size =
+        rule->size[contest] * (contest == CORES_AGAINST_CORES ? sqrt(means.threads / 2.0) : 1);
+    const int breadth = rule->breadth * (means.has_gpus ? 4 : 1);
+    return volume_of(shape) >= size * size * size &&
+           smaller(smaller(shape.m, shape.n), shape.k) >= breadth;
+}
+
+bool choice_repays_start(double flops, struct means means)
+{
+    const int threads = larger(1, smaller(means.library_threads, means.threads));
+    return flops / (flops_of_a_core * threads) >=
+           (means.has_gpus ? seconds_to_repay_gpus : seconds_to_repay_cores);
+}
+
+/* In units of A. Factorizations hold a panel or two, and inverses two strips. */
+static double extra_share(const struct call *call, bool has_gpus)
+{
+    const struct shape shape = call->shape;
+    switch (call->family) {
+    case GETRF:
+    case GESV:
+    case GETRI:
+    case POTRI:
+        return 0.25;
+    case GEQRF:
+    case GELS: /* a very tall A is factored by a tree, whose Q is formed to find the reflectors */
+        return 0.25 + (larger(shape.m, shape.n) / 4 >= smaller(shape.m, shape.n)) +
+               (call->family == GELS && shape.m < shape.n);
+    case MIXED_POSV:
+    case MIXED_GESV:
+        return has_gpus ? 0.75 : 0.25;
+    default:
+        return 0;
+    }
+}
+
+double choice_extra_bytes(const struct call *call, bool has_gpus)
+{
+    return extra_share(call, has_gpus) * call->shape.m * call->shape.n *
+           (double)sluice_type_size(call->type);
+}

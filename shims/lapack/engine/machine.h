@@ -1,0 +1,26 @@
+/* What this process may use, as far as that is known without a flow. */
+#ifndef SLUICE_SHIM_MACHINE_H
+#define SLUICE_SHIM_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool machine_has_setting(const char *variable);
+
+/* The ranks that an MPI launcher started on this node, or 1. */
+int machine_node_ranks(void);
+
+/* The cores that fall to this rank. `*is_cut` says whether it shares its mask with other ranks. */
+int machine_cores(bool *is_cut);
+
+/* The memory that is free now, or holds only cached files, for each rank of the node. */
+int64_t machine_free_memory(void);
+
+bool machine_may_have_gpus(void);
+
+enum { NO_THREADS = 0 };
+
+/* The threads that the library of this routine would use now; NO_THREADS if it is a serial one. */
+int machine_library_threads(const void *routine);
+
+#endif
