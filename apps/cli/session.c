@@ -22,6 +22,7 @@ static int exit_status(sluice_status status)
     case SLUICE_EINVAL:
     case SLUICE_EINPUT:
         return EXIT_USAGE;
+    case SLUICE_ESTOPPED: /* the work was cut short from outside, as when a resource fails */
     default:
         return EXIT_RESOURCE;
     }

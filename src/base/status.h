@@ -14,11 +14,16 @@ enum { MESSAGE_CAPACITY = 1024 };
 struct failure {
     int64_t number;
     sluice_status status;
+    int64_t column; /* that it names, or 0 */
     char message[MESSAGE_CAPACITY];
 };
 
 void failure_keep_first(struct failure *failure, int64_t number, sluice_status status,
-                        const char *text);
+                        int64_t column, const char *text);
+
+/* Have this thread's message, until the next, name a column of a matrix. Returns `status`. */
+sluice_status status_at_column(sluice_status status, int64_t column);
+int64_t status_column(void);
 
 sluice_status status_vfail(sluice_status status, const char *format, va_list args)
     SLUICE_PRINTF(2, 0);

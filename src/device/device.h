@@ -95,6 +95,10 @@ struct device_ops {
     sluice_status (*load)(struct device *device, const struct device_image *image,
                           struct device_module **out);
     void (*unload)(struct device *device, struct device_module *module);
+    /* With idle lanes: free the arena and the workspace. No library's kernel may run until... */
+    void (*rest)(struct device *device);
+    /* ...this has taken both again, in new sizes. After a failure the device still rests. */
+    sluice_status (*wake)(struct device *device);
     void (*close)(struct device *device);
 };
 

@@ -1,6 +1,8 @@
 /* Failures: recorded where they happen, and agreed on at the next wait. */
 #include "flow/state.h"
 
+#include <sluice/linalg.h>
+
 /* A broken network comes before any task. */
 enum { BROKEN = -1 };
 
@@ -11,18 +13,47 @@ void flow_skip_from(sluice_flow *flow, int64_t number)
         continue;
 }
 
+static void record(sluice_flow *flow, int64_t number, sluice_status status, int64_t column,
+                   const char *message)
+{
+    spin_lock(&flow->failure_lock);
+    failure_keep_first(&flow->failure, number, status, column, message);
+    spin_unlock(&flow->failure_lock);
+    flow_skip_from(flow, number);
+}
+
 void flow_record(sluice_flow *flow, int64_t number, sluice_status status)
 {
     if (status)
-        flow_record_text(flow, number, status, sluice_error_message());
+        record(flow, number, status, status_column(), sluice_error_message());
 }
 
 void flow_record_text(sluice_flow *flow, int64_t number, sluice_status status, const char *message)
 {
-    spin_lock(&flow->failure_lock);
-    failure_keep_first(&flow->failure, number, status, message);
-    spin_unlock(&flow->failure_lock);
-    flow_skip_from(flow, number);
+    record(flow, number, status, 0, message);
+}
+
+sluice_status flow_keep_failing(sluice_flow *flow, sluice_status status)
+{
+    flow_record(flow, flow->number, status);
+    return status;
+}
+
+/* One store both skips the tasks and says why, so no wait can see the one without the other. */
+void sluice_flow_stop(sluice_flow *flow)
+{
+    _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "a signal handler may call it");
+    atomic_store(&flow->skip_from, STOPPED);
+}
+
+bool flow_is_abandoned(sluice_flow *flow)
+{
+    return flow->ranks == 1 && flow_has_failed_by(flow, STOPPED);
+}
+
+int64_t sluice_failed_column(const sluice_flow *flow)
+{
+    return flow->failed_column;
 }
 
 sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status, const char *format, ...)
@@ -55,12 +86,19 @@ sluice_status flow_lose_step(sluice_flow *flow, sluice_status status)
 
 sluice_status flow_settle(sluice_flow *flow)
 {
-    struct failure first = flow->failure;
-    sluice_status status = flow_combine(flow, NET_MIN, &first.number, 1);
-    if (status || first.number == NO_FAILURE)
+    /* A stop may have skipped any task since the last wait. */
+    int64_t skipped_from = atomic_load(&flow->skip_from);
+    if (skipped_from == STOPPED)
+        flow_record_text(flow, flow->first_unsettled, SLUICE_ESTOPPED, "the work was stopped");
+    flow->first_unsettled = flow->number;
+
+    int64_t number = flow->failure.number;
+    sluice_status status = flow_combine(flow, NET_MIN, &number, 1);
+    if (status || number == NO_FAILURE)
         return status;
 
-    int64_t root = flow->failure.number == first.number ? flow->rank : flow->ranks;
+    struct failure first = flow->failure;
+    int64_t root = first.number == number ? flow->rank : flow->ranks;
     status = flow_combine(flow, NET_MIN, &root, 1);
     if (!status)
         status = flow_broadcast(flow, (int)root, &first, sizeof first);
@@ -69,6 +107,9 @@ sluice_status flow_settle(sluice_flow *flow)
 
     flow->settled_number = first.number;
     flow->failure.number = NO_FAILURE;
-    atomic_store(&flow->skip_from, NO_FAILURE);
-    return sluice_fail(first.status, "%s", first.message);
+    /* A stop that has come meanwhile stays, for the next wait. */
+    atomic_compare_exchange_strong(&flow->skip_from, &skipped_from, NO_FAILURE);
+    if (first.status == SLUICE_ENOTPD || first.status == SLUICE_ESINGULAR)
+        flow->failed_column = first.column;
+    return status_at_column(sluice_fail(first.status, "%s", first.message), first.column);
 }

@@ -4,6 +4,7 @@
 #include "flow/state.h"
 #include "memory/cache.h"
 #include "memory/pinning.h"
+#include "memory/rest.h"
 #include "memory/spill.h"
 
 #include <math.h>
@@ -26,8 +27,11 @@ static sluice_status check_task(const sluice_data *data, int64_t tile_bytes, int
     const bool is_on_a_gpu = is_in_place && data->backing.array_place != HOST;
 
     sluice_status status = SLUICE_OK;
-    for (int gpu = 0; on_gpus && !is_on_a_gpu && !status && gpu < memory->gpu_count; gpu++)
-        status = grant_check_tiles(memory, gpu, tile_bytes, tiles_a_task);
+    for (int gpu = 0; on_gpus && !is_on_a_gpu && !status && gpu < memory->gpu_count; gpu++) {
+        rest_wake(memory, gpu);
+        if (!rest_has_shrunk(memory, gpu)) /* else the cores run what does not fit */
+            status = grant_check_tiles(memory, gpu, tile_bytes, tiles_a_task);
+    }
     if (!status && !is_in_place)
         status = grant_check_tiles(memory, HOST, tile_bytes, on_gpus ? 1 : tiles_a_task);
     return status ? sluice_fail(status, "a task does not fit: %s", sluice_error_message()) : status;

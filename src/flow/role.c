@@ -33,7 +33,9 @@ bool role_take_turn(struct role *role, struct worker *worker)
 {
     if (!atomic_load(&role->load) || !spin_try_lock(&role->turn))
         return false;
+    task_enter(); /* a driver may do a task's work only when it is polled */
     const bool progressed = role->step(role, empty_inbox(role), worker);
+    task_leave();
     spin_unlock(&role->turn);
     return progressed;
 }

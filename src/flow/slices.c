@@ -1,5 +1,5 @@
 /* A kernel's parallel loop, from which idle workers take slices. */
-#include "flow/cores.h"
+#include "flow/state.h"
 
 /* The next index of the owner's loop, or -1. A helper is counted until its slice has run. */
 static int64_t claim_slice(struct cores *cores, struct worker *owner, bool as_helper)
@@ -26,7 +26,7 @@ static void run_slice(struct worker *owner, int64_t index)
     const sluice_status status = loop->run(loop->context, index);
     if (status) {
         spin_lock(&owner->lock);
-        failure_keep_first(&loop->failure, index, status, sluice_error_message());
+        failure_keep_first(&loop->failure, index, status, 0, sluice_error_message());
         spin_unlock(&owner->lock);
     }
 }
@@ -65,7 +65,9 @@ bool slices_help(struct cores *cores, struct worker *helper)
         if (index < 0)
             continue;
         meter_set(&helper->meter, cores->clock, true);
+        task_enter();
         run_slice(owner, index);
+        task_leave();
         if (atomic_fetch_sub(&loop->helpers, 1) == 1)
             cores->clock->wake(cores->clock, &owner->parker);
         return true;

@@ -22,6 +22,9 @@ struct peer {
     bool is_in_tree;
 };
 
+/* In `skip_from`, after sluice_flow_stop(). */
+#define STOPPED INT64_MIN
+
 /* Room that a submit reuses. */
 struct submit_space {
     int capacity;
@@ -72,8 +75,10 @@ struct sluice_flow {
     double next_watch;
 
     struct spinlock failure_lock;
-    struct failure failure; /* this rank's first in program order */
-    int64_t settled_number; /* of the failure that the latest wait returned */
+    struct failure failure;  /* this rank's first in program order */
+    int64_t settled_number;  /* of the failure that the latest wait returned */
+    int64_t first_unsettled; /* the number of the first submit since then */
+    int64_t failed_column;
     struct facts facts;
     struct settings settings;
 };
@@ -101,6 +106,9 @@ void role_main(void *argument);
 /* task.c: run a body, on a worker or in a GPU's slot, and record its failure. */
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot);
 void task_run_move(sluice_flow *flow, struct op *op);
+/* Between these, sluice_is_in_task() is true on this thread. They nest. */
+void task_enter(void);
+void task_leave(void);
 /* Learn from a finished operation, as it leaves the window. */
 void task_review(sluice_flow *flow, const struct op *op);
 /* Grant the task its memory and queue it. Returns its ticket, or 0 if it has run or failed. */

@@ -3,6 +3,7 @@
 #include "flow/faces.h"
 #include "flow/route.h"
 #include "flow/state.h"
+#include "memory/rest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -98,15 +99,33 @@ static sluice_status read_args(const sluice_flow *flow, const sluice_arg args[],
     return SLUICE_OK;
 }
 
-static int choose_place(const sluice_flow *flow, const struct submission *task)
+static bool fits_in(const struct tier *arena, const struct submission *task)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < task->plan.count; i++) {
+        const struct access *access = &task->accesses[i];
+        const sluice_tile shape = access->data->ops->shape(access->data, access->i, access->j);
+        bytes += round_up(tile_bytes(&shape), BLOCK_ALIGNMENT);
+    }
+    return arena->budget && bytes <= arena->budget;
+}
+
+static int choose_place(sluice_flow *flow, const struct submission *task)
 {
     const sluice_kernel *kernel = task->plan.kernel;
     const struct access *site = &task->site;
     const int gpus = flow->hardware.gpu_count;
     if (!gpus || !kernel->cuda)
         return HOST;
-    const int place = site->data ? site->data->ops->place(site->data, site->i, site->j, gpus) : 0;
-    return place == HOST && !kernel->cpu ? 0 : place;
+    int place = site->data ? site->data->ops->place(site->data, site->i, site->j, gpus) : 0;
+    if (place == HOST && !kernel->cpu)
+        place = 0;
+
+    struct memory *memory = &flow->memory;
+    rest_wake(memory, place);
+    const bool is_crowded_out =
+        rest_has_shrunk(memory, place) && !fits_in(memory_tier(memory, place), task);
+    return is_crowded_out && kernel->cpu ? HOST : place;
 }
 
 static void queue_here(sluice_flow *flow, struct submission *task)

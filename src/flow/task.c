@@ -18,6 +18,23 @@ struct sluice_task {
     bool is_slicing;
 };
 
+static _Thread_local int tasks_entered;
+
+void task_enter(void)
+{
+    tasks_entered++;
+}
+
+void task_leave(void)
+{
+    tasks_entered--;
+}
+
+bool sluice_is_in_task(void)
+{
+    return tasks_entered > 0;
+}
+
 static size_t aligned(size_t bytes)
 {
     return (size_t)round_up((int64_t)bytes, POOL_ALIGNMENT);
@@ -59,7 +76,9 @@ static double run_body(sluice_task *task, const sluice_kernel *kernel, const slu
     const struct clock *clock = task->flow->clock;
     status_clear_message();
     const double start = is_timed ? clock->now(clock) : 0;
+    task_enter();
     const sluice_status status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
+    task_leave();
     if (status)
         record_outcome(task->flow, task->number, status, kernel_name(kernel));
     return is_timed ? clock->now(clock) - start : 0;
@@ -168,7 +187,9 @@ void task_run_move(sluice_flow *flow, struct op *op)
     if (!op->queued->move.from && flow_has_failed_by(flow, op->number))
         return;
     status_clear_message();
+    task_enter();
     record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
+    task_leave();
     sluice_layout_destroy(op->queued->move.scattered.layout);
 }
 

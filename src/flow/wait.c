@@ -1,8 +1,10 @@
 /* The collective calls through which a program learns results. */
 #include "flow/route.h"
 #include "flow/state.h"
+#include "memory/rest.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { DATA_AT_ONCE = 64 };
@@ -61,8 +63,24 @@ sluice_status sluice_wait(sluice_flow *flow)
     for (int i = 0; i < flow->hardware.gpu_count; i++)
         gpu_role_keep_failing(&flow->gpus[i]);
     disk_role_keep_failing(flow);
-    memory_rest(&flow->memory);
+    memory_settle(&flow->memory);
     return status;
+}
+
+sluice_status sluice_flow_rest(sluice_flow *flow)
+{
+    const sluice_status status = sluice_wait(flow);
+    if (status == SLUICE_ENETWORK) /* it may still write to any memory */
+        return status;
+    char message[MESSAGE_CAPACITY];
+    const int64_t column = status_column();
+    if (status)
+        snprintf(message, sizeof message, "%s", sluice_error_message());
+
+    rest_empty_gpus(&flow->memory);
+    window_drain(flow);
+    rest_give_back(&flow->memory);
+    return status ? status_at_column(sluice_fail(status, "%s", message), column) : SLUICE_OK;
 }
 
 sluice_status flow_agree(sluice_flow *flow, sluice_status local)

@@ -1,6 +1,7 @@
 #include "kernels/kernels.h"
 
 #include "base/number.h"
+#include "base/status.h"
 #include "flow/services.h"
 
 #include <inttypes.h>
@@ -46,8 +47,9 @@ DEFINE_KERNEL(tile_geqrt, geqrt);
 
 sluice_status fail_not_positive_definite(int64_t column)
 {
-    return sluice_fail(SLUICE_ENOTPD,
-                       "the matrix is not positive definite: the factorization broke down at "
-                       "column %" PRId64 " (counting from 1)",
-                       column);
+    sluice_fail(SLUICE_ENOTPD,
+                "the matrix is not positive definite: the factorization broke down at "
+                "column %" PRId64 " (counting from 1)",
+                column);
+    return status_at_column(SLUICE_ENOTPD, column);
 }

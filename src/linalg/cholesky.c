@@ -90,7 +90,7 @@ static void update_trailing(sluice_flow *flow, const struct triangle *A,
 
 static void factor_block(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block)
 {
-    for (int64_t k = 0; k < block.right; k++) {
+    for (int64_t k = 0; k < block.right && !flow_is_abandoned(flow); k++) {
         factor_panel(flow, A, block, k);
         update_trailing(flow, A, block, k);
         sluice_retire(

@@ -5,6 +5,18 @@
 #include <sluice/blas.h>
 #include <sluice/linalg.h>
 
+sluice_status cholesky_substitute(sluice_flow *flow, sluice_part part, sluice_data *factor,
+                                  sluice_data *B)
+{
+    const bool is_upper = part == SLUICE_UPPER;
+    const sluice_block stored = sluice_whole(factor);
+    const sluice_block adjoint = sluice_with_op(SLUICE_ADJOINT, stored);
+    sluice_trsm(flow, SLUICE_LEFT, part, SLUICE_NON_UNIT, sluice_real(1),
+                is_upper ? adjoint : stored, sluice_whole(B));
+    return sluice_trsm(flow, SLUICE_LEFT, part, SLUICE_NON_UNIT, sluice_real(1),
+                       is_upper ? stored : adjoint, sluice_whole(B));
+}
+
 sluice_status sluice_cholesky_solve(sluice_flow *flow, sluice_part part, sluice_data *factor,
                                     sluice_data *B)
 {
@@ -22,11 +34,5 @@ sluice_status sluice_cholesky_solve(sluice_flow *flow, sluice_part part, sluice_
         return sluice_flow_fail(flow, SLUICE_EINVAL,
                                 "%s: B has %" PRId64 " rows, but the factor has %" PRId64, caller,
                                 b->rows, a->rows);
-
-    const sluice_block stored = sluice_whole(factor);
-    const sluice_block adjoint = sluice_with_op(SLUICE_ADJOINT, stored);
-    sluice_trsm(flow, SLUICE_LEFT, part, SLUICE_NON_UNIT, sluice_real(1),
-                L.is_upper ? adjoint : stored, sluice_whole(B));
-    return sluice_trsm(flow, SLUICE_LEFT, part, SLUICE_NON_UNIT, sluice_real(1),
-                       L.is_upper ? stored : adjoint, sluice_whole(B));
+    return cholesky_substitute(flow, part, factor, B);
 }

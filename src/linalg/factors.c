@@ -1,6 +1,7 @@
 /* The front of <sluice/factors.h>: it checks the arguments, and turns to the method. */
 #include "linalg/factors.h"
 
+#include "base/status.h"
 #include "kernels/cpu/element.h"
 #include "linalg/logdet.h"
 #include "linalg/triangle.h"
@@ -92,6 +93,14 @@ static double pivot_tolerance(const sluice_factors *factors)
     return factors_are_orthogonal(factors) ? (double)max64(A->rows, A->cols) * epsilon : 0;
 }
 
+static void summarize(sluice_factors *factors)
+{
+    factors->pivot_summary =
+        summarize_pivots(factors->flow, factors_triangle(factors), pivot_tolerance(factors));
+    if (factors->pivot_summary)
+        data_seal(factors->pivot_summary);
+}
+
 sluice_status factors_create(sluice_flow *flow, sluice_method method, sluice_data *A,
                              sluice_factors **out)
 {
@@ -105,10 +114,7 @@ sluice_status factors_create(sluice_flow *flow, sluice_method method, sluice_dat
     const sluice_status status = methods[method](flow, A, &factors);
     if (status)
         return status;
-    factors->pivot_summary =
-        summarize_pivots(flow, factors_triangle(factors), pivot_tolerance(factors));
-    if (factors->pivot_summary)
-        data_seal(factors->pivot_summary);
+    summarize(factors);
     *out = factors;
     return SLUICE_OK;
 }
@@ -147,6 +153,48 @@ sluice_status sluice_factor(sluice_flow *flow, sluice_method method, sluice_data
     return flags ? mixed_factor(flow, method, A, out) : factors_create(flow, method, A, out);
 }
 
+static sluice_status check_adoption(sluice_method method, const sluice_matrix_spec *A,
+                                    const int64_t pivots[])
+{
+    if (method != SLUICE_CHOLESKY && method != SLUICE_LU)
+        return sluice_fail(SLUICE_EINVAL, "the method must be SLUICE_CHOLESKY or SLUICE_LU");
+    if (A->rows != A->cols)
+        return sluice_fail(SLUICE_EINVAL, "A must be square, but is %" PRId64 " x %" PRId64,
+                           A->rows, A->cols);
+    if (method == SLUICE_CHOLESKY)
+        return SLUICE_OK;
+    if (A->part)
+        return sluice_fail(SLUICE_EINVAL, "LU needs a full matrix, and not a triangle");
+    if (!pivots && A->rows)
+        return sluice_fail(SLUICE_EINVAL, "LU needs its pivots, but `pivots` is NULL");
+    for (int64_t i = 0; i < A->rows; i++)
+        if (pivots[i] <= i || pivots[i] > A->rows)
+            return sluice_fail(SLUICE_EINVAL,
+                               "pivots[%" PRId64 "] is %" PRId64 ", but must be from %" PRId64
+                               " to %" PRId64,
+                               i, pivots[i], i + 1, A->rows);
+    return SLUICE_OK;
+}
+
+sluice_status sluice_factors_adopt(sluice_flow *flow, sluice_method method, sluice_data *A,
+                                   const int64_t pivots[], sluice_factors **out)
+{
+    static const char caller[] = "sluice_factors_adopt";
+    *out = NULL;
+    if (!check_operand(flow, caller, A))
+        return SLUICE_EINVAL;
+    if (check_adoption(method, sluice_matrix_describe(A), pivots))
+        return sluice_flow_fail(flow, SLUICE_EINVAL, "%s: %s", caller, sluice_error_message());
+
+    const sluice_status status =
+        method == SLUICE_LU ? lu_adopt(flow, A, pivots, out) : cholesky_adopt(flow, A, out);
+    if (*out) {
+        (*out)->is_adopted = true;
+        summarize(*out);
+    }
+    return status;
+}
+
 void sluice_factors_destroy(sluice_factors *factors)
 {
     if (!factors)
@@ -169,18 +217,22 @@ static sluice_status guard_cpu(sluice_task *task, const sluice_tile tiles[], con
     const char *line = method == SLUICE_LQ ? "row" : "column";
     if (!pivots->first_bad)
         return SLUICE_OK;
+
+    const bool has_tolerance = method == SLUICE_QR || method == SLUICE_LQ;
     if (pivots->is_lost)
-        return sluice_fail(SLUICE_ESINGULAR,
-                           "the matrix holds NaN or infinity, or its factors overflow, at %s "
-                           "%" PRId64 " (counting from 1)",
-                           line, pivots->first_bad);
-    return sluice_fail(
-        SLUICE_ESINGULAR, "the matrix is singular: %s %" PRId64 " (counting from 1) %s%s", line,
-        pivots->first_bad,
-        method == SLUICE_LU ? "has a zero pivot" : "is zero, or depends on those before it",
-        guarded->is_single && method != SLUICE_LU
-            ? ", as far as single precision can tell at this size; try double"
-            : "");
+        sluice_fail(SLUICE_ESINGULAR,
+                    "the matrix holds NaN or infinity, or its factors overflow, at %s "
+                    "%" PRId64 " (counting from 1)",
+                    line, pivots->first_bad);
+    else
+        sluice_fail(SLUICE_ESINGULAR,
+                    "the matrix is singular: %s %" PRId64 " (counting from 1) %s%s", line,
+                    pivots->first_bad,
+                    has_tolerance ? "is zero, or depends on those before it" : "has a zero pivot",
+                    has_tolerance && guarded->is_single
+                        ? ", as far as single precision can tell at this size; try double"
+                        : "");
+    return status_at_column(SLUICE_ESINGULAR, pivots->first_bad);
 }
 
 void factors_guard(sluice_factors *factors)
@@ -189,7 +241,7 @@ void factors_guard(sluice_factors *factors)
     const struct guarded guarded = {factors->method,
                                     type_is_single(sluice_matrix_describe(factors->A)->type)};
     /* Cholesky fails by itself, and mixed precision guards the factors that it ends up with. */
-    if (factors->method != SLUICE_CHOLESKY && !factors->inner)
+    if ((factors->method != SLUICE_CHOLESKY || factors->is_adopted) && !factors->inner)
         sluice_submit(factors->flow, &guard, SLUICE_READ(factors->pivot_summary, 0, 0),
                       SLUICE_VALUE(guarded));
 }

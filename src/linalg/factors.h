@@ -29,6 +29,7 @@ struct sluice_factors {
     /* The methods leave the rest zero. */
     sluice_data *pivot_summary; /* see logdet.h */
     sluice_factors *inner;      /* with SLUICE_MIXED, the factors of the copy */
+    bool is_adopted;
 };
 
 /* The factors that hold the triangle and the pivots. */
@@ -44,6 +45,10 @@ sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
 
 /* A has square tiles, and may be a triangle. */
 sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out);
+/* These take a square A that holds factors already. The pivots are within their bounds. */
+sluice_status cholesky_adopt(sluice_flow *flow, sluice_data *A, sluice_factors **out);
+sluice_status lu_adopt(sluice_flow *flow, sluice_data *A, const int64_t pivots[],
+                       sluice_factors **out);
 /* A is square, and of double precision. It blocks, and so does its solve. */
 sluice_status mixed_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
                            sluice_factors **out);

@@ -1,6 +1,7 @@
 /* Cholesky as a method of sluice_factor(). */
 #include "base/status.h"
 #include "linalg/factors.h"
+#include "linalg/triangle.h"
 
 #include <sluice/linalg.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static void solve(sluice_factors *factors, sluice_op op, sluice_data *B, sluice_
         return;
     if (work != B)
         sluice_copy(flow, SLUICE_FULL, sluice_whole(B), sluice_whole(work));
-    sluice_cholesky_solve(flow, cholesky_part(factors->A), factors->A, work);
+    cholesky_substitute(flow, cholesky_part(factors->A), factors->A, work);
     if (work != X) {
         sluice_copy(flow, SLUICE_FULL, sluice_whole(work), sluice_whole(X));
         sluice_data_destroy(work);
@@ -30,7 +31,7 @@ static void destroy(sluice_factors *factors)
     free(factors);
 }
 
-sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+sluice_status cholesky_adopt(sluice_flow *flow, sluice_data *A, sluice_factors **out)
 {
     static const struct factors_ops ops = {.solve = solve, .destroy = destroy};
     *out = malloc(sizeof **out);
@@ -38,6 +39,13 @@ sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors 
         return flow_lose_step(flow, fail_memory("the factors' record"));
     **out = (sluice_factors){
         .ops = &ops, .flow = flow, .method = SLUICE_CHOLESKY, .A = A, .triangle = A};
-    sluice_cholesky(flow, cholesky_part(A), A);
     return SLUICE_OK;
+}
+
+sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+{
+    const sluice_status status = cholesky_adopt(flow, A, out);
+    if (!status)
+        sluice_cholesky(flow, cholesky_part(A), A);
+    return status;
 }

@@ -24,13 +24,6 @@ static bool is_coarse(const struct mixed *mixed)
     return matrix_of(mixed->base.inner->A)->is_coarse;
 }
 
-/* A read or a wait takes a failure out of the flow, but our caller may look only at its next wait.
- */
-static sluice_status keep_failing(sluice_flow *flow, sluice_status status)
-{
-    return sluice_flow_fail(flow, status, "%s", sluice_error_message());
-}
-
 static void destroy_with_copy(sluice_factors *factors)
 {
     sluice_data *copy = factors ? factors->A : NULL;
@@ -103,8 +96,7 @@ static void solve(sluice_factors *factors, sluice_op op, sluice_data *B, sluice_
         if (!status)
             status = refine(&refinement, B, X, &steps);
         mixed->steps = (int)max64(steps, 0);
-        if (status)
-            keep_failing(factors->flow, status);
+        flow_keep_failing(factors->flow, status); /* our caller may look only at its next wait */
         if (status || steps != NO_CONVERGENCE || factor_copy(mixed, false))
             return;
     }
@@ -151,7 +143,7 @@ sluice_status mixed_factor(sluice_flow *flow, sluice_method method, sluice_data 
     bool is_sound = false;
     sluice_status status = try_single(mixed, &is_sound);
     if (status)
-        keep_failing(flow, status);
+        flow_keep_failing(flow, status);
     else if (!is_sound)
         status = factor_copy(mixed, false);
     if (status)

@@ -115,6 +115,7 @@ sluice_status sluice_invert(sluice_factors *factors, sluice_data *X)
         factors_guard(proper);
         invert_lu(proper, X);
     } else {
+        factors_guard(proper);
         (X->part ? invert_cholesky : invert_cholesky_in_full)(proper, X);
     }
     return SLUICE_OK;

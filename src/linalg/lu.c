@@ -91,7 +91,7 @@ static void factor_slab(const struct lu *lu, int64_t left, int64_t right)
 {
     sluice_data *A = lu->A;
     const bool is_last = right == A->cols;
-    for (int64_t k = 0; k < min64(right, lu->steps); k++) {
+    for (int64_t k = 0; k < min64(right, lu->steps) && !flow_is_abandoned(lu->flow); k++) {
         const int64_t next = max64(left, k + 1);
         if (k >= left)
             factor_panel(lu, k);

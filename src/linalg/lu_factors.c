@@ -118,13 +118,40 @@ static void destroy(sluice_factors *factors)
 
 static const struct factors_ops lu_ops = {.solve = solve, .destroy = destroy};
 
-sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+static struct lu_factors *new_factors(sluice_flow *flow, sluice_data *A)
 {
     struct lu_factors *lu = calloc(1, sizeof *lu);
+    if (lu)
+        lu->factors = (sluice_factors){
+            .ops = &lu_ops, .flow = flow, .method = SLUICE_LU, .A = A, .triangle = A};
+    return lu;
+}
+
+sluice_status lu_adopt(sluice_flow *flow, sluice_data *A, const int64_t pivots[],
+                       sluice_factors **out)
+{
+    struct lu_factors *lu = new_factors(flow, A);
     if (!lu)
         return flow_lose_step(flow, fail_memory("the factors' record"));
-    lu->factors =
-        (sluice_factors){.ops = &lu_ops, .flow = flow, .method = SLUICE_LU, .A = A, .triangle = A};
+
+    /* Pivots only ever move the rows of other matrices, so a panel is as wide as a tile is high. */
+    struct matrix in_squares = *matrix_of(A);
+    in_squares.cols = in_squares.rows;
+    const sluice_status status = pivots_open(&lu->pivots, &in_squares)
+                                     ? pivots_write(flow, &lu->pivots, pivots)
+                                     : SLUICE_ENOMEM;
+    if (status)
+        destroy(&lu->factors);
+    else
+        *out = &lu->factors;
+    return status;
+}
+
+sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+{
+    struct lu_factors *lu = new_factors(flow, A);
+    if (!lu)
+        return flow_lose_step(flow, fail_memory("the factors' record"));
 
     flow_reserve(flow, A, 1);
     sluice_data *work = panel_workable(flow, A);

@@ -1,8 +1,10 @@
 #include "linalg/pivoting.h"
 
+#include "base/status.h"
 #include "linalg/panel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Tile (k, k % grid_cols) of such a matrix lives with panel k. */
 static sluice_data *one_tile_a_panel(const struct matrix *A, sluice_type type, int64_t panels,
@@ -72,4 +74,32 @@ sluice_status pivots_read(sluice_flow *flow, const struct pivots *pivots, int64_
     }
     free(chosen);
     return status;
+}
+
+static sluice_status copy_in(sluice_task *task, const sluice_tile tiles[], const void *chosen)
+{
+    (void)task;
+    memcpy(tiles[0].data, chosen, (size_t)tile_bytes(&tiles[0]));
+    return SLUICE_OK;
+}
+
+sluice_status pivots_write(sluice_flow *flow, const struct pivots *pivots, const int64_t given[])
+{
+    static const sluice_kernel kernel = {.name = "adopt pivots", .cpu = copy_in};
+    const struct tiling diagonal = pivots->diagonal;
+    int64_t *chosen = calloc((size_t)diagonal.size, sizeof *chosen);
+    if (!chosen)
+        return flow_lose_step(flow, fail_memory("a panel's pivots"));
+
+    const sluice_arg value =
+        sluice_make_arg(SLUICE_ARG_VALUE, NULL, chosen, diagonal.size * (int64_t)sizeof *chosen, 0);
+    for (int64_t k = 0; k < tiling_count(diagonal); k++) {
+        const int64_t first = tiling_cut(diagonal, k);
+        for (int64_t at = 0; at < tiling_extent(diagonal, k); at++)
+            chosen[at] = given[first + at] - first;
+        sluice_submit(flow, &kernel, pivots_output(pivots, k), value);
+        pivots_plan(flow, pivots, k);
+    }
+    free(chosen);
+    return SLUICE_OK;
 }

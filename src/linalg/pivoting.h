@@ -26,6 +26,8 @@ sluice_arg pivots_output(const struct pivots *pivots, int64_t k);
 void pivots_plan(sluice_flow *flow, const struct pivots *pivots, int64_t k);
 /* Give every rank all of them, as LAPACK has them. It blocks, and fails, as sluice_read(). */
 sluice_status pivots_read(sluice_flow *flow, const struct pivots *pivots, int64_t out[]);
+/* The reverse, in place of a factorization. It only submits, and keeps no pointer to `given`. */
+sluice_status pivots_write(sluice_flow *flow, const struct pivots *pivots, const int64_t given[]);
 
 /* The exchanges in one matrix, which has the factored one's tile rows and grid rows. */
 struct exchanger {

@@ -78,6 +78,8 @@ static void multiply_block(const struct product *product, struct piece rows, str
     const struct cuts depth = {{&A->cols, &B->rows}};
 
     for_each_piece (k, &depth, all_of(A->cols)) {
+        if (flow_is_abandoned(C->data->flow))
+            return;
         const struct step step = {product, rows, cols, k};
         (product->part ? share_mirrored_panel : share_panels)(&step);
         visit_own_pieces(C, &m, rows, &n, cols, update_piece, &step);

@@ -166,7 +166,7 @@ static void update_column(const struct sweep *s, int64_t k, int64_t j)
 /* Apply panel k to C's tile columns from `left` to before `right`. */
 static void apply_panel(const struct sweep *s, int64_t k, int64_t left, int64_t right)
 {
-    if (left >= right)
+    if (left >= right || flow_is_abandoned(s->flow))
         return;
     const int64_t row = triangle_row(s->T, k);
     for (int64_t i = k; i < s->V->rows; i++) {

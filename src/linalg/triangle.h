@@ -18,6 +18,10 @@ const struct matrix *check_operand(sluice_flow *flow, const char *caller, sluice
 sluice_status triangle_of(sluice_flow *flow, const char *caller, sluice_part part,
                           sluice_data *data, struct triangle *out);
 
+/* sluice_cholesky_solve(), once its arguments are checked. The factor may have any tiles. */
+sluice_status cholesky_substitute(sluice_flow *flow, sluice_part part, sluice_data *factor,
+                                  sluice_data *B);
+
 /* The argument for tile (i, j) of the lower triangle. */
 static inline sluice_arg lower(sluice_arg_kind kind, const struct triangle *T, int64_t i, int64_t j)
 {

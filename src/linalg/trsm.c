@@ -82,6 +82,8 @@ static void solve_block(const struct solve *solve, struct piece rows, struct pie
 {
     const struct piece reached = {0, rows.end};
     for_each_piece (k, &solve->m, reached) {
+        if (flow_is_abandoned(solve->B.data->flow))
+            return;
         const struct piece ahead = {max64(rows.start, k.end), rows.end};
         const struct step step = {solve, rows, cols, k, common(rows, k), ahead};
         (solve->call.is_at_first ? narrow_step : wide_step)(&step);

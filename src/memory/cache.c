@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "memory/future.h"
 #include "memory/move.h"
+#include "memory/rest.h"
 #include "memory/spill.h"
 
 enum {
@@ -101,6 +102,7 @@ sluice_status cache_allocate(struct memory *memory, int place, const sluice_tile
 {
     if (place == DISK)
         return allocate_in_file(memory, shape, out);
+    rest_wake(memory, place);
     struct tier *tier = memory_tier(memory, place);
     sluice_status status = SLUICE_OK;
     while (!status && !(*out = copy_create(tier, place, shape))) {

@@ -5,6 +5,7 @@
 #include "memory/cache.h"
 #include "memory/future.h"
 #include "memory/move.h"
+#include "memory/rest.h"
 
 #include <inttypes.h>
 
@@ -22,6 +23,11 @@ static sluice_status check_room(struct memory *memory, int place, int64_t needed
     const int64_t budget = memory_tier(memory, place)->budget;
     if (needed <= budget)
         return SLUICE_OK;
+    if (rest_has_shrunk(memory, place) && needed <= memory->gpus[place]->first_budget)
+        return sluice_fail(SLUICE_ENOMEM,
+                           "its tiles need %" PRId64 " bytes at once, and its GPU had only %" PRId64
+                           " to spare after the flow's rest; free some of its memory",
+                           needed, budget);
     return sluice_fail(SLUICE_ENOMEM,
                        "its tiles need %" PRId64 " bytes at once, and %s has room for %" PRId64
                        "; raise %s-memory to %" PRId64 "K, or use smaller tiles",

@@ -66,6 +66,7 @@ sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64
     }
 
     gpu->device = device;
+    gpu->first_budget = device->arena_bytes;
     tier_init(&gpu->arena, memory->timeline, device->arena, device->arena_bytes);
     tier_init(&gpu->upload, memory->timeline, pinned, staging);
     tier_init(&gpu->download, memory->timeline, (char *)pinned + staging, staging);
@@ -129,7 +130,7 @@ void memory_count_foreign(struct memory *memory, int64_t bytes)
     memory->host.slack_bytes = max64(memory->host.slack_bytes, memory->foreign_bytes);
 }
 
-void memory_rest(struct memory *memory)
+void memory_settle(struct memory *memory)
 {
     memory->host.slack_bytes = 0; /* the next algorithm's steps may be smaller */
     memory->is_tight = memory->is_disk_full = false;
@@ -138,6 +139,8 @@ void memory_rest(struct memory *memory)
         tier->is_full &= tier_live(tier) > tier->budget / 4;
         memory->is_tight |= tier->is_full;
     }
+    for (int i = 0; i < memory->gpu_count; i++) /* one that could not wake may try again */
+        memory->gpus[i]->is_resting |= !memory->gpus[i]->arena.budget;
     spill_shrink(memory);
 }
 

@@ -11,6 +11,9 @@ struct gpu_memory {
     struct tier arena;
     /* Pinned buffers for pageable memory; two, so that no upload queues behind a download. */
     struct tier upload, download;
+    /* See rest.h. */
+    int64_t first_budget;
+    bool is_resting, has_warned;
 };
 
 /* What some tiles take. */
@@ -65,7 +68,7 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
 /* Another rank's tile of this size begins, or with a negative size ends, its stay. */
 void memory_count_foreign(struct memory *memory, int64_t bytes);
 /* With nothing in flight: forget what held only for the work that has ended. */
-void memory_rest(struct memory *memory);
+void memory_settle(struct memory *memory);
 
 int64_t memory_peak_host(const struct memory *memory);
 int64_t memory_peak_gpu(const struct memory *memory);

@@ -49,6 +49,7 @@ void pinning_end(struct memory *memory)
         struct device *device = memory->gpus[0]->device;
         device->ops->unpin(device, memory->host.base + at);
     }
+    memory->pinned.bytes = 0;
 }
 
 bool pinning_covers(const struct memory *memory, const struct copy *copy)

@@ -209,3 +209,14 @@ void tier_merge(struct tier *tier)
     while (tier->draining_blocks)
         free_oldest_draining(tier);
 }
+
+void tier_lower_top(struct tier *tier)
+{
+    struct block *last = free_at(tier, tier->blocks.previous);
+    if (!last)
+        return;
+    tier->top = last->offset;
+    remove_free(tier, last);
+    list_remove(&last->by_address);
+    free(last);
+}

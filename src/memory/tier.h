@@ -28,7 +28,7 @@ struct tier {
     char *base;
     int64_t budget;
     int64_t direct_from; /* blocks of this size or more are aligned for direct I/O */
-    int64_t top;         /* nothing from here on has ever been used */
+    int64_t top;         /* no block lies beyond it */
     int64_t held, peak;  /* bytes in live and draining blocks */
 
     struct list blocks, draining, free[SIZE_CLASSES];
@@ -61,5 +61,7 @@ struct block *tier_take(struct tier *tier, int64_t bytes);
 void tier_give_back(struct tier *tier, struct block *block, ticket fence);
 /* Merge all draining blocks with their free neighbours, to undo fragmentation. */
 void tier_merge(struct tier *tier);
+/* With nothing in flight: let the top fall to the end of the last block that is not free. */
+void tier_lower_top(struct tier *tier);
 
 #endif

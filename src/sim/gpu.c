@@ -186,6 +186,28 @@ static sluice_status launch(struct device *device, int lane, const struct device
     return SLUICE_OK;
 }
 
+static void rest(struct device *device)
+{
+    free(device->arena);
+    device->arena = NULL;
+}
+
+static sluice_status take_arena(struct device *device, int64_t bytes)
+{
+    device->arena = bytes ? aligned_alloc(256, (size_t)round_up(bytes, 256)) : NULL;
+    if (!device->arena)
+        return fail_memory("a simulated GPU");
+    memset(device->arena, POISON, (size_t)min64(bytes, MIB));
+    device->arena_bytes = bytes;
+    return SLUICE_OK;
+}
+
+static sluice_status wake(struct device *device)
+{
+    const struct sim_machine *machine = gpu_of(device)->machine;
+    return take_arena(device, machine->gpu_bytes - machine->gpu_bytes_lost_at_rest);
+}
+
 static void close_gpu(struct device *device)
 {
     struct sim_gpu *gpu = gpu_of(device);
@@ -215,16 +237,15 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
                                           .unpin = unpin,
                                           .load = load,
                                           .unload = unload,
+                                          .rest = rest,
+                                          .wake = wake,
                                           .close = close_gpu};
     struct sim_gpu *gpu = calloc(1, sizeof *gpu);
-    char *arena = aligned_alloc(256, (size_t)round_up(machine->gpu_bytes, 256));
-    if (!gpu || !arena) {
+    if (!gpu || take_arena(&gpu->device, machine->gpu_bytes)) {
         free(gpu);
-        free(arena);
         return NULL;
     }
-    memset(arena, POISON, (size_t)min64(machine->gpu_bytes, MIB));
-    gpu->device = (struct device){.ops = &ops, .arena = arena, .arena_bytes = machine->gpu_bytes};
+    gpu->device.ops = &ops;
     gpu->machine = machine;
     gpu->time = time;
     gpu->fails_at = rank == machine->ranks - 1 ? machine->gpu_fails_at : 0;

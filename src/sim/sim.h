@@ -28,9 +28,10 @@ struct sim_machine {
     int64_t gpu_bytes;
     struct sim_link bus;
     bool has_peer_copies, is_all_pinned;
-    int64_t pinnable_bytes; /* of a rank's own host memory */
-    double gpu_fails_at;    /* on the last rank */
-    int64_t *pack_launches; /* if not NULL, it counts those of all GPUs */
+    int64_t pinnable_bytes;         /* of a rank's own host memory */
+    double gpu_fails_at;            /* on the last rank */
+    int64_t gpu_bytes_lost_at_rest; /* to the program, which takes them meanwhile */
+    int64_t *pack_launches;         /* if not NULL, it counts those of all GPUs */
 
     int64_t disk_bytes;
     struct sim_link disk;

@@ -69,8 +69,7 @@ static void release_resources(struct gpu *gpu)
     fuser_close(gpu->fuser);
     compute_close(gpu);
     lanes_close(gpu);
-    if (gpu->memory)
-        gpu->cu.MemFree(gpu->memory);
+    memory_close(gpu);
     gpu_pop(gpu, saved);
 }
 
@@ -107,6 +106,8 @@ static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .unpin = gpu_unpin,
                                           .load = gpu_load,
                                           .unload = gpu_unload,
+                                          .rest = gpu_rest,
+                                          .wake = gpu_wake,
                                           .close = gpu_close};
 
 /* The primary context is the one in which the program's own CUDA code works. */

@@ -120,6 +120,13 @@ sluice_status compute_set_workspace(struct gpu *gpu)
     return cublas_check(&gpu->cublas, result, "giving cuBLAS its workspace");
 }
 
+/* Setting the stream is how cuBLAS is made to forget a workspace. */
+void compute_drop_workspace(struct gpu *gpu)
+{
+    for (int l = LANE_URGENT; l < LANE_COUNT; l++)
+        gpu->cublas.set_stream(gpu->lanes[l].blas, gpu->lanes[l].stream);
+}
+
 void compute_close(struct gpu *gpu)
 {
     for (int l = LANE_URGENT; l < LANE_COUNT; l++) {

@@ -50,8 +50,12 @@ struct gpu {
     unsigned reachable; /* a bit for the index of each peer */
     CUstreamCaptureMode mode_before_enter;
 
-    CUdeviceptr memory; /* the workspace, followed by the arena */
-    unsigned long long memory_id;
+    CUdeviceptr memory; /* the workspace, followed by the arena; 0 while it rests */
+    struct gpu_claim claim;
+    int64_t claimed_bytes; /* what the claim got at first */
+    /* An allocation that dies with the context: the first `memory`, and then a tiny one. */
+    CUdeviceptr witness;
+    unsigned long long witness_id;
     struct gpu_lane lanes[LANE_COUNT];
     CUmodule module;
     CUfunction kernels[OWN_KERNEL_COUNT];
@@ -99,6 +103,9 @@ bool gpu_reaches(struct device *device, struct device *peer);
 
 /* Take the claim's memory, or as much of it as there is. */
 sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct facts *facts);
+void memory_close(struct gpu *gpu);
+void gpu_rest(struct device *device);
+sluice_status gpu_wake(struct device *device);
 /* False after a fork, a fault, a reset by the program or the driver's end: our handles are dead. */
 bool gpu_is_alive(const struct gpu *gpu);
 
@@ -115,6 +122,7 @@ sluice_status compute_open(struct gpu *gpu, struct facts *facts);
 /* How much of `budget` the lanes want as workspace, and handing it to them. */
 int64_t compute_workspace_bytes(int64_t budget);
 sluice_status compute_set_workspace(struct gpu *gpu);
+void compute_drop_workspace(struct gpu *gpu);
 void compute_close(struct gpu *gpu);
 /* The part of closing that needs no living context. */
 void compute_free_host_memory(struct gpu *gpu);

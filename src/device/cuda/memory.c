@@ -48,7 +48,7 @@ bool gpu_is_alive(const struct gpu *gpu)
 {
     if (gpu->opener != getpid())
         return false;
-    return !gpu->memory || address_look_up(&gpu->cu, gpu->memory).buffer_id == gpu->memory_id;
+    return !gpu->witness || address_look_up(&gpu->cu, gpu->witness).buffer_id == gpu->witness_id;
 }
 
 sluice_status gpu_pinned_alloc(struct device *device, int64_t bytes, void **out)
@@ -130,6 +130,19 @@ static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
     return gpu_check(gpu, result, "allocating memory");
 }
 
+static void divide(struct gpu *gpu, int64_t bytes)
+{
+    gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
+    gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
+    gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
+}
+
+static void set_witness(struct gpu *gpu, CUdeviceptr allocation)
+{
+    gpu->witness = allocation;
+    gpu->witness_id = address_look_up(&gpu->cu, allocation).buffer_id;
+}
+
 sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct facts *facts)
 {
     if (claim->budget != SETTING_AUTO && claim->budget < LEAST_BUDGET)
@@ -144,9 +157,73 @@ sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct
                   size_text(claim->budget).text, gpu->index, size_text(bytes).text,
                   claim->sharers > 1 ? " for each rank that shares it" : "");
 
-    gpu->memory_id = address_look_up(&gpu->cu, gpu->memory).buffer_id;
-    gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
-    gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
-    gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
+    gpu->claim = *claim;
+    gpu->claimed_bytes = bytes;
+    set_witness(gpu, gpu->memory);
+    divide(gpu, bytes);
     return SLUICE_OK;
+}
+
+void memory_close(struct gpu *gpu)
+{
+    if (gpu->witness && gpu->witness != gpu->memory)
+        gpu->cu.MemFree(gpu->witness);
+    if (gpu->memory)
+        gpu->cu.MemFree(gpu->memory);
+}
+
+static void give_back(struct gpu *gpu)
+{
+    compute_drop_workspace(gpu);
+    gpu->cu.MemFree(gpu->memory);
+    if (gpu->witness == gpu->memory) {
+        CUdeviceptr tiny = 0;
+        gpu->witness = 0;
+        if (gpu->cu.MemAlloc(&tiny, DEVICE_ALIGNMENT) == CUDA_SUCCESS)
+            set_witness(gpu, tiny);
+    }
+    gpu->memory = 0;
+}
+
+void gpu_rest(struct device *device)
+{
+    struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    if (!gpu->memory || !gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+        return;
+    give_back(gpu);
+    gpu_pop(gpu, saved);
+}
+
+/* Ranks that share the GPU wake one by one, so each may have its old part of whatever is left. */
+static sluice_status take_again(struct gpu *gpu)
+{
+    size_t free_bytes = 0;
+    size_t total = 0;
+    if (gpu_check(gpu, gpu->cu.MemGetInfo(&free_bytes, &total), "asking for the free memory"))
+        return SLUICE_EDEVICE;
+    struct gpu_claim claim = gpu->claim;
+    claim.free_bytes = (int64_t)free_bytes;
+    int64_t bytes = max64(bytes_to_ask(&claim),
+                          min64(gpu->claimed_bytes, claim.free_bytes - headroom(claim.free_bytes)));
+    if (allocate_at_most(gpu, &bytes))
+        return SLUICE_EDEVICE;
+    divide(gpu, bytes);
+    const sluice_status status = compute_set_workspace(gpu);
+    if (status)
+        give_back(gpu);
+    return status;
+}
+
+sluice_status gpu_wake(struct device *device)
+{
+    struct gpu *gpu = gpu_of(device);
+    CUstreamCaptureMode saved;
+    if (!gpu_is_alive(gpu))
+        return sluice_fail(SLUICE_EDEVICE, "it was reset, or has had a fault");
+    if (gpu_push(gpu, &saved))
+        return SLUICE_EDEVICE;
+    const sluice_status status = take_again(gpu);
+    gpu_pop(gpu, saved);
+    return status;
 }
