@@ -22,6 +22,7 @@ static const struct setting {
 } known[] = {
     {"threads", "SLUICE_THREADS", COUNT, offsetof(struct settings, threads), 1, 4096},
     {"gpus", "SLUICE_GPUS", COUNT, offsetof(struct settings, gpus), 0, 4096},
+    {"gpu-ranks", "SLUICE_GPU_RANKS", COUNT, offsetof(struct settings, gpu_ranks), 1, 4096},
     {"tile", "SLUICE_TILE", COUNT, offsetof(struct settings, tile), 1, INT32_MAX},
     {"window", "SLUICE_WINDOW", COUNT, offsetof(struct settings, window), 1, 1 << 24},
     {"gpu-memory", "SLUICE_GPU_MEMORY", SIZE, offsetof(struct settings, gpu_memory), 0, 0},
@@ -115,7 +116,7 @@ static sluice_status check_name(const char *item)
             return SLUICE_OK;
     return sluice_fail(SLUICE_EINVAL,
                        "'%s' is no setting: write name=value, with the name threads, gpus, tile, "
-                       "gpu-memory, host-memory, scratch, trace or window",
+                       "gpu-memory, host-memory, gpu-ranks, scratch, trace or window",
                        item);
 }
 
@@ -136,7 +137,7 @@ static sluice_status read_one(struct settings *settings, const struct setting *s
 
 sluice_status settings_read(const char *const list[], struct settings *out)
 {
-    out->threads = out->gpus = out->tile = out->window = SETTING_AUTO;
+    out->threads = out->gpus = out->gpu_ranks = out->tile = out->window = SETTING_AUTO;
     out->gpu_memory = out->host_memory = SETTING_AUTO;
     out->trace[0] = '\0';
     snprintf(out->scratch, sizeof out->scratch, "%s", scratch_default_folder());

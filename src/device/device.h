@@ -107,6 +107,7 @@ struct device {
     char *arena; /* aligned to 256 bytes; the host cannot touch it */
     int64_t arena_bytes;
     int64_t workspace_bytes; /* what the device keeps of its budget for itself */
+    struct seat *seat;       /* or NULL; closing leaves it */
 };
 
 /* Where a CUDA body runs. */

@@ -1,7 +1,9 @@
 #include "device/gpus.h"
 
+#include "base/number.h"
 #include "base/settings.h"
 #include "device/backend.h"
+#include "device/seat.h"
 #include "device/share.h"
 
 #include <stddef.h>
@@ -15,7 +17,25 @@ void gpus_survey(struct facts *facts, struct gpu_survey *out)
     }
 }
 
-static struct gpu_share choose(const struct gpu_request *request, struct facts *facts)
+static bool may_open(const struct gpu_request *request, int index, struct facts *facts,
+                     struct seat **seat)
+{
+    if (!request->seats)
+        return true;
+    if (seat_take(request->surveys[request->node_rank].uuids[index], request->seats, seat)) {
+        facts_add(facts, FACT_WARNING, "the setting gpu-ranks has no effect: %s",
+                  sluice_error_message());
+        return true;
+    }
+    if (!*seat)
+        facts_add(facts, "gpu",
+                  "GPU %d is left to other processes, because the setting gpu-ranks is %d", index,
+                  request->seats);
+    return *seat;
+}
+
+static struct gpu_share choose(const struct gpu_request *request, struct facts *facts,
+                               struct seat *seats[MAX_GPUS])
 {
     struct gpu_share share;
     if (gpu_share_of(request->surveys, request->node_ranks, request->node_rank, &share))
@@ -24,8 +44,14 @@ static struct gpu_share choose(const struct gpu_request *request, struct facts *
         facts_add(facts, FACT_WARNING, "the setting gpus asks for %d, but %s has %d",
                   request->limit, request->node_ranks > 1 ? "this rank" : "this process",
                   share.count);
-    else if (request->limit != SETTING_AUTO)
-        share.count = request->limit;
+
+    const int offered = share.count;
+    share.count = 0;
+    for (int i = 0; i < offered && share.count != request->limit; i++)
+        if (may_open(request, share.indices[i], facts, &seats[share.count]))
+            share.indices[share.count++] = share.indices[i];
+    if (share.count && seats[0])
+        share.sharers = (int)min64(share.sharers, request->seats);
     return share;
 }
 
@@ -50,12 +76,18 @@ static void leave_out(int index, struct device **device, struct facts *facts)
  */
 int gpus_open(const struct gpu_request *request, struct facts *facts, struct device *out[MAX_GPUS])
 {
-    const struct gpu_share share = choose(request, facts);
+    struct seat *seats[MAX_GPUS] = {0};
+    const struct gpu_share share = choose(request, facts, seats);
     struct device *devices[MAX_GPUS] = {0};
     int64_t free_bytes[MAX_GPUS] = {0};
-    for (int i = 0; i < share.count; i++)
+    for (int i = 0; i < share.count; i++) {
         if (backend_open(share.indices[i], facts, &devices[i]))
             leave_out(share.indices[i], &devices[i], facts);
+        if (devices[i])
+            devices[i]->seat = seats[i];
+        else
+            seat_leave(seats[i]);
+    }
     meet(request);
     for (int i = 0; i < share.count; i++)
         if (devices[i] && backend_free_bytes(devices[i], &free_bytes[i]))

@@ -22,6 +22,7 @@ struct gpu_request {
     /* Returns once every rank on this node has called it; or NULL. */
     void (*meet)(void *context);
     void *context;
+    int seats; /* the most processes of the node that may open one GPU; 0 for any number */
 };
 
 /*

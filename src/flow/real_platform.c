@@ -57,13 +57,15 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
                                             .node_rank = node->rank,
                                             .threads = (int)settings->threads,
                                             .unbind_advice = launcher_unbind_advice()};
-    const struct gpu_request gpus = {.surveys = node->surveys,
-                                     .node_ranks = node->ranks,
-                                     .node_rank = node->rank,
-                                     .limit = (int)settings->gpus,
-                                     .budget = settings->gpu_memory,
-                                     .meet = meet,
-                                     .context = node};
+    const struct gpu_request gpus = {
+        .surveys = node->surveys,
+        .node_ranks = node->ranks,
+        .node_rank = node->rank,
+        .limit = (int)settings->gpus,
+        .budget = settings->gpu_memory,
+        .meet = meet,
+        .context = node,
+        .seats = settings->gpu_ranks == SETTING_AUTO ? 0 : (int)settings->gpu_ranks};
     const struct scratch_request scratch = {.folder = settings->scratch,
                                             .node_ranks = node->ranks,
                                             .has_no_spare_memory =

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,28 +12,24 @@
 
 void dgemm_(void); /* only its address is used */
 
-static struct blas_library library = {.caller_limit = INT_MAX};
+static struct blas_libraries libraries;
 
-static int (*get_threads)(void);
-static void (*set_threads)(int);
-static int64_t (*blis_get_threads)(void);
-static void (*blis_set_threads)(int64_t);
-
-static int exchange_plain(int threads)
+static int exchange_plain(const struct blas_library *library, int threads)
 {
-    const int before = get_threads();
+    const int before = ((int (*)(void))library->getter)();
     if (before != threads)
-        set_threads(threads);
+        ((void (*)(int))library->setter)(threads);
     return before;
 }
 
-static bool use_plain(void *handle, const char *getter, const char *setter)
+static bool use_plain(struct blas_library *library, void *getter, void *setter)
 {
-    get_threads = (int (*)(void))dlsym(handle, getter);
-    set_threads = (void (*)(int))dlsym(handle, setter);
-    if (get_threads && set_threads)
-        library.exchange_threads = exchange_plain;
-    return library.exchange_threads != NULL;
+    if (!getter || !setter)
+        return false;
+    library->getter = getter;
+    library->setter = setter;
+    library->exchange_threads = exchange_plain;
+    return true;
 }
 
 /* `config` starts as in "OpenBLAS 0.3.21". */
@@ -53,90 +50,184 @@ static int openblas_caller_limit(const char *config)
     return (int)(max64(50, 2 * own) - own) + (has_spare_buffers(config) ? 512 : 0);
 }
 
-static bool find_openblas(void *handle)
+/* The builds that Python's wheels carry put a prefix before every name. */
+static void *openblas_symbol(void *handle, const char *name)
+{
+    char prefixed[64];
+    snprintf(prefixed, sizeof prefixed, "scipy_%s", name);
+    void *symbol = dlsym(handle, name);
+    return symbol ? symbol : dlsym(handle, prefixed);
+}
+
+static bool find_openblas(void *handle, struct blas_library *library)
 {
     enum { SERIAL, PTHREADS, OPENMP };
-    int (*get_parallel)(void) = (int (*)(void))dlsym(handle, "openblas_get_parallel");
-    char *(*get_config)(void) = (char *(*)(void))dlsym(handle, "openblas_get_config");
+    int (*get_parallel)(void) = (int (*)(void))openblas_symbol(handle, "openblas_get_parallel");
+    char *(*get_config)(void) = (char *(*)(void))openblas_symbol(handle, "openblas_get_config");
     if (!get_parallel || !get_config)
         return false;
 
     const int kind = get_parallel();
     const char *config = get_config();
-    snprintf(library.name, sizeof library.name, "%s", config);
-    library.unlocked = kind == SERIAL && !strstr(config, "USE_LOCKING");
-    library.caller_limit = library.unlocked ? 1 : openblas_caller_limit(config);
-    if (kind == OPENMP)
-        library.per_thread = use_plain(handle, "omp_get_max_threads", "omp_set_num_threads");
-    if (!library.per_thread)
-        use_plain(handle, "openblas_get_num_threads", "openblas_set_num_threads");
+    snprintf(library->name, sizeof library->name, "%s", config);
+    library->unlocked = kind == SERIAL && !strstr(config, "USE_LOCKING");
+    library->caller_limit = library->unlocked ? 1 : openblas_caller_limit(config);
+    library->per_thread = kind == OPENMP && use_plain(library, dlsym(handle, "omp_get_max_threads"),
+                                                      dlsym(handle, "omp_set_num_threads"));
+    if (!library->per_thread)
+        use_plain(library, openblas_symbol(handle, "openblas_get_num_threads"),
+                  openblas_symbol(handle, "openblas_set_num_threads"));
     return true;
+}
+
+static int exchange_mkl(const struct blas_library *library, int threads)
+{
+    return ((int (*)(int))library->setter)(threads);
 }
 
 /* The name in lower case is Fortran's, and takes a pointer. */
-static bool find_mkl(void *handle)
+static bool find_mkl(void *handle, struct blas_library *library)
 {
-    library.exchange_threads = (int (*)(int))dlsym(handle, "MKL_Set_Num_Threads_Local");
-    if (!library.exchange_threads)
+    library->setter = dlsym(handle, "MKL_Set_Num_Threads_Local");
+    if (!library->setter)
         return false;
-    snprintf(library.name, sizeof library.name, "MKL");
-    library.per_thread = true;
+    snprintf(library->name, sizeof library->name, "MKL");
+    library->exchange_threads = exchange_mkl;
+    library->per_thread = true;
     return true;
 }
 
-static int exchange_blis(int threads)
+static int exchange_blis(const struct blas_library *library, int threads)
 {
-    const int before = (int)blis_get_threads();
+    const int before = (int)((int64_t(*)(void))library->getter)();
     if (before != threads)
-        blis_set_threads(threads);
+        ((void (*)(int64_t))library->setter)(threads);
     return before;
 }
 
-static void *set_blis_elsewhere(void *threads)
+struct blis_setting {
+    const struct blas_library *library;
+    int threads;
+};
+
+static void *set_blis_elsewhere(void *argument)
 {
-    blis_set_threads(*(int *)threads);
+    const struct blis_setting *setting = argument;
+    exchange_blis(setting->library, setting->threads);
     return NULL;
 }
 
 /* That depends on the release, so see whether another thread's setting reaches this one. */
-static bool blis_counts_per_thread(void)
+static bool blis_counts_per_thread(const struct blas_library *library)
 {
-    const int before = (int)blis_get_threads();
-    int other = before == 1 ? 2 : 1;
+    const int before = (int)((int64_t(*)(void))library->getter)();
+    struct blis_setting other = {library, before == 1 ? 2 : 1};
     pthread_t thread;
     if (pthread_create(&thread, NULL, set_blis_elsewhere, &other) != 0)
         return false;
     pthread_join(thread, NULL);
-    return exchange_blis(before) == before;
+    return exchange_blis(library, before) == before;
 }
 
-static bool find_blis(void *handle)
+static bool find_blis(void *handle, struct blas_library *library)
 {
-    blis_get_threads = (int64_t(*)(void))dlsym(handle, "bli_thread_get_num_threads");
-    blis_set_threads = (void (*)(int64_t))dlsym(handle, "bli_thread_set_num_threads");
-    if (!blis_get_threads || !blis_set_threads)
+    if (!use_plain(library, dlsym(handle, "bli_thread_get_num_threads"),
+                   dlsym(handle, "bli_thread_set_num_threads")))
         return false;
-    snprintf(library.name, sizeof library.name, "BLIS");
-    library.exchange_threads = exchange_blis;
-    library.per_thread = blis_counts_per_thread();
+    snprintf(library->name, sizeof library->name, "BLIS");
+    library->exchange_threads = exchange_blis;
+    library->per_thread = blis_counts_per_thread(library);
     return true;
 }
 
-/* A process may hold several BLASes, so ask only ours and what it depends on. It stays loaded. */
-static void find(void)
+/* The library that holds `routine`, which then stays loaded. */
+static void *open_holder(const void *routine, const char **file)
 {
     Dl_info info = {0};
-    dladdr((void *)dgemm_, &info);
+    dladdr(routine, &info);
     void *handle = info.dli_fname ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!handle)
-        handle = RTLD_DEFAULT;
-    if (!find_openblas(handle) && !find_mkl(handle) && !find_blis(handle))
-        snprintf(library.name, sizeof library.name, "%s", info.dli_fname ? info.dli_fname : "BLAS");
+    *file = info.dli_fname ? info.dli_fname : "BLAS";
+    return handle ? handle : RTLD_DEFAULT;
 }
 
-const struct blas_library *blas_library(void)
+/* Several files may be fronts of one library. */
+static bool is_listed(const struct blas_library *library)
+{
+    for (int i = 0; i < libraries.count; i++)
+        if (libraries.each[i].setter == library->setter &&
+            strcmp(libraries.each[i].name, library->name) == 0)
+            return true;
+    return false;
+}
+
+/* A process may hold several BLASes, so ask only this one and what it depends on. */
+static void add_holder(const void *gemm)
+{
+    const char *file = NULL;
+    void *handle = open_holder(gemm, &file);
+    struct blas_library library = {.caller_limit = INT_MAX};
+    if (!find_openblas(handle, &library) && !find_mkl(handle, &library) &&
+        !find_blis(handle, &library))
+        snprintf(library.name, sizeof library.name, "%s", file);
+    if (!is_listed(&library) && libraries.count < MOST_BLAS_LIBRARIES)
+        libraries.each[libraries.count++] = library;
+}
+
+static bool is_in_the_shim(const void *routine)
+{
+    const char *file = NULL;
+    const void *mark = dlsym(open_holder(routine, &file), "sluice_shim_find");
+    Dl_info of_mark = {0};
+    Dl_info of_routine = {0};
+    return mark && dladdr(mark, &of_mark) && dladdr(routine, &of_routine) &&
+           of_mark.dli_fbase == of_routine.dli_fbase;
+}
+
+struct loaded_object {
+    int to_pass;
+    char file[PATH_MAX];
+};
+
+/* The loader's lock is held here, so the object is only named. */
+static int name_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct loaded_object *object = context;
+    if (object->to_pass-- > 0)
+        return 0;
+    snprintf(object->file, sizeof object->file, "%s", info->dlpi_name);
+    return 1;
+}
+
+/*
+ * The shim forwards each routine to the library that its first caller would have reached, which
+ * may be private to a Python module. The routines that it lacks go to a library of our own.
+ */
+static void add_all_behind_the_shim(void)
+{
+    struct loaded_object object;
+    for (int index = 0; object.to_pass = index, dl_iterate_phdr(name_object, &object); index++) {
+        void *handle = *object.file ? dlopen(object.file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        const void *gemm = handle ? dlsym(handle, "dgemm_") : NULL;
+        if (gemm && !is_in_the_shim(gemm))
+            add_holder(gemm);
+        if (handle)
+            dlclose(handle);
+    }
+}
+
+static void find(void)
+{
+    if (is_in_the_shim((void *)dgemm_))
+        add_all_behind_the_shim();
+    else
+        add_holder((void *)dgemm_);
+    dlerror(); /* the program is not to find our failed look-ups there */
+}
+
+const struct blas_libraries *blas_libraries(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find);
-    return &library;
+    return &libraries;
 }

@@ -1,19 +1,30 @@
-/* Which BLAS supplied dgemm_, and how its threads are controlled. */
+/* The BLAS libraries in which a task's calls may end, and how their threads are controlled. */
 #ifndef SLUICE_MACHINE_BLAS_LIBRARY_H
 #define SLUICE_MACHINE_BLAS_LIBRARY_H
 
 #include <stdbool.h>
 
+enum { MOST_BLAS_LIBRARIES = 8 };
+
 struct blas_library {
     char name[256];
     /* Set the number of threads, and return what would restore it. NULL if there is no way. */
-    int (*exchange_threads)(int threads);
-    bool per_thread; /* the number belongs to the calling thread, not to the process */
-    bool unlocked;   /* it may be unsafe to call from two threads */
+    int (*exchange_threads)(const struct blas_library *library, int threads);
+    void *getter, *setter; /* for that */
+    bool per_thread;       /* the number belongs to the calling thread, not to the process */
+    bool unlocked;         /* it may be unsafe to call from two threads */
     int caller_limit;
 };
 
-/* The first call looks; the answer holds for the life of the process. */
-const struct blas_library *blas_library(void);
+struct blas_libraries {
+    int count;
+    struct blas_library each[MOST_BLAS_LIBRARIES];
+};
+
+/*
+ * The one that supplies dgemm_; or, if the LAPACK shim does, all to which it might forward.
+ * The first call looks; the answer holds for the life of the process.
+ */
+const struct blas_libraries *blas_libraries(void);
 
 #endif

@@ -51,7 +51,7 @@ static int open_as(int ranks, int limit, int64_t budget)
     struct gpu_survey surveys[2];
     gpus_survey(&facts, &surveys[0]);
     surveys[1] = surveys[0];
-    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget, NULL, NULL};
+    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget, NULL, NULL, 0};
     opened = gpus_open(&request, &facts, devices);
     return opened;
 }

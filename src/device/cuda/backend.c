@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "device/cuda/fuser.h"
+#include "device/seat.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +86,7 @@ static void gpu_close(struct device *device)
     }
     fuser_free(gpu->fuser);
     compute_free_host_memory(gpu);
+    seat_leave(device->seat);
     free(gpu);
     sluice_fail(SLUICE_OK, "%s", message);
 }

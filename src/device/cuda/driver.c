@@ -114,6 +114,9 @@ static sluice_status initialise(struct cuda_driver *cu)
 
 sluice_status driver_load(struct cuda_driver *out)
 {
+    if (is_forked)
+        return sluice_fail(SLUICE_EDEVICE,
+                           "this process was forked from one that had started CUDA");
     void *library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return sluice_fail(SLUICE_EDEVICE, "the NVIDIA driver is not installed (%s)", dlerror());
