@@ -12,7 +12,7 @@ static void the_facts_name_what_is_absent(void **state)
     struct gpu_survey survey;
     struct device *devices[MAX_GPUS];
     gpus_survey(&facts, &survey);
-    const struct gpu_request request = {&survey, 1, 0, SETTING_AUTO, SETTING_AUTO, NULL, NULL};
+    const struct gpu_request request = {&survey, 1, 0, SETTING_AUTO, SETTING_AUTO, NULL, NULL, 0};
     const int opened = gpus_open(&request, &facts, devices);
 
     assert_contains(facts_text(&facts), arguments[2]);

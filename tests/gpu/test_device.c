@@ -195,8 +195,9 @@ int main(void)
     struct facts facts = {0};
     struct gpu_survey survey;
     gpus_survey(&facts, &survey);
-    device_count = gpus_open(
-        &(struct gpu_request){&survey, 1, 0, survey.count, 16 * MIB, NULL, NULL}, &facts, devices);
+    device_count =
+        gpus_open(&(struct gpu_request){&survey, 1, 0, survey.count, 16 * MIB, NULL, NULL, 0},
+                  &facts, devices);
     assert_int_equal(device_count, survey.count);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     for (int i = 0; i < device_count; i++)
