@@ -14,6 +14,10 @@ sluice_add_test(double_open COMMAND test_double_open LABELS runtime ENVIRONMENT 
 sluice_test_program(test_device_libraries test_libraries.c)
 sluice_add_test(device_libraries COMMAND test_device_libraries)
 
+sluice_test_program(test_device_search test_search.c)
+sluice_add_test(device_search COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/search.sh
+                                      $<TARGET_FILE:test_device_search> ${SLUICE_DOUBLE_DIR})
+
 # An empty file ahead on the library path hides that library, even if the machine has a real one.
 function(test_without name gpus fact)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/without_${name})
@@ -28,6 +32,10 @@ endfunction()
 test_without(driver 0 "gpu: none: the NVIDIA driver is not installed" libcuda.so.1)
 test_without(cusolver 1 "warning: GPU 0 factors diagonal tiles slowly" libcusolver.so.11
              libcusolver.so.12)
+foreach(library libcublas.so.12 libcublas.so.13) # cuSOLVER is also looked for beside these
+  file(CREATE_LINK ${SLUICE_DOUBLE_DIR}/${library}
+       ${CMAKE_CURRENT_BINARY_DIR}/without_cusolver/${library} SYMBOLIC)
+endforeach()
 
 find_file(SLUICE_CUDA_STUB stubs/libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR} NO_DEFAULT_PATH)
 if(SLUICE_CUDA_STUB)

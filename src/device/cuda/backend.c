@@ -1,5 +1,6 @@
 /* Finding, opening and closing GPUs. */
 #include "device/cuda/gpu.h"
+#include "device/cuda/search.h"
 
 #include "base/number.h"
 #include "base/settings.h"
@@ -57,6 +58,7 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
     facts_add(facts, "cuda", "driver for CUDA %d.%d, cuBLAS %d, built with CUDA %d.%d",
               cu.version / 1000, cu.version % 1000 / 10, cublas.release, CUDA_VERSION / 1000,
               CUDA_VERSION % 1000 / 10);
+    facts_add(facts, "cuda", "cuBLAS is %s", library_path(cublas.handle));
     note_precision_variables(facts);
     return SLUICE_OK;
 }

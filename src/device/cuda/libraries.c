@@ -2,10 +2,10 @@
 
 #include "base/number.h"
 #include "device/cuda/driver.h"
+#include "device/cuda/search.h"
 
 #include <complex.h>
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 
 enum { OLDEST_RELEASE = 12, NEWEST_RELEASE = 13 };
@@ -41,23 +41,10 @@ static const struct {
     [SLUICE_C128] = ROUTINES(Z, hemm, herk),
 };
 
-/* The toolkit's installer puts its libraries in a folder that the loader often does not search. */
-static const struct {
-    const char *folder;
-    int flags;
-} attempts[] = {{"", RTLD_NOLOAD}, {"", 0}, {"/usr/local/cuda/lib64/", 0}};
-
 struct library {
     void *handle;
     const char *missing; /* a symbol that was not found */
 };
-
-static struct library library_open(const char *folder, const char *name, int soversion, int flags)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s.so.%d", folder, name, soversion);
-    return (struct library){.handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags)};
-}
 
 static void *find(struct library *library, const char *name)
 {
@@ -87,31 +74,33 @@ static sluice_status resolve_cublas(struct library *library, struct cublas_libra
                             : SLUICE_OK;
 }
 
+/* A cuBLAS that is on the loader's path may have failed to load, and only the loader can say why.
+ */
+static sluice_status explain_no_cublas(int release)
+{
+    char name[32];
+    snprintf(name, sizeof name, "libcublas.so.%d", release);
+    const char *cause = dlopen(name, RTLD_LAZY | RTLD_LOCAL) ? name : dlerror();
+    return sluice_fail(SLUICE_EDEVICE,
+                       "there is a GPU, but no cuBLAS for its driver (%s); add the folder of the "
+                       "CUDA %d libraries to LD_LIBRARY_PATH, or pip install nvidia-cusolver%s",
+                       cause, release, release == 12 ? "-cu12" : "");
+}
+
 sluice_status cublas_load(int driver_version, struct cublas_library *out)
 {
     const int newest = (int)min64(driver_version / 1000, NEWEST_RELEASE);
-    char cause[256] = "";
-    for (int i = 0; i < COUNT_OF(attempts); i++) {
-        for (int release = newest; release >= OLDEST_RELEASE; release--) {
-            struct library library =
-                library_open(attempts[i].folder, "libcublas", release, attempts[i].flags);
-            if (library.handle) {
-                *out = (struct cublas_library){.folder = attempts[i].folder, .release = release};
-                return resolve_cublas(&library, out);
-            }
-            if (!attempts[i].flags && !*cause)
-                snprintf(cause, sizeof cause, "%s", dlerror());
-        }
-    }
-    return sluice_fail(SLUICE_EDEVICE,
-                       "there is a GPU, but no cuBLAS for its driver (%s); add the folder of the "
-                       "CUDA %d libraries to LD_LIBRARY_PATH",
-                       cause, newest);
+    int release = 0;
+    struct library library = {.handle = search_cublas(OLDEST_RELEASE, newest, &release)};
+    if (!library.handle)
+        return explain_no_cublas(newest);
+    *out = (struct cublas_library){.handle = library.handle, .release = release};
+    return resolve_cublas(&library, out);
 }
 
 sluice_status cusolver_load(const struct cublas_library *cublas, struct cusolver_library *out)
 {
-    struct library library = library_open(cublas->folder, "libcusolver", cublas->release - 1, 0);
+    struct library library = {.handle = search_cusolver(cublas->handle, cublas->release)};
     if (!library.handle)
         return sluice_fail(SLUICE_EDEVICE, "%s", dlerror());
     out->create = find(&library, "cusolverDnCreate");

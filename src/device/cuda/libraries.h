@@ -30,8 +30,8 @@ struct blas_routines {
 };
 
 struct cublas_library {
-    const char *folder; /* where it was found, with its slash; empty for the loader's path */
-    int release;        /* the CUDA release that it belongs to, such as 13 */
+    void *handle;
+    int release; /* the CUDA release that it belongs to, such as 13 */
     __typeof__(cublasCreate_v2) *create;
     __typeof__(cublasDestroy_v2) *destroy;
     __typeof__(cublasSetStream_v2) *set_stream;
