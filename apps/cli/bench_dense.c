@@ -5,9 +5,10 @@
 #include "product.h"
 #include "system.h"
 
+static const char *const letters[] = {"s", "d", "c", "z", NULL};
+
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
 {
-    static const char *const letters[] = {"s", "d", "c", "z", NULL};
     static const sluice_type types[] = {SLUICE_F32, SLUICE_F64, SLUICE_C64, SLUICE_C128};
     if (!arguments->values[OPTION_ORDER])
         return sluice_fail(SLUICE_EINVAL, "bench %s needs a size, as in '-n 8000'",
@@ -118,6 +119,7 @@ const struct command bench_cholesky_command = {
     .summary = "time Cholesky on a generated matrix",
     .details = "Time the Cholesky" FACTORIZATION_DETAILS,
     .options = OPTIONS,
+    .choices = {[OPTION_TYPE] = letters},
     .prepare = prepare,
     .run = run_cholesky,
 };
@@ -129,6 +131,7 @@ const struct command bench_lu_command = {
     .summary = "time LU on a generated matrix that needs pivoting",
     .details = "Time the LU" FACTORIZATION_DETAILS,
     .options = OPTIONS,
+    .choices = {[OPTION_TYPE] = letters},
     .prepare = prepare,
     .run = run_lu,
 };
@@ -140,6 +143,7 @@ const struct command bench_qr_command = {
     .summary = "time QR on a generated matrix",
     .details = "Time the QR" FACTORIZATION_DETAILS,
     .options = OPTIONS,
+    .choices = {[OPTION_TYPE] = letters},
     .prepare = prepare,
     .run = run_qr,
 };
@@ -153,6 +157,7 @@ const struct command bench_gemm_command = {
                "in the scratch file where they do not fit, and say what limited it. Then check\n"
                "the product with a random vector, and print its backward error.\n",
     .options = OPTIONS,
+    .choices = {[OPTION_TYPE] = letters},
     .prepare = prepare,
     .run = run_gemm,
 };

@@ -31,6 +31,19 @@ const struct command *command_find(const struct arguments *arguments)
     return NULL;
 }
 
+bool command_takes(const struct command *command, enum option option)
+{
+    return option >= FIRST_COMMON_OPTION || (command && command->options & OPTION_BIT(option));
+}
+
+struct option_spec command_option(const struct command *command, enum option option)
+{
+    struct option_spec spec = option_specs[option];
+    if (option == OPTION_OUTPUT && command && command->output_help)
+        spec.help = command->output_help;
+    return spec;
+}
+
 static sluice_status explain_unknown(const struct arguments *arguments)
 {
     const char *first = arguments->words[0];
@@ -67,7 +80,7 @@ sluice_status command_prepare(const struct command *command, const struct argume
     if (!command)
         return explain_unknown(arguments);
     for (enum option option = 0; option < FIRST_COMMON_OPTION; option++)
-        if (arguments->values[option] && !(command->options & OPTION_BIT(option)))
+        if (arguments->values[option] && !command_takes(command, option))
             return sluice_fail(SLUICE_EINVAL, "%s does not apply to 'sluice %s'",
                                option_name(option), command->synopsis);
 

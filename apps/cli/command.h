@@ -24,7 +24,9 @@ struct command {
     const char *synopsis, *summary, *details;
     unsigned options;        /* a bit for each that it takes, beyond the common ones */
     const char *output_help; /* for -o, if the result is no matrix */
+    const char *const *choices[FIRST_COMMON_OPTION]; /* of its options; each list ends in NULL */
     int most_operands;
+    bool operands_are_files;
     /* Check the arguments and fill in the request, before the flow starts. May be NULL. */
     sluice_status (*prepare)(const struct arguments *arguments, struct request *request);
     /* Leaves nothing in flight. Only a failure to print is not returned on every rank. */
@@ -48,6 +50,12 @@ const struct command *command_find(const struct arguments *arguments);
 
 /* Whether `word` is the group or the name that starts `command`. */
 bool command_starts_with(const struct command *command, const char *word);
+
+/* Whether `command` takes the option. A NULL command takes the common ones. */
+bool command_takes(const struct command *command, enum option option);
+
+/* The option as `command` describes it. */
+struct option_spec command_option(const struct command *command, enum option option);
 
 /* Turn the arguments into a request for `command`. If that is NULL, explain what is wrong. */
 sluice_status command_prepare(const struct command *command, const struct arguments *arguments,

@@ -4,6 +4,15 @@
 
 #include <stdio.h>
 
+const char help_usage[] = "[mpirun -n P] sluice COMMAND [OPTION...]";
+const char help_purpose[] =
+    "Sluice solves dense systems and radiation transport, and multiplies matrices, on\n"
+    "every core, GPU and MPI rank that it is given, and speeds up MPI programs.\n";
+const char help_variables[] =
+    "Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n";
+const char help_statuses[] = "0 done; 1 the mathematics failed; 2 bad usage or input;\n"
+                             "3 a resource or a device failed.\n";
+
 static void print_option(const struct option_spec *spec)
 {
     char usage[64];
@@ -20,10 +29,8 @@ static void print_command(const struct command *command)
         return;
     puts("Options:");
     for (enum option option = 0; option < FIRST_COMMON_OPTION; option++) {
-        struct option_spec spec = option_specs[option];
-        if (option == OPTION_OUTPUT && command->output_help)
-            spec.help = command->output_help;
-        if (command->options & OPTION_BIT(option))
+        const struct option_spec spec = command_option(command, option);
+        if (command_takes(command, option))
             print_option(&spec);
     }
     puts("");
@@ -31,10 +38,8 @@ static void print_command(const struct command *command)
 
 static void print_overview(void)
 {
-    puts("Usage: [mpirun -n P] sluice COMMAND [OPTION...]\n\n"
-         "Sluice solves dense systems and radiation transport, and multiplies matrices, on\n"
-         "every core, GPU and MPI rank that it is given, and speeds up MPI programs.\n\n"
-         "Commands ('sluice COMMAND --help' says more):");
+    printf("Usage: %s\n\n%s\nCommands ('sluice COMMAND --help' says more):\n", help_usage,
+           help_purpose);
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-23s %s\n", (*command)->synopsis, (*command)->summary);
     puts("");
@@ -56,7 +61,5 @@ void help_print(const struct arguments *arguments)
     puts("Common options (none is needed for full speed):");
     for (enum option option = FIRST_COMMON_OPTION; option < OPTION_COUNT; option++)
         print_option(&option_specs[option]);
-    puts("Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n\n"
-         "Exit status: 0 done; 1 the mathematics failed; 2 bad usage or input;\n"
-         "3 a resource or a device failed.");
+    printf("%s\nExit status: %s", help_variables, help_statuses);
 }

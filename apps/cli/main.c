@@ -1,6 +1,8 @@
 /* The sluice command. */
 #include "command.h"
+#include "complete.h"
 #include "help.h"
+#include "manual.h"
 #include "run.h"
 #include "session.h"
 
@@ -17,16 +19,6 @@ static void occupy_closed_streams(void)
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY); /* using it fails */
-}
-
-/* "sluice help solve" means "sluice solve --help". */
-static void take_help_word(struct arguments *arguments)
-{
-    if (!arguments->words[0] || strcmp(arguments->words[0], "help") != 0)
-        return;
-    arguments->values[OPTION_HELP] = arguments->words[0];
-    arguments->word_count--;
-    memmove(arguments->words, arguments->words + 1, (MOST_WORDS - 1) * sizeof *arguments->words);
 }
 
 static int describe_program(struct session *session, const struct arguments *arguments)
@@ -76,12 +68,21 @@ int main(int argc, char *argv[])
     signal(SIGXFSZ, SIG_IGN);
     occupy_closed_streams();
 
+    if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
+        complete_print(argc - 2, argv + 2);
+        return fflush(stdout) != 0;
+    }
+    if (argc == 2 && strcmp(argv[1], "--manual") == 0) {
+        manual_print();
+        return fflush(stdout) != 0 || ferror(stdout);
+    }
+
     struct session session = session_create();
     struct arguments arguments;
     const sluice_status status = arguments_split(argc, argv, &arguments);
     if (status)
         return session_refuse(&session, status);
-    take_help_word(&arguments);
+    arguments_take_help_word(&arguments);
     if (arguments.values[OPTION_HELP] || arguments.values[OPTION_VERSION])
         return describe_program(&session, &arguments);
     return run_command(&session, &arguments);

@@ -74,6 +74,7 @@ const struct command multiply_command = {
                "  mpirun -n 4 sluice multiply A.mtx x.csv -o b.csv --host-memory 2G\n",
     .options = OPTION_BIT(OPTION_OUTPUT),
     .most_operands = 2,
+    .operands_are_files = true,
     .prepare = prepare,
     .run = run,
 };

@@ -99,6 +99,15 @@ sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
     return status;
 }
 
+void arguments_take_help_word(struct arguments *arguments)
+{
+    if (!arguments->words[0] || strcmp(arguments->words[0], "help") != 0)
+        return;
+    arguments->values[OPTION_HELP] = arguments->words[0];
+    arguments->word_count--;
+    memmove(arguments->words, arguments->words + 1, (MOST_WORDS - 1) * sizeof *arguments->words);
+}
+
 sluice_status option_number(const struct arguments *arguments, enum option option, int64_t least,
                             int64_t most, int64_t *out)
 {

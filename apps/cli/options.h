@@ -55,6 +55,9 @@ struct arguments {
 /* Options may stand anywhere before "--" or a program. `out` points into `argv`. */
 sluice_status arguments_split(int argc, char *argv[], struct arguments *out);
 
+/* "sluice help solve" means "sluice solve --help". */
+void arguments_take_help_word(struct arguments *arguments);
+
 const char *option_name(enum option option);
 
 /* These leave `*out` alone if the option is absent. A choice is an index into `choices`. */

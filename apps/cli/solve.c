@@ -5,16 +5,17 @@
 #include "load.h"
 #include "output.h"
 
+static const char *const method_choices[] = {"auto", "cholesky", "lu", "qr", NULL};
+static const char *const precisions[] = {"full", "mixed", NULL};
+
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
 {
-    static const char *const names[] = {"auto", "cholesky", "lu", "qr", NULL};
     static const sluice_method methods[] = {0, SLUICE_CHOLESKY, SLUICE_LU, SLUICE_QR};
-    static const char *const precisions[] = {"full", "mixed", NULL};
     if (!request->operands[0])
         return sluice_fail(SLUICE_EINVAL, "solve needs a matrix, as in 'sluice solve A.npy b.npy'");
     int method = 0;
     int precision = 0;
-    sluice_status status = option_choice(arguments, OPTION_METHOD, names, &method);
+    sluice_status status = option_choice(arguments, OPTION_METHOD, method_choices, &method);
     if (!status)
         status = option_choice(arguments, OPTION_PRECISION, precisions, &precision);
     request->method = methods[method];
@@ -216,7 +217,9 @@ const struct command solve_command = {
                "  sluice solve huge.npy -o x.npy --host-memory 8G --scratch /local/ssd\n"
                "  mpirun -n 4 sluice solve stiffness.mtx.gz loads.csv -o x.csv\n",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) | OPTION_BIT(OPTION_PRECISION),
+    .choices = {[OPTION_METHOD] = method_choices, [OPTION_PRECISION] = precisions},
     .most_operands = 2,
+    .operands_are_files = true,
     .prepare = prepare,
     .run = run,
 };

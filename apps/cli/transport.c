@@ -138,7 +138,9 @@ const struct command transport_command = {
         "  mpirun -n 4 sluice transport shield.json -o flux.vti --host-memory 8G\n",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COUPLING),
     .output_help = "the scalar flux: .npy or .vti",
+    .choices = {[OPTION_COUPLING] = coupling_names},
     .most_operands = 1,
+    .operands_are_files = true,
     .prepare = prepare,
     .run = run,
 };
