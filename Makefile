@@ -7,7 +7,7 @@ PACKAGES = auto
 SLOW_CASES = array file
 SLOW_ORDER = 47000
 
-.PHONY: all demo test test-thorough test-gpu test-slow bench bundle install lint format clean help
+.PHONY: all demo test test-thorough test-gpu test-slow bench bundle deb wheel install lint format clean help
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -66,6 +66,10 @@ bundle: ## pack the command, the GPU tests and the GPU benchmarks for an offline
 	@$(provide) build test bundle
 	@$(call configure,$(BUILD),ON,ON)
 	@$(compile) --target bundle
+
+deb: all ## pack the libraries, the headers and the command as build/dist/sluice_*.deb
+	@$(provide) deb
+	@$(run) cd $(BUILD) && cpack
 
 install: all ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
 	@rm -f $(BUILD)/install_manifest.txt # an earlier `sudo make install` may own it

@@ -108,6 +108,6 @@ function(sluice_compile_images target stem cu_source)
     COMMENT "Compiling ${cu_source} for ${SLUICE_CUBINS}"
     VERBATIM)
   get_filename_component(name ${stem} NAME)
-  add_custom_target(${name}_images DEPENDS ${stem}.ptx ${stem}.fatbin)
-  add_dependencies(${target} ${name}_images)
+  add_custom_target(sluice_${name}_images DEPENDS ${stem}.ptx ${stem}.fatbin)
+  add_dependencies(${target} sluice_${name}_images)
 endfunction()

@@ -48,7 +48,7 @@ function(sluice_try_mpi flavour macro flags bin)
     return()
   endif()
 
-  add_library(mpi_${flavour} INTERFACE IMPORTED GLOBAL)
+  add_library(mpi_${flavour} INTERFACE IMPORTED)
   target_include_directories(mpi_${flavour} INTERFACE ${CMAKE_REQUIRED_INCLUDES})
   target_link_libraries(mpi_${flavour} INTERFACE ${CMAKE_REQUIRED_LIBRARIES})
   find_program(SLUICE_LAUNCHER_${flavour} NAMES mpirun.${flavour} mpirun mpiexec NAMES_PER_DIR

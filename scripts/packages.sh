@@ -24,13 +24,18 @@ test   | want  | has_cxx                  | g++                        | cxx-com
 test   | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 test   | want  | has_mpi mpich            | libmpich-dev mpich         | mpich
 test   | want  | has_program gfortran     | gfortran                   | fortran-compiler
+test   | want  | has_program dpkg-shlibdeps | dpkg-dev                 |
+test   | want  | has_program groff        | groff-base                 | groff
 test   | extra | has_hpcc                 | hpcc                       |
 test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
 thorough | need | has_program git         | git                        | git
+thorough | want | has_program zsh         | zsh                        | zsh
+thorough | want | has_program fish        | fish                       | fish
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
 bundle | need  | has_program patchelf     | patchelf                   | patchelf
+deb    | need  | has_program dpkg-shlibdeps | dpkg-dev                 |
 lint   | need  | has_program clang-format | clang-format               | clang-format
 lint   | need  | has_program clang-tidy   | clang-tidy                 | clang-tools
 lint   | need  | has_program shellcheck   | shellcheck                 | shellcheck'

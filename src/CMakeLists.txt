@@ -13,6 +13,7 @@ add_library(sluice_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(sluice_internal PUBLIC sluice_objects)
 
 add_library(sluice SHARED)
+add_library(sluice::sluice ALIAS sluice)
 target_link_libraries(sluice PRIVATE sluice_objects)
 target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(sluice PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -44,7 +44,8 @@ check_contents() {
     ! grep . <(find "$PREFIX" ! -type d ! -path "$PREFIX/bin/sluice" ! -name 'libsluice*.so*' \
         ! -path "$PREFIX/bin/sluice-bench-halo-*" \
         ! -path '*/include/sluice/*.h' ! -name 'sluice*.pc' ! -name 'sluice-*.cmake' \
-        ! -path '*/examples/transport/*' ! -name LICENSE) ||
+        ! -path '*/examples/transport/*' ! -name LICENSE ! -name sluice.1 \
+        ! -path '*/share/bash-completion/*' ! -path '*/share/zsh/*' ! -path '*/share/fish/*') ||
         fail 'these files, such as the CUDA double, must not be installed'
 }
 

@@ -1,0 +1,27 @@
+# A sanitized build makes no package.
+if(SLUICE_SANITIZE)
+  return()
+endif()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(command $<TARGET_FILE:sluice_cli>)
+
+sluice_add_test(manual_page COMMAND ${here}/manual.sh ${command}
+                                    ${PROJECT_BINARY_DIR}/share/man/man1/sluice.1)
+foreach(part tables bash)
+  sluice_add_test(completion_${part} COMMAND ${here}/completion.sh ${part} ${command} TIMEOUT 60)
+endforeach()
+foreach(shell zsh fish)
+  sluice_add_test(completion_${shell} COMMAND ${here}/completion.sh ${shell} ${command} TIMEOUT 60
+                  LABELS thorough)
+endforeach()
+
+sluice_add_test(subproject_configure COMMAND ${here}/subproject.sh configure ${CMAKE_COMMAND})
+sluice_add_test(subproject_build COMMAND ${here}/subproject.sh build ${CMAKE_COMMAND} TIMEOUT 1200
+                LABELS thorough ENVIRONMENT SLUICE_GPUS=0)
+
+if(CPACK_GENERATOR AND NOT package_rpath)
+  sluice_add_test(package_deb COMMAND ${here}/deb.sh ${PROJECT_BINARY_DIR} ${CMAKE_CPACK_COMMAND}
+                                      ${CMAKE_C_COMPILER} ${SLUICE_MPIRUN_${default_mpi}}
+                  ENVIRONMENT SLUICE_GPUS=0)
+endif()
