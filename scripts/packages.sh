@@ -28,6 +28,8 @@ test   | want  | has_program dpkg-shlibdeps | dpkg-dev                 |
 test   | want  | has_program groff        | groff-base                 | groff
 test   | extra | has_hpcc                 | hpcc                       |
 test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
+test   | extra | has_debian_scipy         | python3-scipy              |
+thorough | want | has_program octave      | octave                     |
 thorough | need | has_program git         | git                        | git
 thorough | want | has_program zsh         | zsh                        | zsh
 thorough | want | has_program fish        | fish                       | fish
@@ -46,6 +48,7 @@ fail() { say "$@"; exit 1; }
 has_program() { command -v "$1"; }
 has_library() { pkg-config --exists "$1"; }
 has_scalapack() { [[ $(cc -print-file-name=libscalapack-openmpi.so) == /* ]]; }
+has_debian_scipy() { /usr/bin/python3 -I -c 'import scipy'; }
 has_cxx() { has_program "${CXX:-c++}"; }
 has_nvcc() { has_program nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; }
 has_what_nvcc_needs() { ! has_nvcc || was_chosen SLUICE_CUDA 'OFF|0' || has_cxx; }

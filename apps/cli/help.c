@@ -7,7 +7,8 @@
 const char help_usage[] = "[mpirun -n P] sluice COMMAND [OPTION...]";
 const char help_purpose[] =
     "Sluice solves dense systems and radiation transport, and multiplies matrices, on\n"
-    "every core, GPU and MPI rank that it is given, and speeds up MPI programs.\n";
+    "every core, GPU and MPI rank that it is given. It also speeds up unmodified\n"
+    "LAPACK, ScaLAPACK and MPI programs.\n";
 const char help_variables[] =
     "Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n";
 const char help_statuses[] = "0 done; 1 the mathematics failed; 2 bad usage or input;\n"

@@ -1,7 +1,7 @@
 /* sluice info */
 #include "command.h"
 #include "print.h"
-#include "run_mpi.h"
+#include "run_shims.h"
 
 #include <sluice/version.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static sluice_status print_json(const struct session *session)
     for (int i = 0; (text = sluice_flow_fact(session->flow, i, &topic)); i++)
         add_fact(facts, topic, text);
     char line[LINE_CAPACITY];
-    for (size_t i = 0; describe_mpi_shim(i, line, sizeof line); i++)
+    for (size_t i = 0; shims_describe(i, line, sizeof line); i++)
         add_fact(facts, "shim", line);
     json_t *object = json_pack("{s:s, s:o}", "version", sluice_version(), "facts", facts);
     return print_object(session, object, stdout);
@@ -56,7 +56,7 @@ static void print_text(const struct session *session)
         if (strcmp(topic, "warning") != 0 || session->quiet) /* else it is on standard error */
             printf("%-15s %s\n", topic, text);
     char line[LINE_CAPACITY];
-    for (size_t i = 0; describe_mpi_shim(i, line, sizeof line); i++)
+    for (size_t i = 0; shims_describe(i, line, sizeof line); i++)
         printf("%-16s%s\n", "shim", line);
 }
 

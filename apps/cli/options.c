@@ -20,6 +20,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
     [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
     [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
+    [OPTION_MIN_SIZE] = {NULL, "--min-size", "N",
+                         "take (Sca)LAPACK calls from this size up; 0 takes all"},
     [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
     [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
     [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},

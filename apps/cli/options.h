@@ -16,6 +16,7 @@ enum option {
     OPTION_TASKS,
     OPTION_REPEAT,
     OPTION_REPORT,
+    OPTION_MIN_SIZE,
     /* Every command takes the options from here on. Those up to OPTION_TRACE go to the flow. */
     OPTION_THREADS,
     OPTION_GPUS,

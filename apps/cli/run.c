@@ -1,9 +1,9 @@
 #include "run.h"
 
 #include "command.h"
-#include "run_mpi.h"
 #include "run_preload.h"
 #include "run_program.h"
+#include "run_shims.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,15 +14,19 @@
 const struct command run_program_command = {
     .name = "run",
     .synopsis = "run -- PROGRAM [ARG...]",
-    .summary = "speed up an unmodified MPI program",
-    .details = "Run PROGRAM with Sluice between it and its MPI, which packs scattered data faster\n"
-               "and lets any MPI send from and receive into GPU memory. The launcher goes first:\n"
-               "\n"
-               "  mpirun -n 2 sluice run --report -- ./app input.txt\n"
-               "\n"
-               "Input, output, signals and exit status are the program's own. Common options\n"
-               "reach it as their variables.\n",
-    .options = OPTION_BIT(OPTION_REPORT),
+    .summary = "speed up an unmodified LAPACK, ScaLAPACK or MPI program",
+    .details =
+        "Run PROGRAM with Sluice between it and the libraries that it uses. Large products,\n"
+        "factorizations and solves of the BLAS, LAPACK and ScaLAPACK run on all cores and\n"
+        "GPUs where that is faster; eigensolvers and all else are left to the library. MPI\n"
+        "packs scattered data faster, and takes GPU memory. A launcher goes first:\n"
+        "\n"
+        "  sluice run --report -- python3 fit.py\n"
+        "  mpirun -n 2 sluice run --report -- ./app input.txt\n"
+        "\n"
+        "Input, output, signals and exit status are the program's own. Options reach it\n"
+        "as their variables.\n",
+    .options = OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_MIN_SIZE),
 };
 
 /* --host-memory SIZE becomes SLUICE_HOST_MEMORY=SIZE, and --report becomes SLUICE_REPORT=1. */
@@ -33,6 +37,20 @@ static sluice_status export_option(const struct option_spec *spec, const char *v
     for (const char *letter = spec->name + strlen("--"); *letter; letter++)
         *next++ = (char)(*letter == '-' ? '_' : *letter - 'a' + 'A');
     return set_variable(variable, spec->value ? value : "1");
+}
+
+static sluice_status check_min_size(const struct arguments *arguments)
+{
+    enum { MOST_DIGITS = 9 };
+    const bool is_option = arguments->values[OPTION_MIN_SIZE] != NULL;
+    const char *text = option_or_variable(arguments, OPTION_MIN_SIZE, "SLUICE_MIN_SIZE");
+    if (!text || (!*text && !is_option))
+        return SLUICE_OK;
+    const size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || digits > MOST_DIGITS || text[digits])
+        return sluice_fail(SLUICE_EINVAL, "%s must be a whole number from 0 to 999999999, not '%s'",
+                           is_option ? option_name(OPTION_MIN_SIZE) : "SLUICE_MIN_SIZE", text);
+    return SLUICE_OK;
 }
 
 static sluice_status take_options(struct session *session, const struct arguments *arguments,
@@ -46,6 +64,8 @@ static sluice_status take_options(struct session *session, const struct argument
         status = option_switch(arguments, OPTION_QUIET, "SLUICE_QUIET", &session->quiet);
     if (!status)
         status = option_switch(arguments, OPTION_REPORT, "SLUICE_REPORT", reports);
+    if (!status)
+        status = check_min_size(arguments);
     for (enum option option = 0; !status && option < OPTION_COUNT; option++)
         if (arguments->values[option])
             status = export_option(&option_specs[option], arguments->values[option]);
@@ -68,20 +88,6 @@ static sluice_status refuse_launcher(const char *name)
     return SLUICE_OK;
 }
 
-/* A program that cannot have its shim still runs. */
-static void add_shims(struct session *session, const struct program *program, bool reports)
-{
-    bool has_shim = false;
-    if (add_mpi_shim(program, &has_shim))
-        session_advise(session, "warning: '%s' runs without the MPI shim: %s", program->name,
-                       sluice_error_message());
-    else if (!has_shim && reports)
-        session_warn(session,
-                     "there will be no report: '%s' links no MPI, and neither a launcher nor "
-                     "SLUICE_MPI names one",
-                     program->name);
-}
-
 static sluice_status become_program(struct session *session, const struct arguments *arguments)
 {
     bool reports = false;
@@ -94,7 +100,7 @@ static sluice_status become_program(struct session *session, const struct argume
     if (status)
         return status;
 
-    add_shims(session, &program, reports);
+    shims_add(session, &program, reports);
     execvp(program.path, arguments->program);
     status = sluice_fail(SLUICE_EINPUT, "cannot run '%s': %s", program.name,
                          errno == ENOENT ? "its interpreter is missing" : strerror(errno));

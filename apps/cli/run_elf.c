@@ -75,7 +75,8 @@ const char *elf_loader(const struct elf *elf)
     return NULL;
 }
 
-bool elf_is_stripped(const struct elf *elf)
+/* Whether it has only the symbols that dynamic linking needs. */
+static bool is_stripped(const struct elf *elf)
 {
     const section_header *section = NULL;
     for (size_t i = 0; (section = section_at(elf, i)); i++)
@@ -84,24 +85,41 @@ bool elf_is_stripped(const struct elf *elf)
     return true;
 }
 
-static bool table_defines(const struct elf *elf, const section_header *table, const char *symbol)
+static bool table_lists(const struct elf *elf, const section_header *table, const char *symbol,
+                        bool is_defined)
 {
     const symbol_entry *entries = part_at(elf, table->sh_offset, table->sh_size);
     const section_header *link = section_at(elf, table->sh_link);
     const char *names = link ? strings_at(elf, link->sh_offset, link->sh_size) : NULL;
     for (size_t i = 0; entries && names && i < table->sh_size / sizeof *entries; i++)
-        if (entries[i].st_shndx != SHN_UNDEF && entries[i].st_name < link->sh_size &&
-            strcmp(names + entries[i].st_name, symbol) == 0)
+        if ((entries[i].st_shndx != SHN_UNDEF) == is_defined &&
+            entries[i].st_name < link->sh_size && strcmp(names + entries[i].st_name, symbol) == 0)
+            return true;
+    return false;
+}
+
+static bool lists(const struct elf *elf, const char *symbol, bool is_defined)
+{
+    const section_header *section = NULL;
+    for (size_t i = 0; (section = section_at(elf, i)); i++)
+        if ((section->sh_type == SHT_DYNSYM || section->sh_type == SHT_SYMTAB) &&
+            table_lists(elf, section, symbol, is_defined))
             return true;
     return false;
 }
 
 bool elf_defines(const struct elf *elf, const char *symbol)
 {
-    const section_header *section = NULL;
-    for (size_t i = 0; (section = section_at(elf, i)); i++)
-        if ((section->sh_type == SHT_DYNSYM || section->sh_type == SHT_SYMTAB) &&
-            table_defines(elf, section, symbol))
-            return true;
-    return false;
+    return lists(elf, symbol, true);
+}
+
+bool elf_imports(const struct elf *elf, const char *symbol)
+{
+    return lists(elf, symbol, false);
+}
+
+bool elf_holds(const struct elf *elf, const char *symbol, const char *message)
+{
+    return elf_defines(elf, symbol) || (is_stripped(elf) && !elf_imports(elf, symbol) &&
+                                        memmem(elf->bytes, elf->size, message, strlen(message)));
 }

@@ -17,9 +17,10 @@ void elf_close(struct elf *elf);
 /* The path of its dynamic loader, valid until it is closed; NULL if it is linked statically. */
 const char *elf_loader(const struct elf *elf);
 
-/* Whether it has only the symbols that dynamic linking needs. */
-bool elf_is_stripped(const struct elf *elf);
-
 bool elf_defines(const struct elf *elf, const char *symbol);
+bool elf_imports(const struct elf *elf, const char *symbol);
+
+/* Whether the code of `symbol` is inside it. If it is stripped, a `message` of that code tells. */
+bool elf_holds(const struct elf *elf, const char *symbol, const char *message);
 
 #endif

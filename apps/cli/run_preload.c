@@ -63,14 +63,21 @@ static sluice_status preload(const char *path)
     return prepend("LD_PRELOAD", alias);
 }
 
+/* It would abort, because a library comes before its own. */
+static sluice_status placate_address_sanitizer(void)
+{
+    static const char option[] = "verify_asan_link_order=0";
+    const char *old = getenv("ASAN_OPTIONS");
+    return old && strstr(old, option) ? SLUICE_OK : prepend("ASAN_OPTIONS", option);
+}
+
 sluice_status shim_preload(const char *shim, const struct program *program)
 {
     if (program->is_privileged)
         return sluice_fail(SLUICE_EINVAL, "it is setuid, setgid or has capabilities, so it ignores "
                                           "LD_PRELOAD; run a plain copy of it");
-    /* The address sanitizer would abort, because a library comes before its own. */
-    const sluice_status status = libraries_named(&program->libraries, "libasan.")
-                                     ? prepend("ASAN_OPTIONS", "verify_asan_link_order=0")
-                                     : SLUICE_OK;
+    const bool may_have_asan =
+        program->is_open_ended || libraries_named(&program->libraries, "libasan.");
+    const sluice_status status = may_have_asan ? placate_address_sanitizer() : SLUICE_OK;
     return status ? status : preload(shim);
 }

@@ -1,18 +1,42 @@
 # `sluice run`, and unmodified programs under it.
-if(SLUICE_SANITIZE OR NOT SLUICE_MPI_FLAVOURS) # a sanitized shim fits no ordinary program
+if(SLUICE_SANITIZE) # a sanitized shim fits no ordinary program
   return()
 endif()
 
 set(sluice $<TARGET_FILE:sluice_cli>)
+
+# Debian's interpreters, which use the system's BLAS. The script skips what is missing.
+function(in_all_precisions variable)
+  foreach(letter s d c z)
+    list(TRANSFORM ARGN PREPEND ${letter} OUTPUT_VARIABLE names)
+    list(APPEND all ${names})
+  endforeach()
+  list(JOIN all " " all)
+  set(${variable} ${all} PARENT_SCOPE)
+endfunction()
+
+set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/interpreters)
+in_all_precisions(routines gemm trsm potrf potrs potri posv getrf getrs getri geqrf gels)
+sluice_add_test(run_scipy ENVIRONMENT SLUICE_GPUS=0 COMMAND ${scripts}/same_answers.sh ${sluice}
+                "${routines} ssyrk dsyrk dgesv zgesv" /usr/bin/python3 -I ${scripts}/answers.py)
+in_all_precisions(routines gemm potrf potrs potri getrf getrs getri geqrf)
+sluice_add_test(run_octave LABELS thorough ENVIRONMENT SLUICE_GPUS=0 COMMAND
+                ${scripts}/same_answers.sh ${sluice} "${routines} ssyrk dsyrk cherk zherk"
+                octave --norc --no-history --quiet ${scripts}/answers.m)
+
+if(NOT SLUICE_MPI_FLAVOURS)
+  return()
+endif()
+
 set(specimens ${CMAKE_CURRENT_BINARY_DIR}/specimens)
 
-# The specimens of test_run.c. Stand-ins play the MPIs: `sluice run` only reads their symbols.
+# The specimens of test_run*.c. Stand-ins play the libraries: `sluice run` only reads their symbols.
 function(specimen_library target file source)
   add_library(${target} SHARED ${source})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${specimens} BUILD_RPATH_USE_ORIGIN ON)
   target_link_libraries(${target} PRIVATE -Wl,--no-as-needed ${ARGN})
-  add_dependencies(test_run ${target})
+  add_dependencies(run_specimens ${target})
 endfunction()
 
 function(specimen name)
@@ -20,15 +44,20 @@ function(specimen name)
   set_target_properties(run_${name} PROPERTIES OUTPUT_NAME ${name}
                         RUNTIME_OUTPUT_DIRECTORY ${specimens} BUILD_RPATH_USE_ORIGIN ON)
   target_link_libraries(run_${name} PRIVATE -Wl,--no-as-needed ${ARGN})
-  add_dependencies(test_run run_${name})
+  add_dependencies(run_specimens run_${name})
 endfunction()
 
-sluice_test_program(test_run test_run.c ../cli/run.c)
-target_link_libraries(test_run PRIVATE PkgConfig::JANSSON)
-target_compile_definitions(test_run PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>"
-    LIB="$<TARGET_FILE_DIR:sluice>" SPECIMENS="${specimens}" FLAVOUR="${default_mpi}")
-add_dependencies(test_run sluice_cli sluice_shim_mpi_${default_mpi})
+add_custom_target(run_specimens)
+foreach(name run run_lapack)
+  sluice_test_program(test_${name} test_${name}.c ../cli/run.c)
+  target_link_libraries(test_${name} PRIVATE PkgConfig::JANSSON)
+  target_compile_definitions(test_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>"
+      LIB="$<TARGET_FILE_DIR:sluice>" SPECIMENS="${specimens}" FLAVOUR="${default_mpi}")
+  add_dependencies(test_${name} run_specimens sluice_cli sluice_shim_lapack
+                   sluice_shim_mpi_${default_mpi})
+endforeach()
 sluice_add_test(run_command COMMAND test_run ENVIRONMENT SLUICE_GPUS=0)
+sluice_add_test(run_lapack COMMAND test_run_lapack ENVIRONMENT SLUICE_GPUS=0)
 
 add_library(run_witness OBJECT witness.c)
 add_library(run_inner_mpi OBJECT false_mpi.c)
@@ -41,6 +70,45 @@ specimen(indirect run_solver)
 specimen(future run_future_mpi)
 specimen(static run_inner_mpi)
 specimen(stripped run_inner_mpi -s)
+
+# The object run_inner_ROUTINE, and a library with it for each further argument.
+function(false_routine routine message)
+  set(inner run_inner_${routine})
+  add_library(${inner} OBJECT false_blas.c)
+  target_compile_definitions(${inner} PRIVATE ROUTINE=${routine}_ MESSAGE="${message}")
+  foreach(file IN LISTS ARGN)
+    string(REGEX REPLACE "^lib|\\.so.*" "" name ${file})
+    specimen_library(run_${name} ${file} $<TARGET_OBJECTS:${inner}>)
+  endforeach()
+endfunction()
+
+false_routine(dgemm "DGEMM " libfalse_blas.so libblas64.so.3)
+false_routine(dgetrf DGETRF)
+false_routine(scipy_dgemm_64 "DGEMM " libscipy_openblas64_.so)
+false_routine(pdgemm PDGEMM libfalse_scalapack.so libmkl_scalapack_ilp64.so.2)
+false_routine(nothing "" libpython3.99.so libmkl_blacs_openmpi_lp64.so.2
+              libmkl_blacs_intelmpi_lp64.so.2)
+specimen_library(run_blas_user libblas_user.so $<TARGET_OBJECTS:run_inner_nothing> run_false_blas)
+set(blacs run_mkl_blacs_openmpi_lp64 run_mkl_blacs_intelmpi_lp64)
+if(default_mpi STREQUAL mpich)
+  list(REVERSE blacs)
+endif()
+list(GET blacs 0 own_blacs)
+list(GET blacs 1 other_blacs)
+specimen(blas run_false_blas)
+specimen(blas_indirect run_blas_user)
+specimen(blas_static run_inner_dgemm)
+specimen(blas_stripped run_inner_dgemm -s)
+specimen(blas_wide run_blas64)
+specimen(blas_renamed run_scipy_openblas64_)
+specimen(lapack_static run_inner_dgetrf run_false_blas)
+specimen(scalapack run_false_scalapack run_false_blas mpi_${default_mpi})
+specimen(scalapack_static run_inner_pdgemm run_false_blas mpi_${default_mpi})
+specimen(scalapack_wide run_mkl_scalapack_ilp64 run_false_blas mpi_${default_mpi})
+specimen(mkl run_false_scalapack ${own_blacs} run_false_blas)
+specimen(mkl_mismatched run_false_scalapack ${other_blacs} run_false_blas mpi_${default_mpi})
+specimen(interpreter run_python3.99)
+set_target_properties(run_interpreter PROPERTIES OUTPUT_NAME python3.99)
 
 # Fortran goes through each MPI's own wrapper, if that can compile the newest binding.
 function(find_fortran flavour)

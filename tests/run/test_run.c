@@ -18,16 +18,16 @@ static void assert_shimmed(const struct outcome *outcome)
 {
     assert_succeeded(outcome);
     assert_string_equal(outcome->err, "");
-    assert_int_equal(occurrences(outcome->out, "loaded "), 1);
+    assert_int_equal(occurrences(outcome->out, "loaded libsluice_shim_mpi_"), 1);
     assert_contains(outcome->out, "loaded " SHIM "\n");
 }
 
-/* The program ran without a shim, after one line that holds `part`, or after none. */
+/* The program ran without an MPI shim, after one line that holds `part`, or after none. */
 static void assert_unshimmed(const struct outcome *outcome, const char *part)
 {
     assert_succeeded(outcome);
     assert_contains(outcome->out, "argument <");
-    assert_int_equal(occurrences(outcome->out, "loaded "), 0);
+    assert_int_equal(occurrences(outcome->out, "loaded libsluice_shim_mpi_"), 0);
     assert_int_equal(occurrences(outcome->err, "\n"), part != NULL);
     if (part)
         assert_contains(outcome->err, part);
@@ -82,7 +82,7 @@ static void without_libraries_the_launcher_or_the_user_decides(void **state)
     (void)state;
     file_write("job", "#!/bin/sh\nhere/plain\n");
     assert_unshimmed(run(1, "chmod +x job; sluice run -- ./job"), NULL);
-    assert_unshimmed(run(1, "sluice run --report -- ./job"), "there will be no report");
+    assert_unshimmed(run(1, "sluice run --report -- here/plain"), "there will be no report");
     assert_shimmed(run(1, "%s sluice run -- ./job", launcher(true)));
     assert_shimmed(run(1, "%s SLUICE_MPI=" FLAVOUR " sluice run -- ./job", launcher(false)));
     assert_unshimmed(run(1, "%s SLUICE_MPI=none sluice run -- ./job", launcher(true)), NULL);
@@ -128,7 +128,8 @@ static void the_shim_may_lie_in_any_folder(void **state)
     (void)state;
     static const char *const folders[] = {"my tools", "run:1", "$LIB"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
-        copy_libraries(folders[i], SHIM);
+        copy_libraries(folders[i],
+                       SHIM " libsluice_shim_lapack.so libsluice_shim_scalapack_" FLAVOUR ".so");
         assert_contains(run(1, MOVED_SLUICE " info")->out, folders[i]);
         assert_shimmed(run(1, MOVED_SLUICE " run -- here/direct"));
         assert_shimmed(run(1, "SLUICE_MPI=" FLAVOUR " " MOVED_SLUICE
@@ -146,8 +147,10 @@ static void a_program_that_cannot_have_its_shim_still_runs(void **state)
     assert_unshimmed(run(1, "PMI_RANK=1 sluice run -- here/future"), NULL);
 
     copy_libraries("no_shims", "");
+    assert_unshimmed(run(1, MOVED_SLUICE " run -- here/blas"), "libsluice_shim_lapack.so; install");
+    assert_int_equal(occurrences(run(1, MOVED_SLUICE " info")->out, ": not built\n"), 5);
+    copy_libraries("no_mpi", "libsluice_shim_lapack.so");
     assert_unshimmed(run(1, MOVED_SLUICE " run -- here/direct"), SHIM "; build Sluice again");
-    assert_int_equal(occurrences(run(1, MOVED_SLUICE " info")->out, ": not built\n"), 2);
 }
 
 static void a_setuid_program_is_named(void **state)
