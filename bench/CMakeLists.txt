@@ -4,8 +4,8 @@ add_custom_target(benchmarks)
 
 # This library links neither Sluice nor a BLAS, so neither do the peers' own processes.
 add_library(bench_support STATIC support/child.c support/dense_problem.c support/job.c
-                                 support/measure.c support/openblas.c support/probe.c
-                                 support/program.c support/table.c)
+                                 support/measure.c support/meter.c support/openblas.c
+                                 support/probe.c support/program.c support/table.c)
 target_include_directories(bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_support PUBLIC m ${CMAKE_DL_LIBS})
 target_compile_definitions(bench_support INTERFACE
@@ -14,6 +14,9 @@ target_compile_definitions(bench_support INTERFACE
 
 add_library(bench_ours STATIC support/our_job.c support/ours.c)
 target_link_libraries(bench_ours PUBLIC bench_support sluice)
+
+add_library(bench_lapack STATIC support/lapack_job.c)
+target_link_libraries(bench_lapack PUBLIC bench_support LAPACK::LAPACK)
 
 add_library(bench_trials STATIC support/trials.c)
 target_link_libraries(bench_trials PUBLIC bench_ours workloads)
@@ -34,8 +37,7 @@ function(sluice_routine_benchmark name routine)
 endfunction()
 
 foreach(routine cholesky lu qr gemm)
-  sluice_routine_benchmark(${routine} ${routine} SOURCES cores.c
-                           LIBRARIES bench_ours LAPACK::LAPACK)
+  sluice_routine_benchmark(${routine} ${routine} SOURCES cores.c LIBRARIES bench_ours bench_lapack)
 endforeach()
 sluice_benchmark(least_squares SOURCES least_squares.c LIBRARIES bench_ours LAPACK::LAPACK)
 sluice_benchmark(mixed SOURCES mixed.c LIBRARIES bench_ours)
@@ -56,12 +58,11 @@ if(openmpi IN_LIST SLUICE_MPI_FLAVOURS AND SLUICE_LAUNCHER_openmpi)
   find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi)
   if(SCALAPACK_LIBRARY)
     add_library(bench_scalapack STATIC scalapack.c)
-    target_link_libraries(bench_scalapack PUBLIC bench_ours sluice_mpi_openmpi ${SCALAPACK_LIBRARY}
-                                                 mpi_openmpi)
-    sluice_routine_benchmark(ranks cholesky SOURCES ranks.c LIBRARIES bench_scalapack)
+    target_link_libraries(bench_scalapack PUBLIC bench_support ${SCALAPACK_LIBRARY} mpi_openmpi)
+    set(libraries bench_scalapack bench_ours sluice_mpi_openmpi)
+    sluice_routine_benchmark(ranks cholesky SOURCES ranks.c LIBRARIES ${libraries})
     foreach(routine lu qr gemm)
-      sluice_routine_benchmark(ranks_${routine} ${routine} SOURCES ranks.c
-                               LIBRARIES bench_scalapack)
+      sluice_routine_benchmark(ranks_${routine} ${routine} SOURCES ranks.c LIBRARIES ${libraries})
     endforeach()
   endif()
 endif()
@@ -99,5 +100,6 @@ endforeach()
 add_subdirectory(gpu)
 add_subdirectory(layouts)
 add_subdirectory(paced)
+add_subdirectory(shims)
 add_subdirectory(traffic)
 add_subdirectory(transport)

@@ -1,5 +1,5 @@
 /* BENCH_ROUTINE on all cores, against threaded OpenBLAS. */
-#include "support/lapack.h"
+#include "support/lapack_job.h"
 #include "support/openblas.h"
 #include "support/our_job.h"
 #include "support/ours.h"
@@ -7,84 +7,20 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-struct lapack_run {
-    const struct job *job;
-    sluice_part part;
+static const double targets[] = {[CHOLESKY] = 1, [LU] = 1, [QR] = 1.3, [GEMM] = 1};
+
+struct threaded_run {
+    struct lapack_run call;
     int threads;
-};
-
-/* These return the seconds of the call alone, without those for its workspace. */
-
-static double time_dpotrf(const struct lapack_run *run, int n, int *info)
-{
-    const double start = now();
-    dpotrf_(part_name(run->part), &n, run->job->arrays[RESULT], &n, info, 1);
-    return now() - start;
-}
-
-static double time_dgetrf(const struct lapack_run *run, int n, int *info)
-{
-    int *pivots = allocate(n, sizeof *pivots);
-    const double start = now();
-    dgetrf_(&n, &n, run->job->arrays[RESULT], &n, pivots, info);
-    const double seconds = now() - start;
-    for (int i = 0; i < n; i++)
-        run->job->pivots[i] = pivots[i];
-    free(pivots);
-    return seconds;
-}
-
-static double time_dgeqrf(const struct lapack_run *run, int n, int *info)
-{
-    double *A = run->job->arrays[RESULT], *tau = array_create(n), best_size = 0;
-    dgeqrf_(&n, &n, A, &n, tau, &best_size, &(int){-1}, info);
-    const int size = (int)best_size;
-    double *work = array_create(size);
-    const double start = now();
-    dgeqrf_(&n, &n, A, &n, tau, work, &size, info);
-    const double seconds = now() - start;
-    free(work);
-    free(tau);
-    return seconds;
-}
-
-static double time_dgemm(const struct lapack_run *run, int n, int *info)
-{
-    double *const *arrays = run->job->arrays;
-    const double one = 1, start = now();
-    dgemm_("N", "N", &n, &n, &n, &one, arrays[LEFT], &n, arrays[RIGHT], &n, &one, arrays[RESULT],
-           &n, 1, 1);
-    *info = 0;
-    return now() - start;
-}
-
-static const struct {
-    const char *name;
-    double (*time)(const struct lapack_run *run, int n, int *info);
-    double target;
-} calls[] = {
-    [CHOLESKY] = {"dpotrf", time_dpotrf, 1},
-    [LU] = {"dgetrf", time_dgetrf, 1},
-    [QR] = {"dgeqrf", time_dgeqrf, 1.3},
-    [GEMM] = {"dgemm", time_dgemm, 1},
 };
 
 static double run_lapack(const void *context)
 {
-    const struct lapack_run *run = context;
-    const struct job *job = run->job;
+    const struct threaded_run *run = context;
     if (!openblas_use_threads(run->threads))
         die("OpenBLAS no longer takes %d threads", run->threads);
-    job_fill_arrays(job, run->part);
-
-    int info = 0;
-    const double seconds = calls[job->routine].time(run, (int)job->problem.n, &info);
-    if (info)
-        die("%s returned info %d", calls[job->routine].name, info);
-    job_check(job, run->part, calls[job->routine].name);
-    return routine_rate(job->routine, job->problem.n, seconds);
+    return lapack_rate(&run->call);
 }
 
 /* `rehearsal` may be NULL. */
@@ -92,16 +28,16 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
                     const struct options *options)
 {
     const int threads = sluice_flow_threads(flow);
-    struct lapack_run runs[MAX_PARTS][2];
+    struct threaded_run runs[MAX_PARTS][2];
     struct side peers[MAX_PARTS];
     sluice_part parts[MAX_PARTS];
     const int count = job_parts(job, parts);
     for (int i = 0; i < count; i++) {
-        runs[i][0] = (struct lapack_run){job, parts[i], threads};
-        runs[i][1] = (struct lapack_run){rehearsal, parts[i], threads};
+        runs[i][0] = (struct threaded_run){{job, parts[i], NULL}, threads};
+        runs[i][1] = (struct threaded_run){{rehearsal, parts[i], NULL}, threads};
         peers[i] = (struct side){
             .run = run_lapack, .context = &runs[i][0], .rehearsal = rehearsal ? &runs[i][1] : NULL};
-        snprintf(peers[i].name, sizeof peers[i].name, "OpenBLAS %s%s", calls[job->routine].name,
+        snprintf(peers[i].name, sizeof peers[i].name, "OpenBLAS %s%s", lapack_name(job->routine),
                  part_suffix(parts[i]));
     }
     struct side *peer = best_side(peers, count, HIGHER, options->peer);
@@ -116,7 +52,7 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
     measure((struct side *[]){&tiles, peer, &in_place}, 3, options->pairs);
 
     const char *name = routines[job->routine].name;
-    const struct goal goal = {"GFlop/s", HIGHER, calls[job->routine].target, options->judged};
+    const struct goal goal = {"GFlop/s", HIGHER, targets[job->routine], options->judged};
     table_row(goal, &tiles, peer, "%s n=%" PRId64 ", own tiles", name, options->size);
     table_row(goal, &in_place, peer, "%s n=%" PRId64 ", in place", name, options->size);
     table_note("%s: %d pairs; %d threads; tile %" PRId64 ", in place %" PRId64 "; %s", BENCH_NAME,

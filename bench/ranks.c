@@ -43,7 +43,7 @@ static int list_peers(const struct job *job, const struct job *rehearsal, int ra
     for (int rows = 1; rows <= ranks; rows++) {
         for (int k = 0; ranks % rows == 0 && k < part_count * COUNT_OF(blocks); k++, count++) {
             const struct scalapack_run run = {job, blocks[k / part_count], rows, ranks / rows,
-                                              parts[k % part_count]};
+                                              .part = parts[k % part_count]};
             struct candidate *candidate = &candidates[count];
             *candidate = (struct candidate){run, run};
             candidate->rehearsal.job = rehearsal;

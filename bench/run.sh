@@ -4,6 +4,7 @@ set -uo pipefail
 
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
+    shim_lapack shim_large shim_scalapack
     sweep sweep_ranks sweep_spill sweep_coupling
     paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep
     gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack
@@ -25,6 +26,12 @@ run_benchmark() {
     [[ $name != *_mpich ]] || two_ranks+=_mpich
     case $name in
     pack_*) needs="that MPI" ;;
+    shim_lapack) launcher=("$programs/sluice" run --gpus 0 --) needs="SLUICE_BENCH=ON" ;;
+    shim_large) launcher=("$programs/sluice" run --gpus 0 --min-size 0 --) needs="SLUICE_BENCH=ON" ;;
+    shim_scalapack)
+        launcher=("$two_ranks" "$programs/sluice" run --gpus 0 --)
+        needs="Open MPI and its ScaLAPACK"
+        ;;
     shim_*)
         launcher=("$programs/sluice" run --)
         [[ $name != shim_halo_* ]] || launcher=("$two_ranks" "${launcher[@]}")
@@ -58,7 +65,7 @@ with_flavours() {
     local name
     for name; do
         case $name in
-        pack | shim_* | gpu_halo) printf '%s\n' "${name}_openmpi" "${name}_mpich" ;;
+        pack | shim_halo | shim_overhead | gpu_halo) printf '%s\n' "${name}_openmpi" "${name}_mpich" ;;
         *) echo "$name" ;;
         esac
     done

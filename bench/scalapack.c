@@ -89,27 +89,31 @@ static void gather_pivots(const struct shares *shares, const int own[], int64_t 
     MPI_Allreduce(MPI_IN_PLACE, all, shares->n, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
 }
 
-static double start_together(void)
+static double start_together(const struct scalapack_run *run)
 {
     MPI_Barrier(MPI_COMM_WORLD);
-    return now();
+    return timer_start(run->meter);
 }
+
+#define ROUTINE(run, linked) ((run)->routine ? (__typeof__(linked) *)(run)->routine : (linked))
 
 /* These return the seconds of the call alone, without those for its workspace. */
 
 static double time_pdpotrf(const struct scalapack_run *run, const struct shares *s, int *info)
 {
-    const double start = start_together();
-    pdpotrf_(part_name(run->part), &s->n, s->arrays[RESULT], &one, &one, s->descriptor, info, 1);
-    return now() - start;
+    const double start = start_together(run);
+    ROUTINE(run, pdpotrf_)
+    (part_name(run->part), &s->n, s->arrays[RESULT], &one, &one, s->descriptor, info, 1);
+    return timer_stop(run->meter, start);
 }
 
 static double time_pdgetrf(const struct scalapack_run *run, const struct shares *s, int *info)
 {
     int *pivots = allocate(s->rows.count + run->block, sizeof *pivots);
-    const double start = start_together();
-    pdgetrf_(&s->n, &s->n, s->arrays[RESULT], &one, &one, s->descriptor, pivots, info);
-    const double seconds = now() - start;
+    const double start = start_together(run);
+    ROUTINE(run, pdgetrf_)
+    (&s->n, &s->n, s->arrays[RESULT], &one, &one, s->descriptor, pivots, info);
+    const double seconds = timer_stop(run->meter, start);
     gather_pivots(s, pivots, run->job->pivots);
     free(pivots);
     return seconds;
@@ -117,14 +121,14 @@ static double time_pdgetrf(const struct scalapack_run *run, const struct shares 
 
 static double time_pdgeqrf(const struct scalapack_run *run, const struct shares *s, int *info)
 {
-    (void)run;
     double *A = s->arrays[RESULT], *tau = array_create(s->n), best_size = 0;
-    pdgeqrf_(&s->n, &s->n, A, &one, &one, s->descriptor, tau, &best_size, &(int){-1}, info);
+    ROUTINE(run, pdgeqrf_)
+    (&s->n, &s->n, A, &one, &one, s->descriptor, tau, &best_size, &(int){-1}, info);
     const int size = (int)best_size;
     double *work = array_create(size);
-    const double start = start_together();
-    pdgeqrf_(&s->n, &s->n, A, &one, &one, s->descriptor, tau, work, &size, info);
-    const double seconds = now() - start;
+    const double start = start_together(run);
+    ROUTINE(run, pdgeqrf_)(&s->n, &s->n, A, &one, &one, s->descriptor, tau, work, &size, info);
+    const double seconds = timer_stop(run->meter, start);
     free(work);
     free(tau);
     return seconds;
@@ -132,13 +136,13 @@ static double time_pdgeqrf(const struct scalapack_run *run, const struct shares 
 
 static double time_pdgemm(const struct scalapack_run *run, const struct shares *s, int *info)
 {
-    (void)run;
-    const double unit = 1, start = start_together();
-    pdgemm_("N", "N", &s->n, &s->n, &s->n, &unit, s->arrays[LEFT], &one, &one, s->descriptor,
-            s->arrays[RIGHT], &one, &one, s->descriptor, &unit, s->arrays[RESULT], &one, &one,
-            s->descriptor);
+    const double unit = 1, start = start_together(run);
+    ROUTINE(run, pdgemm_)
+    ("N", "N", &s->n, &s->n, &s->n, &unit, s->arrays[LEFT], &one, &one, s->descriptor,
+     s->arrays[RIGHT], &one, &one, s->descriptor, &unit, s->arrays[RESULT], &one, &one,
+     s->descriptor);
     *info = 0;
-    return now() - start;
+    return timer_stop(run->meter, start);
 }
 
 static const struct {
@@ -156,6 +160,20 @@ const char *scalapack_name(enum routine_id routine)
     return calls[routine].name;
 }
 
+static double time_checked_call(const struct scalapack_run *run, const struct shares *shares)
+{
+    const struct job *job = run->job;
+    for (int operand = 0; operand < routines[job->routine].operands; operand++)
+        fill_share(job, shares, operand);
+    int info = 0;
+    const double seconds = calls[job->routine].time(run, shares, &info);
+    if (info)
+        die("%s returned info %d", calls[job->routine].name, info);
+    gather_result(shares, job->arrays[RESULT]);
+    job_check(job, run->part, calls[job->routine].name);
+    return seconds;
+}
+
 double scalapack_rate(const struct scalapack_run *run)
 {
     const struct job *job = run->job;
@@ -171,17 +189,12 @@ double scalapack_rate(const struct scalapack_run *run)
     const int ld = rows.count ? rows.count : 1;
     const int descriptor[] = {1, grid, n, n, run->block, run->block, 0, 0, ld};
     struct shares shares = {n, ld, rows, cols, descriptor, {NULL}};
-    for (int operand = 0; operand < routines[job->routine].operands; operand++) {
+    for (int operand = 0; operand < routines[job->routine].operands; operand++)
         shares.arrays[operand] = array_create((int64_t)ld * cols.count);
-        fill_share(job, &shares, operand);
-    }
 
-    int info = 0;
-    const double seconds = calls[job->routine].time(run, &shares, &info);
-    if (info)
-        die("%s returned info %d", calls[job->routine].name, info);
-    gather_result(&shares, job->arrays[RESULT]);
-    job_check(job, run->part, calls[job->routine].name);
+    double seconds = 0;
+    for (int call = 0; call <= run->repeats; call++)
+        seconds += time_checked_call(run, &shares) / (1 + run->repeats);
 
     for (int operand = 0; operand < MAX_OPERANDS; operand++)
         free(shares.arrays[operand]);

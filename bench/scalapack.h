@@ -3,16 +3,20 @@
 #define BENCH_SCALAPACK_H
 
 #include "support/job.h"
+#include "support/meter.h"
 
 struct scalapack_run {
     const struct job *job;
     int block, grid_rows, grid_cols;
     sluice_part part;
+    void *routine;              /* NULL for the one that the program links */
+    int repeats;                /* calls after the first, on the same grid */
+    struct memory_meter *meter; /* may be NULL */
 };
 
 const char *scalapack_name(enum routine_id routine);
 
-/* Run once, check the result, and return this rank's rate in GFlop/s. */
+/* Run, check each result, and return this rank's rate in GFlop/s. */
 double scalapack_rate(const struct scalapack_run *run);
 
 #endif

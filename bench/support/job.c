@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const struct routine routines[] = {
     [CHOLESKY] = {"cholesky", 1, 1.0 / 3, false},
@@ -18,6 +19,18 @@ struct options job_options(enum routine_id routine, int argc, char **argv)
     const struct defaults defaults = {"the order of the matrix", 8000, 600,
                                       routines[routine].is_long ? 5 : 9};
     return options_parse(argc, argv, &defaults);
+}
+
+int choose_routines(const char *text, const char *(*call_name)(enum routine_id),
+                    enum routine_id chosen[GEMM + 1])
+{
+    int count = 0;
+    for (enum routine_id routine = CHOLESKY; routine <= GEMM; routine++)
+        if (strstr(routines[routine].name, text) || strstr(call_name(routine), text))
+            chosen[count++] = routine;
+    if (!count)
+        die("--only must name cholesky, lu, qr or gemm, not '%s'", text);
+    return count;
 }
 
 struct job job_create(enum routine_id routine, int64_t n, int arrays)

@@ -32,6 +32,10 @@ struct job {
 /* The options of a benchmark that times this routine at n = 8000. */
 struct options job_options(enum routine_id routine, int argc, char **argv);
 
+/* List the routines that have `text` in their name, or in that of their call. Returns how many. */
+int choose_routines(const char *text, const char *(*call_name)(enum routine_id),
+                    enum routine_id chosen[GEMM + 1]);
+
 /* Only the first `arrays` operands get an array. */
 struct job job_create(enum routine_id routine, int64_t n, int arrays);
 void job_destroy(struct job *job);

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 static struct shim_tally *_Atomic used;
-static _Atomic int64_t first_call;
+static _Atomic int64_t first_call, calls_taken;
 
 static int64_t nanoseconds_on(clockid_t clock)
 {
@@ -51,8 +51,14 @@ static void list(struct shim_tally *tally, int64_t began)
     }
 }
 
+int64_t sluice_shim_calls_taken(void)
+{
+    return calls_taken;
+}
+
 void sluice_shim_count_taken(struct shim_tally *tally, int64_t began, double flops)
 {
+    calls_taken++;
     if (!process_reports())
         return;
     list(tally, began);

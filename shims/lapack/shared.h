@@ -59,4 +59,7 @@ SLUICE_API int64_t sluice_shim_now(void);
 SLUICE_API void sluice_shim_count_taken(struct shim_tally *tally, int64_t began, double flops);
 SLUICE_API void sluice_shim_count_forwarded(struct shim_tally *tally);
 
+/** The calls that the shims have taken, even without a report. The benchmarks ask for it. */
+SLUICE_API int64_t sluice_shim_calls_taken(void);
+
 #endif
