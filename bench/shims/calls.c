@@ -42,6 +42,12 @@ static void potrf_or_potri(void *routine, struct operands *o)
     call("L", N, A, N, &o->info, 1);
 }
 
+static void upper_potrf(void *routine, struct operands *o)
+{
+    void (*call)(in, in, out, in, out, size_t) = routine;
+    call("U", N, A, N, &o->info, 1);
+}
+
 static void potrs_or_posv(void *routine, struct operands *o)
 {
     void (*call)(in, in, in, out, in, out, in, out, size_t) = routine;
@@ -104,26 +110,29 @@ static void sgesv(void *routine, struct operands *o)
     }
 
 const struct lapack_call lapack_calls[] = {
-    {"dgemm", GEMM, gemm, check_gemm, 2, DOUBLES(NO_WORK, RANDOM, RANDOM, RANDOM)},
-    {"dsyrk", SYRK, syrk, check_syrk, 1, DOUBLES(NO_WORK, RANDOM, RANDOM)},
-    {"dtrsm", TRSM, trsm, check_trsm, 1, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
-    {"dpotrf", POTRF, potrf_or_potri, check_potrf, 1.0 / 3, DOUBLES(NO_WORK, DOMINANT)},
-    {"spotrf", POTRF, potrf_or_potri, check_potrf, 1.0 / 3, {{DOMINANT}, SLUICE_F32, NO_WORK}},
-    {"zpotrf", POTRF, potrf_or_potri, check_potrf, 4.0 / 3, {{DOMINANT}, SLUICE_C128, NO_WORK}},
-    {"dpotrs", POTRS, potrs_or_posv, check_potrs, 2, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
-    {"dpotrs", POTRS, potrs_or_posv, check_potrs, 0, DOUBLES(NO_WORK, DOMINANT, COLUMN)},
-    {"dpotri", POTRI, potrf_or_potri, check_potri, 2.0 / 3, DOUBLES(NO_WORK, DOMINANT)},
-    {"dposv", POSV, potrs_or_posv, check_solution, 1.0 / 3, DOUBLES(NO_WORK, DOMINANT, COLUMN)},
-    {"dgetrf", GETRF, getrf, check_getrf, 2.0 / 3, DOUBLES(NO_WORK, RANDOM)},
-    {"dgetrs", GETRS, getrs, check_getrs, 2, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
-    {"dgetrs", GETRS, getrs, check_getrs, 0, DOUBLES(NO_WORK, DOMINANT, COLUMN)},
-    {"dgetri", GETRI, getri, check_getri, 4.0 / 3, DOUBLES(QUERIED_WORK, DOMINANT)},
-    {"dgesv", GESV, gesv, check_solution, 2.0 / 3, DOUBLES(NO_WORK, RANDOM, COLUMN)},
-    {"dgeqrf", GEQRF, geqrf, check_geqrf, 4.0 / 3, DOUBLES(QUERIED_WORK, RANDOM)},
-    {"dgels", GELS, gels, check_solution, 4.0 / 3, DOUBLES(QUERIED_WORK, RANDOM, COLUMN)},
-    {"dsposv", MIXED_POSV, sposv, check_solution, 1.0 / 3,
+    {"dgemm", "", GEMM, gemm, check_gemm, 2, DOUBLES(NO_WORK, RANDOM, RANDOM, RANDOM)},
+    {"dsyrk", "", SYRK, syrk, check_syrk, 1, DOUBLES(NO_WORK, RANDOM, RANDOM)},
+    {"dtrsm", "", TRSM, trsm, check_trsm, 1, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
+    {"dpotrf", "", POTRF, potrf_or_potri, check_potrf, 1.0 / 3, DOUBLES(NO_WORK, DOMINANT)},
+    {"dpotrf", " (upper)", POTRF, upper_potrf, check_upper_potrf, 1.0 / 3,
+     DOUBLES(NO_WORK, DOMINANT)},
+    {"spotrf", "", POTRF, potrf_or_potri, check_potrf, 1.0 / 3, {{DOMINANT}, SLUICE_F32, NO_WORK}},
+    {"zpotrf", "", POTRF, potrf_or_potri, check_potrf, 4.0 / 3, {{DOMINANT}, SLUICE_C128, NO_WORK}},
+    {"dpotrs", "", POTRS, potrs_or_posv, check_potrs, 2, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
+    {"dpotrs", " (1 column)", POTRS, potrs_or_posv, check_potrs, 0,
+     DOUBLES(NO_WORK, DOMINANT, COLUMN)},
+    {"dpotri", "", POTRI, potrf_or_potri, check_potri, 2.0 / 3, DOUBLES(NO_WORK, DOMINANT)},
+    {"dposv", "", POSV, potrs_or_posv, check_solution, 1.0 / 3, DOUBLES(NO_WORK, DOMINANT, COLUMN)},
+    {"dgetrf", "", GETRF, getrf, check_getrf, 2.0 / 3, DOUBLES(NO_WORK, RANDOM)},
+    {"dgetrs", "", GETRS, getrs, check_getrs, 2, DOUBLES(NO_WORK, DOMINANT, RANDOM)},
+    {"dgetrs", " (1 column)", GETRS, getrs, check_getrs, 0, DOUBLES(NO_WORK, DOMINANT, COLUMN)},
+    {"dgetri", "", GETRI, getri, check_getri, 4.0 / 3, DOUBLES(QUERIED_WORK, DOMINANT)},
+    {"dgesv", "", GESV, gesv, check_solution, 2.0 / 3, DOUBLES(NO_WORK, RANDOM, COLUMN)},
+    {"dgeqrf", "", GEQRF, geqrf, check_geqrf, 4.0 / 3, DOUBLES(QUERIED_WORK, RANDOM)},
+    {"dgels", "", GELS, gels, check_solution, 4.0 / 3, DOUBLES(QUERIED_WORK, RANDOM, COLUMN)},
+    {"dsposv", "", MIXED_POSV, sposv, check_solution, 1.0 / 3,
      DOUBLES(MIXED_WORK, DOMINANT, COLUMN, COLUMN)},
-    {"dsgesv", MIXED_GESV, sgesv, check_solution, 2.0 / 3,
+    {"dsgesv", "", MIXED_GESV, sgesv, check_solution, 2.0 / 3,
      DOUBLES(MIXED_WORK, RANDOM, COLUMN, COLUMN)},
 };
 const int lapack_call_count = COUNT_OF(lapack_calls);

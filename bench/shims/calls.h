@@ -6,7 +6,8 @@
 #include "shims/operands.h"
 
 struct lapack_call {
-    const char *name; /* such as "dgemm" */
+    const char *name;    /* such as "dgemm" */
+    const char *variant; /* follows the name in the table */
     enum family family;
     /* `routine` is the shim's or the library's. */
     void (*call)(void *routine, struct operands *operands);

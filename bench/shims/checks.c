@@ -92,6 +92,13 @@ void check_potrf(const struct operands *o, const char *who)
     compare(o, times_cholesky(o, AFTER, random_vector(o)), image(o, BEFORE, ARRAY_A, FULL), 0, who);
 }
 
+void check_upper_potrf(const struct operands *o, const char *who)
+{
+    double *found = image(o, AFTER, ARRAY_A, UPPER_PART);
+    operands_multiply(o, AFTER, ARRAY_A, UPPER_TRANSPOSED, found);
+    compare(o, found, image(o, BEFORE, ARRAY_A, FULL), 0, who);
+}
+
 void check_potrs(const struct operands *o, const char *who)
 {
     compare(o, times_cholesky(o, BEFORE, image(o, AFTER, ARRAY_B, FULL)),

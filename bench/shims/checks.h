@@ -9,8 +9,8 @@
 
 typedef void check_function(const struct operands *o, const char *who);
 
-check_function check_gemm, check_syrk, check_trsm, check_potrf, check_potrs, check_potri,
-    check_getrf, check_getrs, check_getri, check_geqrf;
+check_function check_gemm, check_syrk, check_trsm, check_potrf, check_upper_potrf, check_potrs,
+    check_potri, check_getrf, check_getrs, check_getri, check_geqrf;
 
 /* A X = B, with X in place of B, or in C if there is one. */
 check_function check_solution;

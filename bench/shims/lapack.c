@@ -7,6 +7,7 @@
 #include "shims/forecast.h"
 #include "shims/rung.h"
 #include "support/openblas.h"
+#include "support/random.h"
 #include "support/table.h"
 
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #include <string.h>
 
 enum { LARGEST_FORWARDED = 1000, MOST_CALLS_TO_START = 1000 };
+enum { STACK_SPREAD = 4096, STACK_SEED = 11 };
 enum { BATCH_ELEMENTS = 16384, ELEMENTS_OF_OVERHEAD = 32 }; /* so a batch stays in cache */
 
 /* Calls on separate copies of the input, so that nothing else runs between them. */
@@ -45,6 +47,25 @@ struct run {
     bool is_real;
 };
 
+/*
+ * OpenBLAS's threads share data on the caller's stack, whose place in a cache line moves the time
+ * of a small call by 15%. The sides have different depths, so each run draws its own.
+ */
+static double time_batch(const struct run *run)
+{
+    static int64_t runs;
+    const int depth = (int)(STACK_SPREAD * (random_element(STACK_SEED, runs++, 0) + 0.5));
+    volatile char padding[1 + depth];
+    padding[0] = 0;
+    (void)padding;
+
+    const struct batch *batch = run->batch;
+    const double start = now();
+    for (int i = 0; i < batch->count; i++)
+        batch->call->call(run->routine, &batch->copies[i]);
+    return now() - start;
+}
+
 static double seconds_a_call(const void *context)
 {
     const struct run *run = context;
@@ -53,12 +74,7 @@ static double seconds_a_call(const void *context)
         begin_real_calls();
     for (int i = 0; i < batch->count; i++)
         operands_fill(&batch->copies[i]);
-
-    const double start = now();
-    for (int i = 0; i < batch->count; i++)
-        batch->call->call(run->routine, &batch->copies[i]);
-    const double seconds = now() - start;
-
+    const double seconds = time_batch(run);
     if (run->is_real)
         end_real_calls();
     char who[64];
@@ -77,11 +93,6 @@ static void call_until_taken(const struct run *run)
         seconds_a_call(run);
 }
 
-static const char *variant_of(const struct lapack_call *call)
-{
-    return call->flops > 0 ? "" : " (1 column)";
-}
-
 static void measure_size(const struct lapack_call *call, int n, int threshold, int pairs,
                          struct rung *rung)
 {
@@ -98,7 +109,7 @@ static void measure_size(const struct lapack_call *call, int n, int threshold, i
                  .has_no_threads = !is_taken},
         .peer = {"the library", seconds_a_call, &peer[0], .rehearsal = rehearses ? &peer[1] : NULL,
                  .has_no_threads = !is_taken}};
-    snprintf(rung->work, sizeof rung->work, "shim %s%s n=%d", call->name, variant_of(call), n);
+    snprintf(rung->work, sizeof rung->work, "shim %s%s n=%d", call->name, call->variant, n);
     if (is_taken)
         call_until_taken(&ours[0]);
     rung_measure(rung, pairs);
@@ -139,8 +150,7 @@ static void climb(const struct lapack_call *call, const struct options *options)
     if (!prints_all && rung.is_taken && rung.flops > worst.flops)
         rung_print(&rung, options->judged);
     if (threshold <= top)
-        table_note("shim_lapack: %s%s is taken from n = %d", call->name, variant_of(call),
-                   threshold);
+        table_note("shim_lapack: %s%s is taken from n = %d", call->name, call->variant, threshold);
 }
 
 int main(int argc, char **argv)

@@ -111,14 +111,17 @@ void operands_fill(struct operands *operands)
 /* y += what column j of a matrix of this view adds to M x. */
 static void add_column(enum view view, int n, int j, double column[], const double x[], double y[])
 {
-    const bool is_lower = view != FULL && view != TRANSPOSED && view != UPPER_PART;
-    const int first = is_lower ? j : 0, end = view == UPPER_PART ? j + 1 : n;
+    const bool is_upper = view == UPPER_PART || view == UPPER_TRANSPOSED;
+    const bool is_lower = view != FULL && view != TRANSPOSED && !is_upper;
+    const bool is_transposed =
+        view == TRANSPOSED || view == LOWER_TRANSPOSED || view == UPPER_TRANSPOSED;
+    const int first = is_lower ? j : 0, end = is_upper ? j + 1 : n;
     if (view == UNIT_LOWER)
         column[j] = 1;
-    if (view != TRANSPOSED && view != LOWER_TRANSPOSED)
+    if (!is_transposed)
         for (int i = first; i < end; i++)
             y[i] += column[i] * x[j];
-    if (view == TRANSPOSED || view == LOWER_TRANSPOSED || view == SYMMETRIC) {
+    if (is_transposed || view == SYMMETRIC) {
         double sum = 0;
         for (int i = first + (view == SYMMETRIC); i < end; i++)
             sum += column[i] * x[i];

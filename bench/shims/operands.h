@@ -44,7 +44,16 @@ void operands_fill(struct operands *operands);
 int input_pivot(const struct operands *operands, int row);
 
 enum when { BEFORE, AFTER };
-enum view { FULL, TRANSPOSED, LOWER_PART, LOWER_TRANSPOSED, UNIT_LOWER, UPPER_PART, SYMMETRIC };
+enum view {
+    FULL,
+    TRANSPOSED,
+    LOWER_PART,
+    LOWER_TRANSPOSED,
+    UNIT_LOWER,
+    UPPER_PART,
+    UPPER_TRANSPOSED,
+    SYMMETRIC
+};
 
 /* v = M v, where M is that view of an array as it was before the call, or is after it. */
 void operands_multiply(const struct operands *operands, enum when when, int array, enum view view,
