@@ -71,6 +71,10 @@ deb: all ## pack the libraries, the headers and the command as build/dist/sluice
 	@$(provide) deb
 	@$(run) cd $(BUILD) && cpack
 
+wheel: all ## pack them, the Python package and a BLAS as build/dist/sluice-*.whl
+	@$(provide) wheel
+	@$(run) scripts/wheel.sh $(BUILD) $(BUILD)/dist
+
 install: all ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
 	@rm -f $(BUILD)/install_manifest.txt # an earlier `sudo make install` may own it
 	@$(run) DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'

@@ -25,3 +25,6 @@ install(FILES apps/cli/completion/sluice.bash RENAME sluice
 install(FILES apps/cli/completion/_sluice DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES apps/cli/completion/sluice.fish
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+if(SKBUILD)
+  include(cmake/wheel/data.cmake)
+endif()

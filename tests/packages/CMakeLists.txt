@@ -25,3 +25,15 @@ if(CPACK_GENERATOR AND NOT package_rpath)
                                       ${CMAKE_C_COMPILER} ${SLUICE_MPIRUN_${default_mpi}}
                   ENVIRONMENT SLUICE_GPUS=0)
 endif()
+
+add_executable(lapack_user lapack_user.c)
+target_link_libraries(lapack_user PRIVATE LAPACK::LAPACK m)
+set_target_properties(lapack_user PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(environment BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER} DOUBLE=${SLUICE_DOUBLE_DIR}
+                LAPACK_USER=$<TARGET_FILE:lapack_user> SLUICE_GPUS=0)
+if(CMAKE_INSTALL_LIBDIR STREQUAL lib)
+  sluice_add_test(package_wheel COMMAND ${here}/pip.sh wheel ${SLUICE_MPIRUN_${default_mpi}}
+                  TIMEOUT 300 ENVIRONMENT ${environment})
+endif()
+sluice_add_test(package_git COMMAND ${here}/pip.sh git TIMEOUT 1200 LABELS thorough
+                ENVIRONMENT ${environment})
