@@ -14,6 +14,9 @@ typedef sluice_status sluice_fill(void *context, const sluice_tile *tile);
 /** Name the rank that owns tile (i, j). It must give the same answer always and on every rank. */
 typedef int sluice_distribution(void *context, int64_t i, int64_t j);
 
+/** Set `data` and `ld` of one of this rank's tiles, always to the same. Any thread may call it. */
+typedef void sluice_locator(void *context, sluice_tile *tile);
+
 /** Only `type`, `rows` and `cols` are needed; leave the rest zero for the defaults. */
 typedef struct sluice_matrix_spec {
     sluice_type type;
@@ -61,7 +64,13 @@ typedef struct sluice_matrix_spec {
      * the budgets and go back by the next wait. The layout may be destroyed after the creation.
      */
     const sluice_layout *layout;
-    void *reserved[6];
+    /**
+     * In place of `array`, for tiles that lie anywhere in the caller's host memory. They are used
+     * as an array's are, with an `ld` below 2^31.
+     */
+    sluice_locator *locate;
+    void *locate_context;
+    void *reserved[4];
 } sluice_matrix_spec;
 
 /**

@@ -41,6 +41,7 @@ static sluice_status create_copy(const sluice_factors *factors, bool in_single, 
     spec.part = factors->method == SLUICE_CHOLESKY ? cholesky_part(factors->A) : SLUICE_FULL;
     spec.array = spec.stream = spec.fill_context = NULL;
     spec.fill = NULL;
+    spec.locate = NULL;
     spec.layout = NULL;
     spec.ld = 0;
     spec.array_is_local = false;

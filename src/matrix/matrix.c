@@ -44,7 +44,10 @@ static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
                         .first_col = tiling_cut(matrix->cols, j),
                         .type = spec->type,
                         .part = i == j ? spec->part : SLUICE_FULL};
-    if (data->backing.is_array) {
+    if (spec->locate) {
+        if (owner(data, i, j) == sluice_flow_rank(data->flow))
+            spec->locate(spec->locate_context, &tile);
+    } else if (data->backing.is_array) {
         const bool is_local = spec->array_is_local;
         const int64_t row = tiling_cut(matrix->rows, is_local ? i / spec->grid_rows : i);
         const int64_t col = tiling_cut(matrix->cols, is_local ? j / spec->grid_cols : j);
@@ -163,6 +166,8 @@ static sluice_status check_spec(const sluice_matrix_spec *spec, int ranks)
                            spec->symmetric_ranks, ranks);
     if (spec->owner && spec->array_is_local)
         return sluice_fail(SLUICE_EINVAL, "a local array needs a grid, not an owner function");
+    if (spec->locate && (spec->array || spec->fill || spec->layout))
+        return sluice_fail(SLUICE_EINVAL, "with a locator it has no array, fill or layout");
     return check_reserved(spec->reserved, COUNT_OF(spec->reserved));
 }
 
@@ -234,6 +239,10 @@ static sluice_status attach_backing(sluice_flow *flow, struct matrix *matrix)
     const int64_t cols = array_extent(matrix, COLS);
     if (!rows || !cols)
         return SLUICE_OK;
+    if (spec->locate) {
+        matrix->data.backing = (struct backing){.is_array = true, .array_place = HOST};
+        return SLUICE_OK;
+    }
     if (!spec->array && spec->layout && footprint(&matrix->data).tiles)
         return sluice_fail(SLUICE_EINVAL, "it has a layout, but no array");
     if (!spec->array) {
