@@ -31,6 +31,7 @@ endif()
 
 add_subdirectory(shims/lapack)
 add_subdirectory(shims/mpi)
+add_subdirectory(shims/scalapack)
 add_subdirectory(apps/workloads)
 add_subdirectory(apps/transport)
 add_subdirectory(apps/cli)

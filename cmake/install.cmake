@@ -15,6 +15,9 @@ install(TARGETS sluice_cli ${halo_programs})
 
 foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   install(TARGETS sluice_shim_mpi_${flavour}) # `sluice run` looks beside libsluice
+  set(parts sluice_shim_scalapack_${flavour} sluice_shim_scalapack_engine_${flavour})
+  set_target_properties(${parts} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${parts} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endforeach()
 
 install(DIRECTORY examples/transport DESTINATION ${CMAKE_INSTALL_DATADIR}/sluice/examples)

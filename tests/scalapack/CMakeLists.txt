@@ -1,0 +1,140 @@
+# The ScaLAPACK shim under Debian's testers and under our own driver.
+if(SLUICE_SANITIZE) # a sanitized shim fits no ordinary program
+  return()
+endif()
+
+find_path(SLUICE_SCALAPACK_TESTERS openmpi-tests PATHS ENV CMAKE_PREFIX_PATH /usr
+          PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack NO_DEFAULT_PATH)
+set(SLUICE_MKL "" CACHE PATH "A folder with MKL's libraries, for a thorough test of the ScaLAPACK shim")
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(driver_sources matrices products factorizations refusals main)
+list(TRANSFORM driver_sources REPLACE ".+" "${here}/driver/\\0.F90")
+set(on_cores SLUICE_GPUS=0)
+set(on_double ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=1)
+set(places cores)
+if(SLUICE_HAVE_CUDA)
+  list(APPEND places double)
+endif()
+
+# shim_test(NAME RANKS PLACE COMMAND ... ROUTINES ... [ENVIRONMENT ...] [LABELS ...]), for `flavour`.
+# A "?" in a routine stands for `letter`, the precision.
+function(shim_test name ranks place)
+  cmake_parse_arguments(SHIM "" "" "COMMAND;ROUTINES;ENVIRONMENT;LABELS" ${ARGN})
+  list(TRANSFORM SHIM_ROUTINES REPLACE "\\?" ${letter})
+  list(JOIN SHIM_ROUTINES " " routines)
+  sluice_add_test(scalapack_${name}_${ranks}_${place}_${flavour} LABELS ${SHIM_LABELS}
+                  ENVIRONMENT OPENBLAS_NUM_THREADS=1 ${on_${place}} ${SHIM_ENVIRONMENT}
+                  COMMAND ${here}/shimmed.sh $<TARGET_FILE:sluice_shim_scalapack_${flavour}>
+                          ${here}/inputs/${ranks}_ranks ${routines}
+                          ${SLUICE_MPIRUN_${flavour}} ${ranks} -- ${SHIM_COMMAND})
+endfunction()
+
+# Sets `driver` to the program in the precision `letter`, linked with ARGN; to a missing file if it
+# cannot be built.
+function(add_driver name)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_${letter})
+  set(driver ${folder}/driver PARENT_SCOPE)
+  get_filename_component(bin ${SLUICE_LAUNCHER_${flavour}} DIRECTORY)
+  find_program(SLUICE_MPIFORT_${flavour} NAMES mpifort.${flavour} mpifort PATHS ${bin}
+               NO_DEFAULT_PATH)
+  file(WRITE ${folder}/trial.f90 "use mpi\ncall blacs_exit(0)\nend\n")
+  execute_process(COMMAND ${SLUICE_MPIFORT_${flavour}} trial.f90 ${ARGN} -o trial
+                  WORKING_DIRECTORY ${folder} RESULT_VARIABLE result OUTPUT_QUIET ERROR_QUIET)
+  if(result STREQUAL 0)
+    add_custom_command(OUTPUT ${folder}/driver DEPENDS ${driver_sources} ${here}/driver/precision.h
+                       COMMAND ${SLUICE_MPIFORT_${flavour}} -DIN_${letter} -ffree-line-length-none
+                               ${driver_sources} ${ARGN} -o driver
+                       WORKING_DIRECTORY ${folder} VERBATIM)
+    add_custom_target(scalapack_driver_${name}_${letter} ALL DEPENDS ${folder}/driver)
+  endif()
+endfunction()
+
+# Sets `label`: `make test` runs only what ARGN lists.
+function(quick_if key)
+  set(label thorough PARENT_SCOPE)
+  if(key IN_LIST ARGN)
+    set(label "" PARENT_SCOPE)
+  endif()
+endfunction()
+
+set(all_routines p?gemm p?syrk p?trsm p?potrf p?potrs p?posv p?getrf p?getrs p?gesv p?geqrf)
+
+function(add_driver_tests name)
+  set(routines ${all_routines})
+  if(letter MATCHES "[cz]")
+    list(APPEND routines p?herk)
+  endif()
+  foreach(place IN LISTS places)
+    quick_if(${name}_${letter}_${place} openmpi_s_cores openmpi_d_cores openmpi_c_cores
+             openmpi_z_double mpich_d_cores)
+    shim_test(${name}_driver_${letter} 2 ${place} COMMAND ${driver} valid 45 3 ROUTINES ${routines}
+              ENVIRONMENT SLUICE_TILE=8 LABELS ${label})
+  endforeach()
+  quick_if(${name}_${letter} openmpi_s)
+  shim_test(${name}_refused_${letter} 2 cores COMMAND ${driver} refused LABELS ${label}
+            ROUTINES -p?gemm -p?syrk -p?potrf -p?getrf -p?gesv -p?geqrf)
+  # With the tiles of Sluice's choice, and beyond what ScaLAPACK's testers have memory for.
+  quick_if(${name}_${letter} openmpi_d)
+  shim_test(${name}_medium_${letter} 2 cores COMMAND ${driver} valid 300 1 threads
+            ROUTINES ${routines} LABELS ${label})
+  shim_test(${name}_large_${letter} 2 cores COMMAND ${driver} valid 900 1 ROUTINES ${routines}
+            LABELS thorough)
+  if(flavour STREQUAL openmpi) # MPICH is very slow on more ranks than cores
+    foreach(ranks 4 6)
+      shim_test(${name}_driver_${letter} ${ranks} cores COMMAND ${driver} valid 70 4
+                ROUTINES ${routines} ENVIRONMENT SLUICE_TILE=9 LABELS thorough)
+    endforeach()
+  endif()
+endfunction()
+
+function(add_tester_tests ranks place)
+  set(folder ${SLUICE_SCALAPACK_TESTERS}/${flavour}-tests)
+  set(routines_llt p?potrf p?potrs)
+  set(routines_lu p?getrf p?getrs)
+  set(routines_qr p?geqrf)
+  set(routines_pb3tst p?gemm p?syrk p?trsm)
+  if(letter MATCHES "[cz]")
+    list(APPEND routines_pb3tst p?herk)
+  endif()
+  foreach(kind llt lu qr pb3tst)
+    set(program ${folder}/x${letter}${kind})
+    if(kind STREQUAL pb3tst)
+      set(program ${folder}/PBLAS/${letter}${kind})
+    endif()
+    quick_if(${flavour}_${ranks}_${letter}${kind}_${place} openmpi_2_dllt_cores openmpi_2_zlu_cores
+             openmpi_2_cqr_cores openmpi_2_zpb3tst_cores openmpi_2_cllt_double openmpi_2_slu_double
+             openmpi_2_dqr_double openmpi_2_dpb3tst_double)
+    shim_test(${letter}${kind} ${ranks} ${place} COMMAND ${program} ROUTINES ${routines_${kind}}
+              ENVIRONMENT SLUICE_TILE=${tile_for_${ranks}} LABELS ${label})
+  endforeach()
+endfunction()
+
+set(tile_for_2 7)
+set(tile_for_4 16)
+set(tile_for_6 20)
+set(ranks_for_openmpi 2 4 6)
+set(ranks_for_mpich 2)
+set(letters_for_openmpi s d c z)
+set(letters_for_mpich d)
+foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
+  find_library(SLUICE_SCALAPACK_${flavour} NAMES scalapack-${flavour} libscalapack-${flavour}.so.2.2)
+  foreach(letter IN LISTS letters_for_${flavour})
+    add_driver(${flavour} ${SLUICE_SCALAPACK_${flavour}})
+    add_driver_tests(${flavour})
+    foreach(ranks IN LISTS ranks_for_${flavour})
+      foreach(place IN LISTS places)
+        add_tester_tests(${ranks} ${place})
+      endforeach()
+    endforeach()
+  endforeach()
+endforeach()
+
+if(SLUICE_MKL AND openmpi IN_LIST SLUICE_MPI_FLAVOURS)
+  set(flavour openmpi)
+  foreach(letter IN LISTS letters_for_openmpi)
+    add_driver(mkl -L${SLUICE_MKL} -Wl,-rpath,${SLUICE_MKL} -Wl,--no-as-needed -lmkl_scalapack_lp64
+               -lmkl_gf_lp64 -lmkl_sequential -lmkl_core -lmkl_blacs_openmpi_lp64)
+    add_driver_tests(mkl)
+  endforeach()
+endif()
