@@ -26,6 +26,7 @@ test   | want  | has_mpi mpich            | libmpich-dev mpich         | mpich
 test   | want  | has_program gfortran     | gfortran                   | fortran-compiler
 test   | want  | has_program dpkg-shlibdeps | dpkg-dev                 |
 test   | want  | has_program groff        | groff-base                 | groff
+test   | extra | has_lapack_testers       | liblapack-test libblas-test liblapack3 libblas3 |
 test   | extra | has_hpcc                 | hpcc                       |
 test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
 test   | extra | has_debian_scipy         | python3-scipy              |
@@ -77,6 +78,11 @@ needs_no_debian_mpi() {
 }
 
 has_mpi() { needs_no_debian_mpi || has_library "$1"; }
+
+has_lapack_testers() {
+    local tester='usr/lib/*/lapack/xlintstd'
+    compgen -G "/$tester" || compgen -G "$build/packages/root/$tester"
+}
 
 # Debian's MPI programs run only on Debian's MPI.
 has_hpcc() { needs_no_debian_mpi || has_program hpcc; }

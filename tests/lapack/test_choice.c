@@ -1,0 +1,57 @@
+/* The cost model's rules, apart from the sizes that tuning will change. */
+#include "engine/choice.h"
+#include "engine/machine.h"
+#include "support/test.h"
+
+enum { LARGE = 50000 };
+
+static bool takes(enum family family, struct shape shape, struct means means)
+{
+    return choice_is_faster(&(struct call){.family = family, .shape = shape}, means);
+}
+
+static const struct shape cube = {LARGE, LARGE, LARGE};
+
+static void gpus_and_serial_libraries_lose_all_large_calls_and_no_small(void **state)
+{
+    (void)state;
+    const struct means all[] = {{.has_gpus = true, .threads = 1, .library_threads = 64},
+                                {.threads = 8, .library_threads = NO_THREADS},
+                                {.threads = 8, .library_threads = 1, .threads_are_asked = true}};
+    const struct shape small = {LEAST_SIZE, LEAST_SIZE, LEAST_SIZE};
+    for (int i = 0; i < 3; i++) {
+        for (enum family family = 0; family < FAMILIES; family++) {
+            assert_true(takes(family, cube, all[i]));
+            assert_false(takes(family, small, all[i]));
+        }
+        assert_false(takes(GETRS, (struct shape){20 * LARGE, 20 * LARGE, 1}, all[i]));
+    }
+}
+
+static void cores_take_nothing_from_a_library_with_more_or_one_that_was_held(void **state)
+{
+    (void)state;
+    assert_true(takes(POTRF, cube, (struct means){.threads = 8, .library_threads = 8}));
+    assert_true(takes(POTRF, cube, (struct means){.threads = 8, .library_threads = 16}));
+    assert_false(takes(POTRF, cube, (struct means){.threads = 8, .library_threads = 64}));
+    assert_false(takes(POTRF, cube, (struct means){.threads = 8, .library_threads = 1}));
+    assert_false(takes(POTRF, cube, (struct means){.threads = 1, .library_threads = NO_THREADS}));
+}
+
+static void a_short_program_starts_no_flow(void **state)
+{
+    (void)state;
+    const struct means means = {.has_gpus = true, .threads = 64, .library_threads = 64};
+    assert_false(choice_repays_start(1e10, means));
+    assert_true(choice_repays_start(1e14, means));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gpus_and_serial_libraries_lose_all_large_calls_and_no_small),
+        cmocka_unit_test(cores_take_nothing_from_a_library_with_more_or_one_that_was_held),
+        cmocka_unit_test(a_short_program_starts_no_flow),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,136 @@
+/* What LAPACK promises its callers, on cores. */
+#include "lapack/arrays.h"
+#include "lapack/child.h"
+#include "lapack/contract.h"
+
+#include <math.h>
+
+static jmp_buf after_error;
+static int bad_argument;
+
+/* As in R, it does not return. */
+SLUICE_API void xerbla_(const char *routine, const int *argument, size_t length);
+void xerbla_(const char *routine, const int *argument, size_t length)
+{
+    (void)routine, (void)length;
+    bad_argument = *argument;
+    longjmp(after_error, 1);
+}
+
+static void call_with_bad_and_good_arguments(void)
+{
+    static int info;
+    const struct array A = array_definite('d', 20, "L");
+    if (!setjmp(after_error))
+        CALL(OURS, 'd', "potrf", "L", INT(20), A.data, INT(19), &info);
+    assert_int_equal(bad_argument, 4);
+    CALL(OURS, 'd', "potrf", "L", INT(20), ARRAY(A), &info);
+    assert_int_equal(info, 0);
+}
+
+static void invalid_calls_reach_the_programs_xerbla(void **state)
+{
+    (void)state;
+    expect_calls(RUN(call_with_bad_and_good_arguments, TAKE_ALL), "dpotrf", 1, 1);
+}
+
+static double query(enum library library, int p, const char *name, int n)
+{
+    int info = -1;
+    const struct array work = array_of_nan(p, 1, 1);
+    if (strcmp(name, "getri") == 0)
+        CALL(library, p, name, &n, "", &n, "", work.data, INT(-1), &info);
+    else if (strcmp(name, "geqrf") == 0)
+        CALL(library, p, name, &n, &n, "", &n, "", work.data, INT(-1), &info);
+    else
+        CALL(library, p, name, "N", &n, &n, INT(1), "", &n, "", &n, work.data, INT(-1), &info);
+    assert_int_equal(info, 0);
+    return creal(array_at(work, 0, 0));
+}
+
+/* Double precision holds the exact size, which single precision rounds down for some of these. */
+static void query_workspaces(void)
+{
+    static const char *const names[] = {"getri", "geqrf", "gels"};
+    for (int i = 0; i < 3; i++) {
+        for (int n = 1 << 24; n < (1 << 24) + 8; n++) {
+            const double exact = query(THEIRS, 'd', names[i], n);
+            assert_true(query(OURS, 'd', names[i], n) == exact);
+            assert_true(query(OURS, 's', names[i], n) >= exact);
+            assert_true(query(OURS, 'c', names[i], n) >= query(THEIRS, 'z', names[i], n));
+            assert_below(query(OURS, 's', names[i], n), exact * 1.001);
+        }
+        assert_true(query(OURS, 's', names[i], 50) == query(THEIRS, 's', names[i], 50));
+    }
+}
+
+static void workspace_queries_are_never_rounded_down(void **state)
+{
+    (void)state;
+    expect_calls(RUN(query_workspaces, TAKE_ALL), "sgeqrf", 0, 0);
+    expect_calls(RUN(query_workspaces, "SLUICE_MIN_SIZE=99999999999", "SLUICE_REPORT=0"), "sgeqrf",
+                 0, 0);
+}
+
+static void factor_with_infinity(void)
+{
+    int info = -1;
+    const struct array A = array_definite('d', 20, "L");
+    array_set(A, 19, 19, INFINITY);
+    CALL(OURS, 'd', "potrf", "L", INT(20), ARRAY(A), &info);
+    assert_int_equal(info, 0);
+}
+
+static void an_infinite_pivot_is_left_to_the_real_routine(void **state)
+{
+    (void)state;
+    expect_calls(RUN(factor_with_infinity, TAKE_ALL), "dpotrf", 0, 1);
+}
+
+/* So tall that it is factored by a tree, whose reflectors differ from LAPACK's. */
+static void fit_a_very_tall_matrix(void)
+{
+    enum { ROWS = 40000, COLS = 6 };
+    int info = -1;
+    const struct array A = array_random('d', ROWS, COLS);
+    const struct array B = array_random('d', ROWS, 1);
+    const struct array work = array_of_nan('d', 1000, 1);
+    double residuals[2] = {0};
+    struct array X[2];
+    for (int l = OURS; l <= THEIRS; l++) {
+        const struct array factors = array_copy(A);
+        X[l] = array_copy(B);
+        CALL(l, 'd', "gels", "N", INT(ROWS), INT(COLS), INT(1), ARRAY(factors), ARRAY(X[l]),
+             work.data, &work.rows, &info);
+        for (int row = COLS; row < ROWS; row++)
+            residuals[l] = hypot(residuals[l], cabs(array_at(X[l], row, 0)));
+    }
+    assert_below(fabs(residuals[OURS] / residuals[THEIRS] - 1), 1e-12);
+    for (int row = 0; row < COLS; row++)
+        assert_below(cabs(array_at(X[OURS], row, 0) - array_at(X[THEIRS], row, 0)), 1e-14);
+}
+
+static void a_very_tall_problem_leaves_its_residual(void **state)
+{
+    (void)state;
+    expect_calls(RUN(fit_a_very_tall_matrix, TAKE_ALL), "dgels", 1, 0);
+}
+
+static void a_call_that_does_not_fit_is_forwarded(void **state)
+{
+    (void)state;
+    expect_calls(RUN(fit_a_very_tall_matrix, TAKE_ALL, "SLUICE_HOST_MEMORY=1M"), "dgels", 0, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CONTRACT_TESTS,
+        cmocka_unit_test(invalid_calls_reach_the_programs_xerbla),
+        cmocka_unit_test(workspace_queries_are_never_rounded_down),
+        cmocka_unit_test(an_infinite_pivot_is_left_to_the_real_routine),
+        cmocka_unit_test(a_very_tall_problem_leaves_its_residual),
+        cmocka_unit_test(a_call_that_does_not_fit_is_forwarded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

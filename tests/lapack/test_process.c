@@ -1,0 +1,213 @@
+/* The shim in a process: threads, forks, variables, launchers and the report. */
+#include "lapack/arrays.h"
+#include "lapack/child.h"
+#include "lapack/samples.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fenv.h>
+#include <poll.h>
+#include <pthread.h>
+#include <regex.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { THREADS = 64, CALLS = 5 };
+
+static void *multiply_small(void *unused)
+{
+    for (int i = 0; i < CALLS; i++)
+        multiply_and_check(10, 1);
+    return unused;
+}
+
+static void multiply_in_threads(void)
+{
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, multiply_small, NULL), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void multiply_without_the_engine(void)
+{
+    multiply_in_threads();
+    assert_null(dlopen("libsluice.so.0", RTLD_LAZY | RTLD_NOLOAD));
+}
+
+static void small_calls_of_many_threads_never_reach_the_engine(void **state)
+{
+    (void)state;
+    expect_calls(RUN(multiply_without_the_engine, NULL), "dgemm", 0, THREADS * CALLS);
+    assert_string_equal(RUN(multiply_without_the_engine, "SLUICE_REPORT=0")->text, "");
+}
+
+static void a_minimum_of_zero_takes_the_calls_of_all_threads(void **state)
+{
+    (void)state;
+    expect_calls(RUN(multiply_in_threads, TAKE_ALL, "SLUICE_TILE=4"), "dgemm", THREADS * CALLS, 0);
+}
+
+/* The flow's first read of this page holds it up until the main thread lets it go on. */
+static double *trap;
+static atomic_bool is_trapped, is_released;
+
+static void hold_up(int signal_number)
+{
+    (void)signal_number;
+    is_trapped = true;
+    while (!is_released)
+        poll(NULL, 0, 1);
+}
+
+static void *multiply_trap(void *unused)
+{
+    double C[100];
+    CALL(OURS, 'd', "gemm", "N", "N", INT(10), INT(10), INT(10), &(double){1}, trap, INT(10), trap,
+         INT(10), &(double){0}, C, INT(10));
+    assert_true(C[99] == 0);
+    return unused;
+}
+
+static void factor_small(void)
+{
+    factor_and_check(30);
+}
+
+static void call_while_the_flow_is_busy(void)
+{
+    pthread_t holder;
+    trap = mmap(NULL, sizeof(double[100]), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = hold_up}, NULL);
+    pthread_create(&holder, NULL, multiply_trap, NULL);
+    while (!is_trapped)
+        usleep(1000);
+    multiply_in_threads();
+    in_a_fork(factor_small);
+    mprotect(trap, sizeof(double[100]), PROT_READ);
+    is_released = true;
+    pthread_join(holder, NULL);
+}
+
+static void no_thread_or_child_queues_behind_a_busy_flow(void **state)
+{
+    (void)state;
+    const struct outcome *outcome = RUN(call_while_the_flow_is_busy, "SLUICE_MIN_SIZE=1");
+    expect_calls(outcome, "dgemm", 1, THREADS * CALLS);
+    expect_calls(outcome, "dpotrf", 0, 1);
+}
+
+static void fork_between_calls(void)
+{
+    multiply_and_check(30, 1);
+    in_a_fork(factor_small);
+    multiply_and_check(30, 1);
+}
+
+static void a_child_starts_its_own_flow_and_report(void **state)
+{
+    (void)state;
+    const struct outcome *outcome = RUN(fork_between_calls, TAKE_ALL, "SLUICE_TILE=8");
+    expect_calls(outcome, "dpotrf", 1, 0);
+    expect_calls(outcome, "dgemm", 2, 0);
+}
+
+static void multiply_three_sizes(void)
+{
+    for (int order = 19; order <= 21; order++)
+        multiply_and_check(order, 0);
+}
+
+static void the_minimum_is_the_least_size_taken(void **state)
+{
+    (void)state;
+    expect_calls(RUN(multiply_three_sizes, "SLUICE_MIN_SIZE=20"), "dgemm", 2, 1);
+    const struct outcome *outcome = RUN(multiply_three_sizes, "SLUICE_MIN_SIZE=-1");
+    expect_calls(outcome, "dgemm", 0, 3);
+    assert_contains(outcome->text, "SLUICE_MIN_SIZE must be a whole number");
+}
+
+static void a_flow_that_cannot_start_leaves_all_to_the_real_library(void **state)
+{
+    (void)state;
+    const struct outcome *outcome = RUN(multiply_three_sizes, TAKE_ALL, "SLUICE_THREADS=many");
+    expect_calls(outcome, "dgemm", 0, 3);
+    assert_contains(outcome->text, "SLUICE_THREADS must be");
+}
+
+static void the_report_has_times_rates_and_last_the_share(void **state)
+{
+    (void)state;
+    regex_t form;
+    regcomp(&form,
+            "^sluice: dgemm taken 2 forwarded 1 seconds [0-9.]+ gflops [0-9.]+ rank 3\n"
+            "sluice: accelerated [0-9.]+% of the run, [0-9.]+ of [0-9.]+ seconds rank 3\n$",
+            REG_EXTENDED);
+    const char *text = RUN(multiply_three_sizes, "SLUICE_MIN_SIZE=20", "PMI_RANK=3")->text;
+    require(regexec(&form, text, 0, NULL, 0) == 0, "the report is: %s", text);
+    regfree(&form);
+}
+
+static int count_threads(void)
+{
+    int count = 0;
+    DIR *folder = opendir("/proc/self/task");
+    require(folder, "the threads cannot be listed");
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static void multiply_without_new_threads(void)
+{
+    const int before = count_threads();
+    multiply_and_check(30, 0);
+    assert_int_equal(count_threads(), before);
+}
+
+static void ranks_of_a_node_share_its_cores(void **state)
+{
+    (void)state;
+    expect_calls(RUN(multiply_without_new_threads, TAKE_ALL, "OMPI_COMM_WORLD_LOCAL_SIZE=1024"),
+                 "dgemm", 1, 0);
+}
+
+/* The logarithm of a zero pivot would trap. */
+static void factor_zeros_with_traps(void)
+{
+    double A[100] = {0};
+    int pivots[10];
+    int info = 0;
+    feenableexcept(FE_DIVBYZERO | FE_INVALID);
+    const int traps = fegetexcept();
+    CALL(OURS, 'd', "getrf", INT(10), INT(10), A, INT(10), pivots, &info);
+    assert_int_equal(info, 1);
+    assert_int_equal(fegetexcept(), traps);
+}
+
+static void the_programs_traps_do_not_fire_inside(void **state)
+{
+    (void)state;
+    expect_calls(RUN(factor_zeros_with_traps, TAKE_ALL, "SLUICE_TILE=4"), "dgetrf", 1, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_calls_of_many_threads_never_reach_the_engine),
+        cmocka_unit_test(a_minimum_of_zero_takes_the_calls_of_all_threads),
+        cmocka_unit_test(no_thread_or_child_queues_behind_a_busy_flow),
+        cmocka_unit_test(a_child_starts_its_own_flow_and_report),
+        cmocka_unit_test(the_minimum_is_the_least_size_taken),
+        cmocka_unit_test(a_flow_that_cannot_start_leaves_all_to_the_real_library),
+        cmocka_unit_test(the_report_has_times_rates_and_last_the_share),
+        cmocka_unit_test(ranks_of_a_node_share_its_cores),
+        cmocka_unit_test(the_programs_traps_do_not_fire_inside),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
