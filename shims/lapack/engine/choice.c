@@ -45,12 +45,28 @@ static enum contest contest_of(struct means means)
     return means.threads <= theirs || means.threads_are_asked ? CORES_AGAINST_CORES : CONTESTS;
 }
 
+/*
+ * On cores, the QR of a thin matrix is bound by its panels, or by finding LAPACK's reflectors from
+ * a tree's. That beats the library only up to the width at which it starts to use blocks.
+ */
+static bool is_thin_qr(const struct call *call)
+{
+    enum { THIN_ASPECT = 8, WIDEST_UNBLOCKED = 128, LEAST_GOOD_WIDTH = 1000 };
+    const struct shape shape = call->shape;
+    const int length = call->family == GELS ? larger(shape.m, shape.n) : shape.m;
+    const int width = smaller(shape.m, shape.n);
+    return (call->family == GEQRF || call->family == GELS) && width > WIDEST_UNBLOCKED &&
+           width < LEAST_GOOD_WIDTH && length / THIN_ASPECT >= width;
+}
+
 bool choice_is_faster(const struct call *call, struct means means)
 {
     const struct rule *rule = &rules[call->family];
     const struct shape shape = call->shape;
     const enum contest contest = contest_of(means);
     if (contest == CONTESTS || rule->size[contest] == NEVER)
+        return false;
+    if (!means.has_gpus && is_thin_qr(call))
         return false;
     const double size =
         rule->size[contest] * (contest == CORES_AGAINST_CORES ? sqrt(means.threads / 2.0) : 1);
