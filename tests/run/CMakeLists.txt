@@ -54,7 +54,7 @@ foreach(name run run_lapack)
   target_compile_definitions(test_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>"
       LIB="$<TARGET_FILE_DIR:sluice>" SPECIMENS="${specimens}" FLAVOUR="${default_mpi}")
   add_dependencies(test_${name} run_specimens sluice_cli sluice_shim_lapack
-                   sluice_shim_mpi_${default_mpi})
+                   sluice_shim_mpi_${default_mpi} sluice_shim_scalapack_${default_mpi})
 endforeach()
 sluice_add_test(run_command COMMAND test_run ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(run_lapack COMMAND test_run_lapack ENVIRONMENT SLUICE_GPUS=0)
