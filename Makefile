@@ -80,14 +80,14 @@ install: all ## install under PREFIX (/usr/local), staged in DESTDIR if that is 
 	@$(run) DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
 	@if [ -z '$(DESTDIR)' ] && [ -w /etc/ld.so.cache ]; then PATH=$$PATH:/sbin ldconfig; fi
 
-lint: ## check all code with clang-format, clang-tidy and shellcheck
+lint: ## check all code with clang-format, clang-tidy, shellcheck, ruff and mypy
 	@$(provide) build test bench lint
 	@$(call configure,$(BUILD)/lint,ON,ON)
 	@$(run) scripts/lint.sh check $(BUILD)/lint $(JOBS)
 
-format: ## rewrite all C code in the project's format
+format: ## rewrite all C and Python code in the project's format
 	@$(provide) lint
-	@$(run) scripts/lint.sh format
+	@$(run) scripts/lint.sh format $(BUILD)/lint
 
 clean: ## remove the build folder, with any packages unpacked in it
 	@[ '$(BUILD)' = build ] || [ ! -e '$(BUILD)' ] || [ -d '$(BUILD)/CMakeFiles' ] || \

@@ -97,6 +97,8 @@ foreach(routine lu gemm)
                            LIBRARIES bench_ours PkgConfig::JANSSON)
 endforeach()
 
+configure_file(python/bench_python.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_python @ONLY)
+
 add_subdirectory(gpu)
 add_subdirectory(layouts)
 add_subdirectory(paced)

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# lint.sh format                     rewrites all C code in the project's format
-# lint.sh check BUILD_FOLDER JOBS    runs clang-format, shellcheck and clang-tidy on all code
+# lint.sh format BUILD_FOLDER        rewrites all code in the project's format
+# lint.sh check BUILD_FOLDER JOBS    runs clang-format, shellcheck, ruff, mypy and clang-tidy
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-sources() { find include src shims apps examples tests bench scripts -type f "$@" | sort; }
+sources() { find include src shims python apps examples tests bench scripts -type f "$@" | sort; }
 mapfile -t code < <(sources -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)')
+mapfile -t modules < <(sources -name '*.py')
 
 # Prints a compilation database with only the first entry for each file: clang-tidy would check a
 # file once for every target that compiles it. CMake writes each key on a line of its own.
@@ -34,8 +35,20 @@ tidy() {
         xargs -P "$jobs" -n 1 clang-tidy --quiet -p "$database" --extra-arg=-fno-caret-diagnostics
 }
 
+# Where pip cannot get the tools, it says so, and the other linters still count.
+check_python() {
+    local tool=(scripts/python.sh "$1" lint -m) status=0
+    "${tool[@]}" ruff --version || status=$?
+    ((status != 77)) || return 0
+    echo "ruff and mypy: ${#modules[@]} files"
+    "${tool[@]}" ruff check --no-cache --quiet "${modules[@]}" || failed+=('ruff check')
+    "${tool[@]}" ruff format --no-cache --quiet --diff "${modules[@]}" || failed+=('ruff format')
+    "${tool[@]}" mypy --cache-dir "$1/python/mypy" "${modules[@]}" || failed+=(mypy)
+}
+
 if [[ $1 == format ]]; then
-    exec clang-format -i "${code[@]}"
+    clang-format -i "${code[@]}"
+    exec scripts/python.sh "$2" lint -m ruff format --no-cache --quiet "${modules[@]}"
 fi
 
 failed=()
@@ -44,6 +57,7 @@ clang-format --dry-run --Werror "${code[@]}" || failed+=(clang-format)
 mapfile -t scripts < <(sources -name '*.sh'; echo .ci/run)
 echo "shellcheck: ${#scripts[@]} files"
 shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || failed+=(shellcheck)
+check_python "$2"
 tidy "$2" "$3" || failed+=(clang-tidy)
 clang-tidy --quiet tests/install/consumer/*.cpp -- -std=c++11 -Iinclude -fno-caret-diagnostics ||
     failed+=('clang-tidy on C++')

@@ -30,6 +30,9 @@ test   | extra | has_lapack_testers       | liblapack-test libblas-test liblapac
 test   | extra | has_hpcc                 | hpcc                       |
 test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-common |
 test   | extra | has_debian_scipy         | python3-scipy              |
+test   | extra | has_python test          | python3-scipy python3-pytest | scipy pytest
+test   | extra | has_mpi4py               | python3-mpi4py python3-numpy python3-pytest |
+thorough | want | has_venv                | python3-venv               | python
 thorough | want | has_program octave      | octave                     |
 thorough | need | has_program git         | git                        | git
 thorough | want | has_program zsh         | zsh                        | zsh
@@ -37,10 +40,12 @@ thorough | want | has_program fish        | fish                       | fish
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
+bench  | want  | has_python test          | python3-scipy python3-pytest | scipy pytest
 bundle | need  | has_program patchelf     | patchelf                   | patchelf
 deb    | need  | has_program dpkg-shlibdeps | dpkg-dev                 |
 lint   | need  | has_program clang-format | clang-format               | clang-format
 lint   | need  | has_program clang-tidy   | clang-tidy                 | clang-tools
+lint   | want  | has_venv                 | python3-venv               | python
 lint   | need  | has_program shellcheck   | shellcheck                 | shellcheck'
 
 say() { printf '%s\n' "$@" >&2; }
@@ -50,6 +55,8 @@ has_program() { command -v "$1"; }
 has_library() { pkg-config --exists "$1"; }
 has_scalapack() { [[ $(cc -print-file-name=libscalapack-openmpi.so) == /* ]]; }
 has_debian_scipy() { /usr/bin/python3 -I -c 'import scipy'; }
+has_python() { "$(dirname "$0")/python.sh" "$build" "$1" --probe; }
+has_venv() { python3 -c 'import ensurepip' || /usr/bin/python3 -c 'import ensurepip'; }
 has_cxx() { has_program "${CXX:-c++}"; }
 has_nvcc() { has_program nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; }
 has_what_nvcc_needs() { ! has_nvcc || was_chosen SLUICE_CUDA 'OFF|0' || has_cxx; }
@@ -86,6 +93,7 @@ has_lapack_testers() {
 
 # Debian's MPI programs run only on Debian's MPI.
 has_hpcc() { needs_no_debian_mpi || has_program hpcc; }
+has_mpi4py() { needs_no_debian_mpi || has_python mpi; }
 has_scalapack_testers() {
     local testers='usr/lib/*/scalapack/openmpi-tests'
     needs_no_debian_mpi || compgen -G "/$testers" || compgen -G "$build/packages/root/$testers"

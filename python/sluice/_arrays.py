@@ -59,6 +59,8 @@ def working_type(*dtypes: DType) -> DType:
 def leading_dimension(array: Array) -> int | None:
     """The elements between a matrix's columns, or None if it is not column-major."""
     (rows, cols), (down, across) = array.shape, array.strides
+    if not array.size:
+        return rows
     if not array.flags.aligned or (rows > 1 and down != array.itemsize):
         return None
     if cols <= 1:

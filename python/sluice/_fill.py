@@ -27,7 +27,8 @@ class Fill:
 
     def __init__(self, function: Any, context: Context = None) -> None:
         self._kept = function, context
-        self.address: int = ctypes.cast(function, ctypes.c_void_p).value or 0
+        # Not ctypes.cast, whose cycle would keep a caller's array alive.
+        self.address: int = ctypes.c_void_p.from_address(ctypes.addressof(function)).value or 0
         self.context: int = context.ctypes.data if isinstance(context, np.ndarray) else context or 0
         self.errors: list[BaseException] = []
 

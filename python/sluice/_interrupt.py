@@ -7,6 +7,7 @@ the work's clean-up, or in a callback, where ctypes would swallow it.
 
 from __future__ import annotations
 
+import _thread
 import threading
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,23 +20,25 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 def run_stoppably(work: Callable[[], T], stop: Callable[[], bool]) -> T:
     """Return `work()`. After an interruption, wait for its end only if `stop()` says it began."""
-    if threading.current_thread() is not threading.main_thread():
+    if threading.get_ident() != threading.main_thread().ident:
         return work()
 
+    # A thread and a lock at their barest: an exception can break threading's Thread and Event.
     results: list[T] = []
     errors: list[BaseException] = []
-    has_ended = threading.Event()
+    working = threading.Lock()
+    working.acquire()
 
     def deputy() -> None:
         try:
             results.append(work())
         except BaseException as error:
             errors.append(error)
-        has_ended.set()
+        working.release()
 
     def await_end() -> None:
-        while not has_ended.wait(_SECONDS_BETWEEN_LOOKS):
-            pass
+        while not results and not errors:
+            working.acquire(timeout=_SECONDS_BETWEEN_LOOKS)
 
     try:
         if not _start(deputy):
@@ -53,7 +56,7 @@ def run_stoppably(work: Callable[[], T], stop: Callable[[], bool]) -> T:
 
 def _start(target: Callable[[], None]) -> bool:
     try:
-        threading.Thread(target=target, name="sluice", daemon=True).start()
+        _thread.start_new_thread(target, ())
     except RuntimeError:  # Python is shutting down
         return False
     return True

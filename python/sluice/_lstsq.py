@@ -86,8 +86,8 @@ def lstsq(
 
 
 def _squared_lengths(columns: Array) -> Any:
-    parts = (columns.real, columns.imag) if columns.dtype.kind == "c" else (columns,)
-    return sum(np.einsum("i...,i...->...", part, part) for part in parts)
+    lengths = [np.vdot(column, column).real for column in _arrays.as_columns(columns).T]
+    return np.array(lengths, columns.real.dtype).reshape(columns.shape[1:])[()]
 
 
 class _Problem:

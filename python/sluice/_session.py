@@ -25,6 +25,7 @@ Settings = Mapping[str, Setting]
 class _Call:
     has_begun: bool = False
     is_stopped: bool = False
+    is_abandoned: bool = False
     news: list[str] = field(default_factory=list)
 
 
@@ -65,8 +66,10 @@ class Session:
 
     def abandon(self) -> None:
         """Close it as Python ends, when another thread may still be in a call."""
-        if not self.is_inherited and self._stoppable:
-            self._stop(self._stoppable)
+        call = self._stoppable
+        if call and not self.is_inherited:
+            call.is_abandoned = True
+            self._stop(call)
         self.close()
 
     def _create_flow(self, settings: Any, out: Any) -> int:
@@ -97,6 +100,8 @@ class Session:
             try:
                 return self._complete(call, flow, job)
             except BaseException as error:
+                if call.is_abandoned:
+                    raise SystemExit from None  # which ends a thread in silence
                 self._recover(error)
                 raise
 
@@ -127,7 +132,7 @@ class Session:
             call.is_stopped = True
             if self._stoppable is call and self._flow:
                 lib.sluice_flow_stop(self._flow.handle)
-            return call.has_begun
+            return call.has_begun or self.spans_ranks
 
 
 class _SharedSession(Session):
