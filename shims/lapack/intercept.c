@@ -78,7 +78,7 @@ static bool try_to_take(struct routine *routine, void *real, const struct call *
 
 void intercept(struct routine *routine, const struct binding *binding, const struct call *call)
 {
-    if (!process_reports() && volume_of_interest < 0)
+    if (!sluice_shim_reports() && volume_of_interest < 0)
         volume_of_interest = least_volume();
     if (sluice_shim_is_passing()) {
         routine->forward(binding->real, call);

@@ -78,7 +78,7 @@ int64_t sluice_shim_min_size(void)
     return min_size;
 }
 
-bool process_reports(void)
+bool sluice_shim_reports(void)
 {
     pthread_once(&once, start);
     return reports;

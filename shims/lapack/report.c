@@ -59,7 +59,7 @@ int64_t sluice_shim_calls_taken(void)
 void sluice_shim_count_taken(struct shim_tally *tally, int64_t began, double flops)
 {
     calls_taken++;
-    if (!process_reports())
+    if (!sluice_shim_reports())
         return;
     list(tally, began);
     tally->taken++;
@@ -69,7 +69,7 @@ void sluice_shim_count_taken(struct shim_tally *tally, int64_t began, double flo
 
 void sluice_shim_count_forwarded(struct shim_tally *tally)
 {
-    if (!process_reports())
+    if (!sluice_shim_reports())
         return;
     if (!tally->is_listed)
         list(tally, sluice_shim_now());

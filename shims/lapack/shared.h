@@ -41,6 +41,9 @@ SLUICE_API int64_t sluice_shim_min_size(void);
 /** Write "sluice: ", the text and a newline to standard error, in one piece. */
 SLUICE_API void sluice_shim_say(const char *format, ...) SLUICE_PRINTF(1, 2);
 
+/** Whether calls are counted for a report. */
+SLUICE_API bool sluice_shim_reports(void);
+
 /** A routine's line in the report. Make it static, and set only `name`, as in "pdgemm". */
 struct shim_tally {
     const char *name;

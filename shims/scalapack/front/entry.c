@@ -4,7 +4,9 @@
 
 void entry_resolve(struct entry *entry, const void *caller)
 {
-    enum { AS_THE_DYNAMIC_LINKER = 127 };
+    enum { AS_THE_DYNAMIC_LINKER = 127, TINY = 64 };
+    const bool may_take_tiny = !is_small((struct extents){TINY, TINY, TINY});
+    entry->tiny = may_take_tiny || sluice_shim_reports() ? 0 : TINY;
     entry->real = sluice_shim_find(entry->symbol, entry, caller);
     if (!entry->real) {
         sluice_shim_say("no library has %s: link a shared ScaLAPACK after the shim", entry->symbol);

@@ -13,6 +13,7 @@ struct entry {
     const char *symbol;
     struct shim_tally tally;
     void *_Atomic real;
+    atomic_uint tiny; /* a call whose lengths are all below this goes straight to `real` */
 };
 
 /* Set `real`, for the code at `caller`. Without a real routine it ends the program. */
@@ -29,26 +30,32 @@ bool entry_request(const struct entry *entry, struct extents extents, const int 
 #define LETTER_LENGTH_TYPES size_t, size_t, size_t, size_t
 #define LETTER_LENGTHS 1, 1, 1, 1
 
+#define CALL_REAL(entry, PARAMETERS, ARGUMENTS)                                                    \
+    ((void (*)(UNWRAP PARAMETERS, LETTER_LENGTH_TYPES))(entry)->real)(UNWRAP ARGUMENTS,            \
+                                                                      LETTER_LENGTHS)
+
 /* Calls that the real routine makes go straight through both shims, and are not counted. */
 #define FORWARD(entry, PARAMETERS, ARGUMENTS)                                                      \
     do {                                                                                           \
-        void (*real)(UNWRAP PARAMETERS, LETTER_LENGTH_TYPES) = (entry)->real;                      \
         if (!sluice_shim_is_passing())                                                             \
             sluice_shim_count_forwarded(&(entry)->tally);                                          \
         sluice_shim_begin_passing();                                                               \
-        real(UNWRAP ARGUMENTS, LETTER_LENGTHS);                                                    \
+        CALL_REAL(entry, PARAMETERS, ARGUMENTS);                                                   \
         sluice_shim_end_passing();                                                                 \
     } while (0)
 
-/* Export `id`_, which is forwarded unless `serve` returns true. */
-#define EXPORT(id, type, routine, serve, PARAMETERS, ARGUMENTS)                                    \
+/* Export `id`_, which is forwarded unless `serve` returns true. LENGTHS is the OR of its lengths.
+ */
+#define EXPORT(id, type, routine, serve, PARAMETERS, ARGUMENTS, LENGTHS)                           \
     SLUICE_API void id##_ PARAMETERS;                                                              \
     void id##_ PARAMETERS                                                                          \
     {                                                                                              \
-        static struct entry entry = {routine, type, #id "_", {.name = #id}, NULL};                 \
+        static struct entry entry = {routine, type, #id "_", .tally = {.name = #id}};              \
         if (!entry.real)                                                                           \
             entry_resolve(&entry, __builtin_return_address(0));                                    \
-        if (!serve(&entry, UNWRAP ARGUMENTS))                                                      \
+        if ((unsigned)(LENGTHS) < entry.tiny)                                                      \
+            CALL_REAL(&entry, PARAMETERS, ARGUMENTS);                                              \
+        else if (!serve(&entry, UNWRAP ARGUMENTS))                                                 \
             FORWARD(&entry, PARAMETERS, ARGUMENTS);                                                \
     }
 

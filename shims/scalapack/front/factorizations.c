@@ -42,7 +42,7 @@ static bool potrf WITH_ENTRY(POTRF_PARAMETERS)
     return offer_with_info(&request, entry, info);
 }
 
-EXPORT_ALL(potrf, POTRF, potrf, POTRF_PARAMETERS, POTRF_ARGUMENTS)
+EXPORT_ALL(potrf, POTRF, potrf, POTRF_PARAMETERS, POTRF_ARGUMENTS, *n)
 
 #define POSV_PARAMETERS                                                                            \
     (const char *uplo, const int *n, const int *nrhs, MATRIX(a), MATRIX(b), int *info)
@@ -58,8 +58,8 @@ static bool potrs_or_posv WITH_ENTRY(POSV_PARAMETERS)
     return offer_with_info(&request, entry, info);
 }
 
-EXPORT_ALL(potrs, POTRS, potrs_or_posv, POSV_PARAMETERS, POSV_ARGUMENTS)
-EXPORT_ALL(posv, POSV, potrs_or_posv, POSV_PARAMETERS, POSV_ARGUMENTS)
+EXPORT_ALL(potrs, POTRS, potrs_or_posv, POSV_PARAMETERS, POSV_ARGUMENTS, *n | *nrhs)
+EXPORT_ALL(posv, POSV, potrs_or_posv, POSV_PARAMETERS, POSV_ARGUMENTS, *n | *nrhs)
 
 #define GETRF_PARAMETERS (const int *m, const int *n, MATRIX(a), int *ipiv, int *info)
 #define GETRF_ARGUMENTS (m, n, PASS(a), ipiv, info)
@@ -75,7 +75,7 @@ static bool getrf WITH_ENTRY(GETRF_PARAMETERS)
     return offer_with_info(&request, entry, info);
 }
 
-EXPORT_ALL(getrf, GETRF, getrf, GETRF_PARAMETERS, GETRF_ARGUMENTS)
+EXPORT_ALL(getrf, GETRF, getrf, GETRF_PARAMETERS, GETRF_ARGUMENTS, *m | *n)
 
 #define GETRS_PARAMETERS                                                                           \
     (const char *trans, const int *n, const int *nrhs, MATRIX(a), int *ipiv, MATRIX(b), int *info)
@@ -92,7 +92,7 @@ static bool getrs WITH_ENTRY(GETRS_PARAMETERS)
     return offer_with_info(&request, entry, info);
 }
 
-EXPORT_ALL(getrs, GETRS, getrs, GETRS_PARAMETERS, GETRS_ARGUMENTS)
+EXPORT_ALL(getrs, GETRS, getrs, GETRS_PARAMETERS, GETRS_ARGUMENTS, *n | *nrhs)
 
 #define GESV_PARAMETERS (const int *n, const int *nrhs, MATRIX(a), int *ipiv, MATRIX(b), int *info)
 #define GESV_ARGUMENTS (n, nrhs, PASS(a), ipiv, PASS(b), info)
@@ -102,7 +102,7 @@ static bool gesv WITH_ENTRY(GESV_PARAMETERS)
     return getrs(entry, "N", n, nrhs, PASS(a), ipiv, PASS(b), info);
 }
 
-EXPORT_ALL(gesv, GESV, gesv, GESV_PARAMETERS, GESV_ARGUMENTS)
+EXPORT_ALL(gesv, GESV, gesv, GESV_PARAMETERS, GESV_ARGUMENTS, *n | *nrhs)
 
 #define GEQRF_PARAMETERS                                                                           \
     (const int *m, const int *n, MATRIX(a), void *tau, void *work, const int *lwork, int *info)
@@ -141,4 +141,4 @@ static bool geqrf WITH_ENTRY(GEQRF_PARAMETERS)
     return true;
 }
 
-EXPORT_ALL(geqrf, GEQRF, geqrf, GEQRF_PARAMETERS, GEQRF_ARGUMENTS)
+EXPORT_ALL(geqrf, GEQRF, geqrf, GEQRF_PARAMETERS, GEQRF_ARGUMENTS, *lwork < 0 ? -1 : *m | *n)

@@ -25,7 +25,7 @@ static bool gemm WITH_ENTRY(GEMM_PARAMETERS)
     return offer(&request, &entry->tally);
 }
 
-EXPORT_ALL(gemm, GEMM, gemm, GEMM_PARAMETERS, GEMM_ARGUMENTS)
+EXPORT_ALL(gemm, GEMM, gemm, GEMM_PARAMETERS, GEMM_ARGUMENTS, *m | *n | *k)
 
 #define RANK_K_PARAMETERS                                                                          \
     (const char *uplo, const char *trans, const int *n, const int *k, const void *alpha,           \
@@ -52,8 +52,8 @@ static bool rank_k WITH_ENTRY(RANK_K_PARAMETERS)
     return offer(&request, &entry->tally);
 }
 
-EXPORT_ALL(syrk, SYRK, rank_k, RANK_K_PARAMETERS, RANK_K_ARGUMENTS)
-EXPORT_COMPLEX(herk, HERK, rank_k, RANK_K_PARAMETERS, RANK_K_ARGUMENTS)
+EXPORT_ALL(syrk, SYRK, rank_k, RANK_K_PARAMETERS, RANK_K_ARGUMENTS, *n | *k)
+EXPORT_COMPLEX(herk, HERK, rank_k, RANK_K_PARAMETERS, RANK_K_ARGUMENTS, *n | *k)
 
 #define TRSM_PARAMETERS                                                                            \
     (const char *side, const char *uplo, const char *trans, const char *diag, const int *m,        \
@@ -79,4 +79,4 @@ static bool trsm WITH_ENTRY(TRSM_PARAMETERS)
     return offer(&request, &entry->tally);
 }
 
-EXPORT_ALL(trsm, TRSM, trsm, TRSM_PARAMETERS, TRSM_ARGUMENTS)
+EXPORT_ALL(trsm, TRSM, trsm, TRSM_PARAMETERS, TRSM_ARGUMENTS, *m | *n)
