@@ -192,9 +192,10 @@ double scalapack_rate(const struct scalapack_run *run)
     for (int operand = 0; operand < routines[job->routine].operands; operand++)
         shares.arrays[operand] = array_create((int64_t)ld * cols.count);
 
-    double seconds = 0;
-    for (int call = 0; call <= run->repeats; call++)
-        seconds += time_checked_call(run, &shares) / (1 + run->repeats);
+    const double first = time_checked_call(run, &shares);
+    double seconds = run->repeats ? 0 : first;
+    for (int call = 0; call < run->repeats; call++)
+        seconds += time_checked_call(run, &shares) / run->repeats;
 
     for (int operand = 0; operand < MAX_OPERANDS; operand++)
         free(shares.arrays[operand]);

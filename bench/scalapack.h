@@ -10,7 +10,7 @@ struct scalapack_run {
     int block, grid_rows, grid_cols;
     sluice_part part;
     void *routine;              /* NULL for the one that the program links */
-    int repeats;                /* calls after the first, on the same grid */
+    int repeats;                /* if not 0, the first call only warms up for so many more */
     struct memory_meter *meter; /* may be NULL */
 };
 
