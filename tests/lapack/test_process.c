@@ -52,7 +52,7 @@ static void a_minimum_of_zero_takes_the_calls_of_all_threads(void **state)
     expect_calls(RUN(multiply_in_threads, TAKE_ALL, "SLUICE_TILE=4"), "dgemm", THREADS * CALLS, 0);
 }
 
-/* The flow's first read of this page holds it up until the main thread lets it go on. */
+/* The engine's read of alpha from this page holds it up until the main thread lets it go on. */
 static double *trap;
 static atomic_bool is_trapped, is_released;
 
@@ -66,10 +66,10 @@ static void hold_up(int signal_number)
 
 static void *multiply_trap(void *unused)
 {
-    double C[100];
-    CALL(OURS, 'd', "gemm", "N", "N", INT(10), INT(10), INT(10), &(double){1}, trap, INT(10), trap,
-         INT(10), &(double){0}, C, INT(10));
-    assert_true(C[99] == 0);
+    double c = 3;
+    CALL(OURS, 'd', "gemm", "N", "N", INT(1), INT(1), INT(1), trap, &(double){1}, INT(1),
+         &(double){1}, INT(1), &(double){2}, &c, INT(1));
+    assert_true(c == 6);
     return unused;
 }
 
@@ -81,14 +81,14 @@ static void factor_small(void)
 static void call_while_the_flow_is_busy(void)
 {
     pthread_t holder;
-    trap = mmap(NULL, sizeof(double[100]), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    trap = mmap(NULL, sizeof *trap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = hold_up}, NULL);
     pthread_create(&holder, NULL, multiply_trap, NULL);
     while (!is_trapped)
         usleep(1000);
     multiply_in_threads();
     in_a_fork(factor_small);
-    mprotect(trap, sizeof(double[100]), PROT_READ);
+    mprotect(trap, sizeof *trap, PROT_READ);
     is_released = true;
     pthread_join(holder, NULL);
 }
