@@ -17,7 +17,7 @@ sluice_find_gpu_programs(${PROJECT_SOURCE_DIR})
 if(SLUICE_HAVE_CUDA AND TARGET sluice_mpi_mpich)
   list(FILTER gpu_programs EXCLUDE REGEX "_openmpi$")
   set(contents sluice_cli sluice sluice_mpi_mpich sluice_shim_mpi_mpich sluice_bench_halo_mpich
-               ${gpu_programs})
+               sluice_shim_lapack sluice_shim_lapack_engine ${gpu_programs})
   list(TRANSFORM contents REPLACE ".+" "$<TARGET_FILE:\\0>")
   add_custom_target(bundle VERBATIM USES_TERMINAL COMMAND
                     ${PROJECT_SOURCE_DIR}/scripts/bundle.sh ${PROJECT_BINARY_DIR}

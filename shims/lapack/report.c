@@ -33,8 +33,10 @@ int64_t sluice_shim_now(void)
 /* A child reports only its own calls. */
 static void forget_calls(void)
 {
-    for (struct shim_tally *tally = used; tally; tally = tally->next)
-        tally->taken = tally->forwarded = tally->nanoseconds = tally->flops = 0;
+    for (struct shim_tally *tally = used; tally; tally = tally->next) {
+        tally->taken = tally->forwarded = tally->nanoseconds = 0;
+        tally->flops = 0;
+    }
     first_call = sluice_shim_now();
 }
 
@@ -64,7 +66,9 @@ void sluice_shim_count_taken(struct shim_tally *tally, int64_t began, double flo
     list(tally, began);
     tally->taken++;
     tally->nanoseconds += sluice_shim_now() - began;
-    tally->flops += (int64_t)flops;
+    double sum = tally->flops;
+    while (!atomic_compare_exchange_weak(&tally->flops, &sum, sum + flops))
+        continue;
 }
 
 void sluice_shim_count_forwarded(struct shim_tally *tally)
@@ -126,7 +130,7 @@ static void write_lines(FILE *out)
         const double nanoseconds = (double)tally->nanoseconds;
         fprintf(out, "sluice: %s taken %lld forwarded %lld seconds %.3f gflops %.1f", tally->name,
                 (long long)tally->taken, (long long)tally->forwarded, nanoseconds / 1e9,
-                nanoseconds > 0 ? (double)tally->flops / nanoseconds : 0);
+                nanoseconds > 0 ? tally->flops / nanoseconds : 0);
         end_line(out);
         accelerated += nanoseconds / 1e9;
     }

@@ -47,7 +47,8 @@ SLUICE_API bool sluice_shim_reports(void);
 /** A routine's line in the report. Make it static, and set only `name`, as in "pdgemm". */
 struct shim_tally {
     const char *name;
-    _Atomic int64_t taken, forwarded, nanoseconds, flops;
+    _Atomic int64_t taken, forwarded, nanoseconds;
+    _Atomic double flops;
     atomic_bool is_listed;
     struct shim_tally *next;
 };

@@ -87,6 +87,60 @@ static void an_infinite_pivot_is_left_to_the_real_routine(void **state)
     expect_calls(RUN(factor_with_infinity, TAKE_ALL), "dpotrf", 0, 1);
 }
 
+/* Octave's [R, p] = chol(A) returns this block. */
+static void break_down_inside_a_tile(void)
+{
+    enum { N = 30, COLUMN = 21 };
+    for (const char *uplo = "LU"; *uplo; uplo++) {
+        int info = 0;
+        const struct array ours = array_definite('z', N, uplo);
+        array_set(ours, COLUMN - 1, COLUMN - 1, -1);
+        const struct array theirs = array_copy(ours);
+        CALL(OURS, 'z', "potrf", uplo, INT(N), ARRAY(ours), &info);
+        assert_int_equal(info, COLUMN);
+        CALL(THEIRS, 'z', "potrf", uplo, INT(COLUMN - 1), ARRAY(theirs), &info);
+        for (int col = 0; col < COLUMN - 1; col++)
+            for (int row = 0; row < COLUMN - 1; row++)
+                if (row == col || (row > col) == (*uplo == 'L'))
+                    assert_below(cabs(array_at(ours, row, col) - array_at(theirs, row, col)), 1e-13);
+    }
+}
+
+static void a_breakdown_leaves_the_leading_blocks_factor(void **state)
+{
+    (void)state;
+    expect_calls(RUN(break_down_inside_a_tile, TAKE_ALL, "SLUICE_TILE=8"), "zpotrf", 2, 0);
+}
+
+static void solve_for_nothing(void)
+{
+    enum { N = 20 };
+    int pivots[N];
+    int info[3] = {-1, -1, -1};
+    int iter = -1;
+    const struct array A[] = {array_definite('d', N, "L"), array_random('d', N, N)};
+    const struct array expected[] = {array_copy(A[0]), array_copy(A[1])};
+    const struct array swork = array_of_nan('s', N, N);
+    CALL(OURS, 'd', "sgesv", INT(N), INT(0), ARRAY(A[1]), pivots, "", INT(N), "", INT(N), "",
+         swork.data, &iter, &info[0]);
+    CALL(OURS, 'd', "posv", "L", INT(N), INT(0), ARRAY(A[0]), "", INT(N), &info[1]);
+    CALL(OURS, 'd', "gesv", INT(N), INT(0), ARRAY(A[1]), pivots, "", INT(N), &info[2]);
+    assert_true(!iter && !info[0] && !info[1] && !info[2]);
+    CALL(THEIRS, 'd', "potrf", "L", INT(N), ARRAY(expected[0]), info);
+    CALL(THEIRS, 'd', "getrf", INT(N), INT(N), ARRAY(expected[1]), pivots, info);
+    expect_close(A[0], expected[0], "posv");
+    expect_close(A[1], expected[1], "gesv");
+}
+
+static void drivers_factor_even_without_right_hand_sides(void **state)
+{
+    (void)state;
+    const struct outcome *outcome = RUN(solve_for_nothing, TAKE_ALL, "SLUICE_TILE=8");
+    expect_calls(outcome, "dsgesv", 1, 0);
+    expect_calls(outcome, "dposv", 1, 0);
+    expect_calls(outcome, "dgesv", 1, 0);
+}
+
 /* So tall that it is factored by a tree, whose reflectors differ from LAPACK's. */
 static void fit_a_very_tall_matrix(void)
 {
@@ -129,6 +183,8 @@ int main(void)
         cmocka_unit_test(invalid_calls_reach_the_programs_xerbla),
         cmocka_unit_test(workspace_queries_are_never_rounded_down),
         cmocka_unit_test(an_infinite_pivot_is_left_to_the_real_routine),
+        cmocka_unit_test(a_breakdown_leaves_the_leading_blocks_factor),
+        cmocka_unit_test(drivers_factor_even_without_right_hand_sides),
         cmocka_unit_test(a_very_tall_problem_leaves_its_residual),
         cmocka_unit_test(a_call_that_does_not_fit_is_forwarded),
     };
