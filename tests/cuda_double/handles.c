@@ -42,7 +42,9 @@ CUresult cuda_double_handle_set_stream(struct handle *handle, CUstream stream)
     BEGIN(NEEDS_CONTEXT);
     check_mine("a library", handle, LIBRARY_HANDLE);
     check_mine("a library", stream, STREAM);
-    REQUIRE(!handle->workspace, "setting a handle's stream discards its workspace");
+    REQUIRE(!handle->workspace || stream == handle->stream,
+            "changing a handle's stream discards its workspace");
+    handle->workspace = NULL; /* with the same stream, that is the purpose */
     handle->stream = stream;
     return CUDA_SUCCESS;
 }
