@@ -102,7 +102,8 @@ static void break_down_inside_a_tile(void)
         for (int col = 0; col < COLUMN - 1; col++)
             for (int row = 0; row < COLUMN - 1; row++)
                 if (row == col || (row > col) == (*uplo == 'L'))
-                    assert_below(cabs(array_at(ours, row, col) - array_at(theirs, row, col)), 1e-13);
+                    assert_below(cabs(array_at(ours, row, col) - array_at(theirs, row, col)),
+                                 1e-13);
     }
 }
 

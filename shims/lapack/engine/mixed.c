@@ -131,7 +131,8 @@ static sluice_status measure_columns(const struct refinement *it, sluice_data *m
 }
 
 struct progress {
-    bool has_converged;
+    bool has_converged; /* by LAPACK's test */
+    bool has_margin;    /* by a factor of two */
     double largest_residual;
 };
 
@@ -144,7 +145,7 @@ static sluice_status judge(const struct refinement *it, struct progress *out)
         return SLUICE_ENOMEM;
     double *r = x + width;
     sluice_status status = SLUICE_OK;
-    *out = (struct progress){.has_converged = true};
+    *out = (struct progress){.has_converged = true, .has_margin = true};
     for (int64_t j = 0; !status && j * size < it->nrhs; j++) {
         const int64_t cols = shorter(size, it->nrhs - j * size);
         status = measure_columns(it, it->X, j, cols, r + width, x);
@@ -152,25 +153,29 @@ static sluice_status judge(const struct refinement *it, struct progress *out)
             status = measure_columns(it, it->residual, j, cols, r + width, r);
         for (int64_t col = 0; !status && col < cols; col++) {
             out->has_converged &= isfinite(r[col]) && r[col] <= x[col] * it->tolerance;
+            out->has_margin &= 2 * r[col] <= x[col] * it->tolerance;
             out->largest_residual = fmax(out->largest_residual, r[col]);
         }
     }
     return status;
 }
 
+/* A near miss gets one more step, since the caller's residual will be rounded differently. */
 static sluice_status iterate(const struct refinement *it, int *iter)
 {
     if (it->is_symmetric)
         mirror_diagonal(it);
     job_clear(it->job, sluice_whole(it->X));
     sluice_copy(it->flow, SLUICE_FULL, sluice_whole(it->B), sluice_whole(it->residual));
+    bool had_converged = false;
     for (*iter = 0; *iter <= MOST_STEPS; ++*iter) {
         struct progress progress = {0};
         correct(it);
         take_residual(it);
         const sluice_status status = judge(it, &progress);
-        if (status || progress.has_converged)
+        if (status || (progress.has_converged && (progress.has_margin || had_converged)))
             return status;
+        had_converged |= progress.has_converged;
         if (progress.largest_residual > FLT_MAX) {
             *iter = OUT_OF_RANGE;
             return SLUICE_OK;
