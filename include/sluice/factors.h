@@ -53,7 +53,8 @@ SLUICE_API sluice_status sluice_factor(sluice_flow *flow, sluice_method method, 
 
 /**
  * Take a square A that holds factors already: SLUICE_CHOLESKY's, or SLUICE_LU's with `pivots` as
- * from sluice_lu_pivots(), which are copied. A is only read, and may have any tiles.
+ * from sluice_lu_pivots(), which are copied and the same on every rank. A is only read, and may
+ * have any tiles. Keep it, unchanged, until the factors are destroyed.
  */
 SLUICE_API sluice_status sluice_factors_adopt(sluice_flow *flow, sluice_method method,
                                               sluice_data *A, const int64_t pivots[],

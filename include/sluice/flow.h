@@ -57,13 +57,14 @@ SLUICE_API sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status statu
 /**
  * Have the tasks that have not begun skip their work, so that the next wait soon returns
  * SLUICE_ESTOPPED on every rank. Any one rank may call it: from any thread, a watcher or a signal
- * handler.
+ * handler. What was written since the previous wait is undefined; the flow stays usable.
  */
 SLUICE_API void sluice_flow_stop(sluice_flow *flow);
 
 /**
- * Wait, and give the memory that holds no tile back to the GPUs and the system, until tasks need it
- * again. Collective. It returns what the wait does.
+ * Wait, move the GPUs' tiles to the host, and give the memory that then holds no tile back to the
+ * GPUs and the system, until tasks need it again. If a GPU has less to spare by then, the cores run
+ * the tasks that no longer fit. Collective. It returns what the wait does.
  */
 SLUICE_API sluice_status sluice_flow_rest(sluice_flow *flow);
 

@@ -189,7 +189,8 @@ static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_
 void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
                         int count)
 {
-    submit(flow, kernel, args, count);
+    if (!flow_is_abandoned(flow))
+        submit(flow, kernel, args, count);
     flow->number++;
 }
 

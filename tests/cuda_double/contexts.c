@@ -77,6 +77,9 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev)
 {
     BEGIN(NEEDS_INIT);
     memset(uuid->bytes, 'd', sizeof uuid->bytes);
+    const char *name = getenv("CUDA_DOUBLE_MACHINE");
+    if (name)
+        memcpy(uuid->bytes, name, strnlen(name, sizeof uuid->bytes - 1));
     uuid->bytes[sizeof uuid->bytes - 1] = (char)context_of(dev)->index;
     return CUDA_SUCCESS;
 }

@@ -11,6 +11,12 @@ sluice_test_program(test_double_open test_open.c)
 target_link_libraries(test_double_open PRIVATE double_cuda1)
 sluice_add_test(double_open COMMAND test_double_open LABELS runtime ENVIRONMENT ${SLUICE_DOUBLE_ENV})
 
+sluice_test_program(test_gpu_seats test_seats.c)
+sluice_add_test(hardware_seats COMMAND test_gpu_seats LABELS gpu)
+sluice_add_test(double_seats COMMAND test_gpu_seats LABELS runtime
+                ENVIRONMENT ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_GPUS=2
+                            CUDA_DOUBLE_MEMORY_MIB=32)
+
 sluice_test_program(test_device_libraries test_libraries.c)
 sluice_add_test(device_libraries COMMAND test_device_libraries)
 

@@ -25,7 +25,7 @@ function(test_on_ranks name ranks gpus)
   endforeach()
 endfunction()
 
-foreach(program blas budgets cholesky device faces linalg linalg_tight modules pinning tasks tiers)
+foreach(program blas budgets cholesky device faces linalg linalg_tight modules pinning rest tasks tiers)
   string(REPLACE _tight "" source test_${program}.c)
   sluice_test_program(test_gpu_${program} ${source})
   target_link_libraries(test_gpu_${program} PRIVATE gpu_rig test_support)

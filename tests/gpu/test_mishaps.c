@@ -2,55 +2,16 @@
 #include "support/test.h"
 
 #include "cuda_double/control.h"
-
-#include <math.h>
-#include <sluice/sluice.h>
+#include "support/ones.h"
 
 enum { TILE = 8, SIDE = 6 /* in tiles */, N = TILE * SIDE, MOMENTS = 10 };
 
 static const char *const tight[] = {"gpus=1", "gpu-memory=3K", "host-memory=3K", NULL};
 static const char *const roomy[] = {"gpus=1", "gpu-memory=1M", NULL};
 
-/* min(i, j) + 1, whose factor is all ones. */
-static sluice_status fill(void *context, const sluice_tile *tile)
-{
-    (void)context;
-    for (int64_t col = 0; col < tile->cols; col++)
-        for (int64_t row = 0; row < tile->rows; row++)
-            ((double *)tile->data)[row + col * tile->ld] =
-                1 + fmin((double)(tile->first_row + row), (double)(tile->first_col + col));
-    return SLUICE_OK;
-}
-
-static sluice_status verify_ones(sluice_task *task, const sluice_tile tiles[], const void *value)
-{
-    (void)task, (void)value;
-    for (int64_t col = 0; col < tiles->cols; col++)
-        for (int64_t row = tiles->part ? col : 0; row < tiles->rows; row++)
-            if (((const double *)tiles->data)[row + col * tiles->ld] != 1)
-                return sluice_fail(SLUICE_EKERNEL, "the factor is wrong");
-    return SLUICE_OK;
-}
-
-/* A wrong answer is SLUICE_EKERNEL. */
 static sluice_status factor(sluice_flow *flow)
 {
-    static const sluice_kernel verify = {.name = "verify", .cpu = verify_ones};
-    const sluice_matrix_spec spec = {.type = SLUICE_F64,
-                                     .part = SLUICE_LOWER,
-                                     .rows = N,
-                                     .cols = N,
-                                     .tile_rows = TILE,
-                                     .tile_cols = TILE,
-                                     .fill = fill};
-    sluice_data *A = NULL;
-    if (sluice_matrix_create(flow, &spec, &A) == SLUICE_OK)
-        sluice_cholesky(flow, SLUICE_LOWER, A);
-    for (int64_t j = 0; A && j < SIDE; j++)
-        for (int64_t i = j; i < SIDE; i++)
-            sluice_submit(flow, &verify, SLUICE_READ(A, i, j));
-    sluice_data_destroy(A);
-    return sluice_wait(flow);
+    return ones_check(flow, ones_factor(flow, N, TILE));
 }
 
 static bool is_last_rank(const sluice_flow *flow)

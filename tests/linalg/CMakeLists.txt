@@ -4,7 +4,7 @@ foreach(name bits blas blas_arguments blas_traffic cholesky distribution localit
 endforeach()
 target_sources(test_linalg_blas PRIVATE blas_trials.c)
 
-foreach(name norm factors mixed)
+foreach(name norm factors mixed adopt as_lapack)
   sluice_unit_test(linalg_${name} test_${name}.c)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()
@@ -26,4 +26,11 @@ foreach(name factors mixed)
                     ENVIRONMENT SLUICE_GPUS=0 OPENBLAS_NUM_THREADS=1)
   endforeach()
 endforeach()
+if(SLUICE_HAVE_CUDA)
+  foreach(name adopt as_lapack)
+    sluice_add_test(linalg_${name}_on_double COMMAND test_linalg_${name} real
+                    ENVIRONMENT ${SLUICE_DOUBLE_ENV} SLUICE_TEST_REQUIRE_GPU=1 CUDA_DOUBLE_GPUS=2
+                                CUDA_DOUBLE_MEMORY_MIB=32)
+  endforeach()
+endif()
 sluice_threads_test(linalg_qr "real_threads_*")

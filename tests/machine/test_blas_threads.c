@@ -3,6 +3,9 @@
 #include "support/test.h"
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const struct blas_expectations *const expected = &blas_double_expects;
 
@@ -63,6 +66,33 @@ static void holds_overlap_in_any_order(void **state)
     assert_int_equal(blas_double_threads(), expected->threads_at_rest);
 }
 
+static bool child_has_its_threads(const struct blas_hold *inherited)
+{
+    struct blas_hold own;
+    const int at_first = blas_double_threads();
+    blas_threads_hold(&own);
+    blas_threads_release(inherited);
+    const int held = blas_double_threads();
+    blas_threads_release(&own);
+    return at_first == expected->threads_at_rest && held == expected->threads_when_held &&
+           blas_double_threads() == at_first;
+}
+
+static void holds_end_in_a_forked_child(void **state)
+{
+    (void)state;
+    struct blas_hold hold;
+    blas_threads_hold(&hold);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(!child_has_its_threads(&hold));
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_int_equal(blas_double_threads(), expected->threads_when_held);
+    blas_threads_release(&hold);
+}
+
 static void the_library_is_named_and_its_callers_are_limited(void **state)
 {
     (void)state;
@@ -82,6 +112,7 @@ int main(void)
         cmocka_unit_test(starting_a_worker_leaves_the_program_its_threads),
         cmocka_unit_test(a_hold_covers_the_caller_and_the_workers),
         cmocka_unit_test(holds_overlap_in_any_order),
+        cmocka_unit_test(holds_end_in_a_forked_child),
         cmocka_unit_test(the_library_is_named_and_its_callers_are_limited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,15 @@ static inline bool wait_fails(sluice_flow *flow, sluice_status status, const cha
     return sluice_wait(flow) == status && strstr(sluice_error_message(), part);
 }
 
+static inline bool has_fact(const sluice_flow *flow, const char *part)
+{
+    const char *text = NULL;
+    for (int i = 0; (text = sluice_flow_fact(flow, i, NULL)); i++)
+        if (strstr(text, part))
+            return true;
+    return false;
+}
+
 /* Wait, and read a counter; -1 after a failure. */
 static inline int64_t count_after_wait(sluice_flow *flow, sluice_counter counter)
 {
