@@ -4,13 +4,14 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-void dgemm_(void); /* only its address is used */
+/* Only their addresses are used. */
+void dgemm_(void);
+void dpotrf_(void);
 
 static struct blas_libraries libraries;
 
@@ -50,20 +51,11 @@ static int openblas_caller_limit(const char *config)
     return (int)(max64(50, 2 * own) - own) + (has_spare_buffers(config) ? 512 : 0);
 }
 
-/* The builds that Python's wheels carry put a prefix before every name. */
-static void *openblas_symbol(void *handle, const char *name)
-{
-    char prefixed[64];
-    snprintf(prefixed, sizeof prefixed, "scipy_%s", name);
-    void *symbol = dlsym(handle, name);
-    return symbol ? symbol : dlsym(handle, prefixed);
-}
-
 static bool find_openblas(void *handle, struct blas_library *library)
 {
     enum { SERIAL, PTHREADS, OPENMP };
-    int (*get_parallel)(void) = (int (*)(void))openblas_symbol(handle, "openblas_get_parallel");
-    char *(*get_config)(void) = (char *(*)(void))openblas_symbol(handle, "openblas_get_config");
+    int (*get_parallel)(void) = (int (*)(void))dlsym(handle, "openblas_get_parallel");
+    char *(*get_config)(void) = (char *(*)(void))dlsym(handle, "openblas_get_config");
     if (!get_parallel || !get_config)
         return false;
 
@@ -75,8 +67,8 @@ static bool find_openblas(void *handle, struct blas_library *library)
     library->per_thread = kind == OPENMP && use_plain(library, dlsym(handle, "omp_get_max_threads"),
                                                       dlsym(handle, "omp_set_num_threads"));
     if (!library->per_thread)
-        use_plain(library, openblas_symbol(handle, "openblas_get_num_threads"),
-                  openblas_symbol(handle, "openblas_set_num_threads"));
+        use_plain(library, dlsym(handle, "openblas_get_num_threads"),
+                  dlsym(handle, "openblas_set_num_threads"));
     return true;
 }
 
@@ -150,78 +142,36 @@ static void *open_holder(const void *routine, const char **file)
     return handle ? handle : RTLD_DEFAULT;
 }
 
-/* Several files may be fronts of one library. */
-static bool is_listed(const struct blas_library *library)
+/* The LAPACK shim forwards our calls to where they would go without it, and can say where. */
+static const void *behind_the_shim(const char *name, const void *routine)
 {
-    for (int i = 0; i < libraries.count; i++)
-        if (libraries.each[i].setter == library->setter &&
-            strcmp(libraries.each[i].name, library->name) == 0)
-            return true;
-    return false;
+    typedef void *finder(const char *symbol, const void *own, const void *caller);
+    const char *file = NULL;
+    finder *find_real = (finder *)dlsym(open_holder(routine, &file), "sluice_shim_find");
+    const void *real = find_real ? find_real(name, (void *)find_real, &libraries) : NULL;
+    return real ? real : routine;
 }
 
-/* A process may hold several BLASes, so ask only this one and what it depends on. */
-static void add_holder(const void *gemm)
+/* A process may hold several BLASes, so ask only the routine's and what that depends on. */
+static struct blas_library library_of(const char *name, const void *routine)
 {
     const char *file = NULL;
-    void *handle = open_holder(gemm, &file);
+    void *handle = open_holder(behind_the_shim(name, routine), &file);
     struct blas_library library = {.caller_limit = INT_MAX};
     if (!find_openblas(handle, &library) && !find_mkl(handle, &library) &&
         !find_blis(handle, &library))
         snprintf(library.name, sizeof library.name, "%s", file);
-    if (!is_listed(&library) && libraries.count < MOST_BLAS_LIBRARIES)
-        libraries.each[libraries.count++] = library;
+    return library;
 }
 
-static bool is_in_the_shim(const void *routine)
-{
-    const char *file = NULL;
-    const void *mark = dlsym(open_holder(routine, &file), "sluice_shim_find");
-    Dl_info of_mark = {0};
-    Dl_info of_routine = {0};
-    return mark && dladdr(mark, &of_mark) && dladdr(routine, &of_routine) &&
-           of_mark.dli_fbase == of_routine.dli_fbase;
-}
-
-struct loaded_object {
-    int to_pass;
-    char file[PATH_MAX];
-};
-
-/* The loader's lock is held here, so the object is only named. */
-static int name_object(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)size;
-    struct loaded_object *object = context;
-    if (object->to_pass-- > 0)
-        return 0;
-    snprintf(object->file, sizeof object->file, "%s", info->dlpi_name);
-    return 1;
-}
-
-/*
- * The shim forwards each routine to the library that its first caller would have reached, which
- * may be private to a Python module. The routines that it lacks go to a library of our own.
- */
-static void add_all_behind_the_shim(void)
-{
-    struct loaded_object object;
-    for (int index = 0; object.to_pass = index, dl_iterate_phdr(name_object, &object); index++) {
-        void *handle = *object.file ? dlopen(object.file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        const void *gemm = handle ? dlsym(handle, "dgemm_") : NULL;
-        if (gemm && !is_in_the_shim(gemm))
-            add_holder(gemm);
-        if (handle)
-            dlclose(handle);
-    }
-}
-
+/* A program that brings only a BLAS, such as BLIS, leaves LAPACK to the library that we link. */
 static void find(void)
 {
-    if (is_in_the_shim((void *)dgemm_))
-        add_all_behind_the_shim();
-    else
-        add_holder((void *)dgemm_);
+    const struct blas_library blas = library_of("dgemm_", (void *)dgemm_);
+    const struct blas_library lapack = library_of("dpotrf_", (void *)dpotrf_);
+    const bool is_another = lapack.setter != blas.setter || lapack.unlocked != blas.unlocked;
+    libraries = (struct blas_libraries){1, {blas, lapack}};
+    libraries.count += is_another && (lapack.setter || lapack.unlocked);
     dlerror(); /* the program is not to find our failed look-ups there */
 }
 

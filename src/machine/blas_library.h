@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_BLAS_LIBRARIES = 8 };
+enum { MOST_BLAS_LIBRARIES = 2 };
 
 struct blas_library {
     char name[256];
@@ -22,8 +22,8 @@ struct blas_libraries {
 };
 
 /*
- * The one that supplies dgemm_; or, if the LAPACK shim does, all to which it might forward.
- * The first call looks; the answer holds for the life of the process.
+ * The one that does our dgemm_, be it behind the LAPACK shim, and that of our dpotrf_ if it
+ * differs. The first call looks; the answer holds for the life of the process.
  */
 const struct blas_libraries *blas_libraries(void);
 

@@ -42,9 +42,10 @@ CUresult cuda_double_handle_set_stream(struct handle *handle, CUstream stream)
     BEGIN(NEEDS_CONTEXT);
     check_mine("a library", handle, LIBRARY_HANDLE);
     check_mine("a library", stream, STREAM);
-    REQUIRE(!handle->workspace || stream == handle->stream,
-            "changing a handle's stream discards its workspace");
-    handle->workspace = NULL; /* with the same stream, that is the purpose */
+    REQUIRE(!handle->workspace || !memory_is_on((uintptr_t)handle->workspace, current_context()),
+            "setting a handle's stream discards its workspace, which has not been freed");
+    handle->workspace = NULL;
+    handle->workspace_bytes = 0;
     handle->stream = stream;
     return CUDA_SUCCESS;
 }

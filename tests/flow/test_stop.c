@@ -78,9 +78,9 @@ static void a_signal_ends_the_unrolling_on_a_real_flow(void **state)
 {
     (void)state;
     const sluice_matrix_spec spec = {
-        .type = SLUICE_F64, .rows = 20000, .cols = 20000, .tile_rows = 20, .fill = raise_signal};
-    assert_ok(
-        sluice_flow_create((const char *[]){"threads=1", "host-memory=16G", NULL}, &signalled_flow));
+        .type = SLUICE_F64, .rows = 14000, .cols = 14000, .tile_rows = 14, .fill = raise_signal};
+    assert_ok(sluice_flow_create((const char *[]){"threads=1", "host-memory=16G", NULL},
+                                 &signalled_flow));
     sluice_flow *flow = signalled_flow;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     for (int job = 1; job <= 5; job++) {

@@ -6,14 +6,6 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-#ifdef OPENBLAS_WHEEL
-#define OPENBLAS_PTHREAD
-#define openblas_get_num_threads scipy_openblas_get_num_threads
-#define openblas_set_num_threads scipy_openblas_set_num_threads
-#define openblas_get_parallel scipy_openblas_get_parallel
-#define openblas_get_config scipy_openblas_get_config
-#endif
-
 #if defined OPENBLAS_OPENMP || defined MKL || defined BLIS_NEW
 static _Thread_local int threads = DOUBLE_THREADS;
 #elif defined OPENBLAS_SERIAL
@@ -23,6 +15,10 @@ static atomic_int threads = DOUBLE_THREADS;
 #endif
 
 void dgemm_(void)
+{
+}
+
+void dpotrf_(void)
 {
 }
 

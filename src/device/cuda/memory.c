@@ -174,8 +174,8 @@ void memory_close(struct gpu *gpu)
 
 static void give_back(struct gpu *gpu)
 {
-    compute_drop_workspace(gpu);
     gpu->cu.MemFree(gpu->memory);
+    compute_drop_workspace(gpu);
     if (gpu->witness == gpu->memory) {
         CUdeviceptr tiny = 0;
         gpu->witness = 0;
