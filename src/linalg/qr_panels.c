@@ -7,7 +7,8 @@
 #include "linalg/panel.h"
 #include "linalg/qr.h"
 
-enum { CORES_A_LANE = 8 };
+/* Each lane takes a row of tiles, so more would pass a quarter of a matrix of order 8000. */
+enum { CORES_A_LANE = 8, MOST_LANES = 16 };
 
 /* The application of all panels to C, which may be V itself. */
 struct sweep {
@@ -193,7 +194,7 @@ static int64_t lanes_a_rank(const struct matrix *C)
     const struct flow_scale *scale = flow_scale(flow);
     if (scale->gpus && !C->spec.prefer_cores)
         return deals_rows_to_gpus(&C->data) ? scale->work_memories : 1;
-    return max64(scale->threads / sluice_flow_ranks(flow) / CORES_A_LANE, 1);
+    return clamp64(scale->threads / sluice_flow_ranks(flow) / CORES_A_LANE, 1, MOST_LANES);
 }
 
 static int64_t most_reflectors(const struct matrix *V)

@@ -280,6 +280,16 @@ static void closing_survives_a_reset_by_the_program(void **state)
     assert_int_equal(cuda_double_counts().synchronisations, before);
 }
 
+static void a_reset_during_a_rest_is_noticed(void **state)
+{
+    (void)state;
+    become("1", "");
+    assert_int_equal(open_all(), 1);
+    devices[0]->ops->rest(devices[0]);
+    assert_int_equal(cuDevicePrimaryCtxReset(0), CUDA_SUCCESS);
+    assert_fails(devices[0]->ops->wake(devices[0]), SLUICE_EDEVICE, "was reset");
+}
+
 static void a_forked_child_keeps_away_from_cuda(void **state)
 {
     (void)state;
@@ -310,6 +320,7 @@ int main(void)
         cmocka_unit_test_teardown(a_second_flow_finds_peer_access_on_already, tidy),
         cmocka_unit_test_teardown(a_graph_capture_elsewhere_does_no_harm, tidy),
         cmocka_unit_test_teardown(closing_survives_a_reset_by_the_program, tidy),
+        cmocka_unit_test_teardown(a_reset_during_a_rest_is_noticed, tidy),
         cmocka_unit_test_teardown(a_forked_child_keeps_away_from_cuda, tidy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

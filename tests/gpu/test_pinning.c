@@ -87,12 +87,25 @@ static void triangles_keep_their_values(void **state)
     }
 }
 
+/* A GPU would keep the old pages behind pinned addresses, if the rest let them go. */
+static void a_rest_unpins_and_a_reserve_pins_again(void **state)
+{
+    rig_steady_state(false);
+    assert_ok(sluice_flow_rest(rig.flow));
+    assert_int_equal(rig.flow->memory.pinned.bytes, 0);
+    if (!getenv("CUDA_DOUBLE_FAULTS")) {
+        rig.flow->memory.gpus[0]->upload.peak = rig.flow->memory.gpus[0]->download.peak = 0;
+        tiles_stream_through_the_gpus_the_host_and_the_file(state);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_stream_through_the_gpus_the_host_and_the_file), /* which pins */
         cmocka_unit_test(random_graphs_give_the_serial_result),
         cmocka_unit_test(triangles_keep_their_values),
+        cmocka_unit_test(a_rest_unpins_and_a_reserve_pins_again),
     };
     visible_gpus = rig_visible_gpus();
 

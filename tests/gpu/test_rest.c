@@ -1,5 +1,6 @@
 /* A resting flow leaves the GPUs' memory to the program, and makes do with what is left. */
 #include "gpu/rig.h"
+#include "support/dense.h"
 #include "support/expect.h"
 #include "support/ones.h"
 
@@ -75,16 +76,36 @@ static void the_program_gets_the_memory_and_tiles_survive(void **state)
     }
 }
 
+/* A^-1 A is the identity, whichever of the GPU and the cores gets each task. */
+static void check_solve(sluice_method method)
+{
+    sluice_data *A = ones_create(rig.flow, SLUICE_FULL, ORDER, TILE);
+    sluice_data *X = ones_create(rig.flow, SLUICE_FULL, ORDER, TILE);
+    sluice_factors *factors = NULL;
+    assert_ok(sluice_factor(rig.flow, method, A, 0, &factors));
+    assert_ok(sluice_solve(factors, SLUICE_AS_IS, X, X));
+    const struct dense result = dense_from_flow(rig.flow, X);
+    for (int64_t k = 0; k < ORDER; k++)
+        *dense_at(result, k, k) -= 1;
+    assert_below(dense_norm(result), 1e-8);
+    dense_free(result);
+    sluice_factors_destroy(factors);
+    sluice_data_destroy(A);
+    sluice_data_destroy(X);
+}
+
 static void a_full_gpu_leaves_the_work_to_the_cores_until_it_has_room(void **state)
 {
     (void)state;
     /* Real libraries allocate for themselves now and then, so hardware is left none or plenty. */
-    const int64_t some = rig_is_double() ? 24 * KIB : GIB;
+    const int64_t some = rig_is_double() ? 48 * KIB : GIB;
     for (int turn = 0; turn < 2; turn++) {
         struct hoard hoard = {0};
         assert_ok(sluice_flow_rest(rig.flow));
         hoard_all_but(turn ? some : 0, &hoard);
         assert_int_equal(factoring_uses_a_gpu(), turn || rig.gpu_count > 1);
+        check_solve(SLUICE_LU);
+        check_solve(SLUICE_QR);
         assert_true(has_fact(rig.flow, "after a rest"));
         give_up(&hoard);
     }

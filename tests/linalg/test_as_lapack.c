@@ -1,5 +1,6 @@
 /* What a stand-in for LAPACK needs: its `info`, its ways with bad matrices, and little memory. */
 #include "linalg/problem.h"
+#include "support/expect.h"
 
 #include <sluice/linalg.h>
 
@@ -143,7 +144,7 @@ static void least_squares_can_be_had_without_a_test_of_rank(void **state)
 }
 
 enum job { CHOLESKY = SLUICE_CHOLESKY, LU = SLUICE_LU, QR = SLUICE_QR, PRODUCT, ADOPTED };
-enum { LARGE = 1000 };
+enum { LARGE = 1000, TALL = 672 };
 
 static sluice_data *in_place(sluice_flow *flow, double *array, int64_t cols, int64_t tile)
 {
@@ -207,6 +208,32 @@ static void work_in_place_takes_at_most_a_quarter_more(void **state)
     free(arrays);
 }
 
+/* So many cores cut an order of 8000 into 84 rows of tiles. Half the columns show as much. */
+static sluice_status many_cores_case(sluice_flow *flow, void *array)
+{
+    sluice_matrix_spec spec = {.type = SLUICE_F64, .rows = TALL, .cols = TALL / 2, .array = array};
+    spec.tile_rows = spec.tile_cols = TALL / 84;
+    sluice_data *A = NULL;
+    sluice_factors *factors = NULL;
+    sluice_matrix_create(flow, &spec, &A);
+    sluice_factor(flow, SLUICE_QR, A, 0, &factors);
+    sluice_factors_destroy(factors);
+    const int64_t peak = count_after_wait(flow, SLUICE_PEAK_HOST_BYTES);
+    EXPECT(peak > 0 && peak < (int64_t)sizeof(double[TALL / 2][TALL]) / 4);
+    return SLUICE_OK;
+}
+
+static void qr_keeps_to_that_on_many_cores(void **state)
+{
+    (void)state;
+    static double array[TALL / 2][TALL];
+    struct sim_machine machine = sim_machine_of(1, 1);
+    machine.cores = 192;
+    if (real_flow)
+        skip();
+    assert_ok(sim_run(&machine, NULL, many_cores_case, array, NULL));
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -215,7 +242,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(lu_of_a_singular_matrix_is_lapacks),
         cmocka_unit_test(lu_passes_nan_and_infinity_on_without_an_error),
         cmocka_unit_test(least_squares_can_be_had_without_a_test_of_rank),
-        cmocka_unit_test(work_in_place_takes_at_most_a_quarter_more)};
+        cmocka_unit_test(work_in_place_takes_at_most_a_quarter_more),
+        cmocka_unit_test(qr_keeps_to_that_on_many_cores)};
     real_flow_open(argc);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     return sluice_flow_destroy(real_flow) || failures;
