@@ -205,7 +205,7 @@ static sluice_status misuse(sluice_flow *flow, void *context)
     const sluice_kernel newer = {.name = "newer", .cpu = next_cpu, .reserved = {[4] = x}};
     sluice_submit(flow, &newer, SLUICE_UPDATE(x, 0, 0));
     EXPECT(wait_fails(flow, SLUICE_EINVAL, "reserved"));
-    EXPECT(!one_each(flow, (sluice_matrix_spec){.reserved = {[5] = x}}));
+    EXPECT(!one_each(flow, (sluice_matrix_spec){.reserved = {[3] = x}}));
     EXPECT(wait_fails(flow, SLUICE_EINVAL, "reserved"));
     return SLUICE_OK;
 }
