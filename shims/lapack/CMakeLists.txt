@@ -17,5 +17,6 @@ set_source_files_properties(real.c PROPERTIES COMPILE_DEFINITIONS
 file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.c)
 add_library(sluice_shim_lapack_engine SHARED ${engine_sources} flops.c)
 target_include_directories(sluice_shim_lapack_engine PRIVATE .)
-target_link_libraries(sluice_shim_lapack_engine PRIVATE sluice Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(sluice_shim_lapack_engine PRIVATE sluice LAPACK::LAPACK Threads::Threads m
+                                                        ${CMAKE_DL_LIBS})
 add_dependencies(sluice_shim_lapack sluice_shim_lapack_engine)

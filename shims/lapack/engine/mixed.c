@@ -10,6 +10,16 @@
 enum { MOST_STEPS = 30 };
 enum { OUT_OF_RANGE = -2, BREAKDOWN = -3, NO_CONVERGENCE = -MOST_STEPS - 1 };
 
+/*
+ * Up to this order, LAPACK's bound for the residual is as small as the residual's rounding. So the
+ * real dsymm computes it, as in LAPACK, and a caller who checks with that finds the bound kept.
+ */
+enum { SMALL_ORDER = 32 };
+
+void dsymm_(const char *, const char *, const int *, const int *, const double *, const double *,
+            const int *, const double *, const int *, const double *, double *, const int *, size_t,
+            size_t);
+
 struct refinement {
     struct job *job;
     sluice_flow *flow;
@@ -25,12 +35,12 @@ struct refinement {
 static sluice_data *workspace(struct job *job, sluice_type type, sluice_part part, void *array,
                               int cols)
 {
-    return job_matrix(job,
-                      (sluice_matrix_spec){.type = type,
-                                           .part = part,
-                                           .rows = *job->call->n,
-                                           .cols = cols,
-                                           .array = sluice_flow_gpus(job->flow) ? NULL : array});
+    const bool is_used = !sluice_flow_gpus(job->flow) || *job->call->n <= SMALL_ORDER;
+    return job_matrix(job, (sluice_matrix_spec){.type = type,
+                                                .part = part,
+                                                .rows = *job->call->n,
+                                                .cols = cols,
+                                                .array = is_used ? array : NULL});
 }
 
 static struct refinement prepare(struct job *job)
@@ -68,9 +78,21 @@ static void subtract(const struct refinement *it, sluice_block A, int64_t row, i
                 sluice_block_at(it->residual, row, 0, A.op ? A.cols : A.rows, it->nrhs));
 }
 
-static void take_residual(const struct refinement *it)
+static sluice_status subtract_on_host(const struct refinement *it)
+{
+    const struct call *call = it->job->call;
+    const sluice_status status = sluice_wait(it->flow);
+    if (!status)
+        dsymm_("L", call->uplo, call->n, call->nrhs, &(double){-1}, call->a, call->lda, call->x,
+               call->ldx, &(double){1}, call->work, call->n, 1, 1);
+    return status;
+}
+
+static sluice_status take_residual(const struct refinement *it)
 {
     sluice_copy(it->flow, SLUICE_FULL, sluice_whole(it->B), sluice_whole(it->residual));
+    if (it->is_symmetric && it->n <= SMALL_ORDER)
+        return subtract_on_host(it);
     if (!it->is_symmetric)
         subtract(it, sluice_whole(it->A), 0, 0);
     for (int64_t left = 0; it->is_symmetric && left < it->n; left += it->job->tile) {
@@ -81,6 +103,7 @@ static void take_residual(const struct refinement *it)
         subtract(it, panel, below, left);
         subtract(it, adjoint_of(panel), left, below);
     }
+    return SLUICE_OK;
 }
 
 /* (correction, X) */
@@ -171,8 +194,9 @@ static sluice_status iterate(const struct refinement *it, int *iter)
     for (*iter = 0; *iter <= MOST_STEPS; ++*iter) {
         struct progress progress = {0};
         correct(it);
-        take_residual(it);
-        const sluice_status status = judge(it, &progress);
+        sluice_status status = take_residual(it);
+        if (!status)
+            status = judge(it, &progress);
         if (status || (progress.has_converged && (progress.has_margin || had_converged)))
             return status;
         had_converged |= progress.has_converged;
