@@ -12,11 +12,11 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { SMALL_BLOCK = 8, GOOD_BLOCK = 64 };
+enum { SMALL_BLOCK = 8, GOOD_BLOCK = 64, LARGEST_FORWARDED = 1000 };
 enum { SEARCH_ORDER = 1000, MEMORY_ORDER = 8000, LONGEST_REPEATED = 32, REPEATS = 20 };
 enum { GRIDS = 2, MOST_CANDIDATES = GRIDS * MAX_PARTS };
 
-static const int ladder[] = {1, 8, 32, 128, 256, 500, 1000, 2000, 4000, 8000};
+static const int ladder[] = {1, 8, 32, 128, 256, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000};
 static const double small_block_target = 1.5;
 
 static int rank, ranks;
@@ -94,13 +94,30 @@ static void measure_size(enum routine_id routine, struct scalapack_run layout, i
     job_destroy(&job);
 }
 
-/* The worst size below the top, and the top. With --only, every size. */
+/* A forwarded call runs ScaLAPACK's own code, so timing a large one would show only noise. */
+static bool is_worth_timing(enum routine_id routine, struct scalapack_run layout, int n)
+{
+    if (n <= LARGEST_FORWARDED)
+        return true;
+    struct job job = job_create(routine, n, 1);
+    layout.job = &job;
+    layout.routine = shim_routine(scalapack_name(routine));
+    const int64_t before = calls_taken();
+    scalapack_rate(&layout);
+    job_destroy(&job);
+    return calls_taken() > before;
+}
+
+/* The worst size up to the first that is taken, and the top. With --only, all of those. */
 static void climb(enum routine_id routine, int block, const struct options *options)
 {
     const struct scalapack_run layout = best_layout(routine, block, options);
     const bool judged = options->judged && ranks == 2, prints_all = *options->only;
-    struct rung rung, worst = {.flops = 0};
-    for (int i = 0; i < COUNT_OF(ladder) && ladder[i] < options->size; i++) {
+    const int top = (int)options->size;
+    struct rung rung = {.flops = 0}, worst = rung;
+    for (int i = 0; i < COUNT_OF(ladder) && ladder[i] < top && !rung.is_taken; i++) {
+        if (!is_worth_timing(routine, layout, ladder[i]))
+            continue;
         measure_size(routine, layout, ladder[i], options->pairs, &rung);
         if (i == 0 || rung_excess(&rung) > rung_excess(&worst))
             worst = rung;
@@ -110,7 +127,9 @@ static void climb(enum routine_id routine, int block, const struct options *opti
     if (rank == 0 && !prints_all && worst.flops > 0)
         rung_print(&worst, judged);
 
-    measure_size(routine, layout, (int)options->size, options->pairs, &rung);
+    if (block != SMALL_BLOCK && !rung.is_taken && !is_worth_timing(routine, layout, top))
+        return;
+    measure_size(routine, layout, top, options->pairs, &rung);
     if (rank == 0 && block == SMALL_BLOCK)
         rung_print_rates(&rung, small_block_target, judged);
     else if (rank == 0)
@@ -127,7 +146,7 @@ static void measure_memory(enum routine_id routine, struct memory_meter *meter, 
 
     char work[64];
     snprintf(work, sizeof work, "shim %s n=%d%s", scalapack_name(routine), (int)n,
-             calls_taken() > before ? "" : ", forwarded");
+             calls_taken() > before ? "" : " (forwarded)");
     const double extra = most_of_ranks(meter->extra_bytes);
     if (rank == 0)
         memory_row(work, extra, (double)(n * n) * sizeof(double) / ranks, n == MEMORY_ORDER);
@@ -153,8 +172,9 @@ int main(int argc, char **argv)
         climb(chosen[i], GOOD_BLOCK, &options);
     }
     if (rank == 0)
-        table_note("shim_scalapack: %d ranks; the memory is that of the fullest, beside its share",
-                   ranks);
+        table_note("shim_scalapack: %d ranks; the memory is that of the fullest, beside its share; "
+                   "forwarded calls are timed only up to n = %d",
+                   ranks, LARGEST_FORWARDED);
     MPI_Finalize();
     return 0;
 }
