@@ -8,6 +8,7 @@
  */
 #include "process.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,9 +142,23 @@ static void write_lines(FILE *out)
     end_line(out);
 }
 
+/* `sluice run` cannot see what a script starts, or what an interpreter such as Julia brings. */
+static int tell_of_renamed_blas(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    const char *file = basename(library->dlpi_name);
+    if (strstr(file, "libscipy_openblas") || strstr(file, "libopenblas64_"))
+        sluice_shim_say("no call of %s could be intercepted, as it has renamed its routines; use "
+                        "packages that are built for a BLAS with the usual names",
+                        library->dlpi_name);
+    return 0;
+}
+
 /* In one write, so that the lines of two processes do not mix. */
 __attribute__((destructor)) static void write_report(void)
 {
+    if (sluice_shim_reports())
+        dl_iterate_phdr(tell_of_renamed_blas, NULL);
     if (!tally_after(""))
         return;
     char *text = NULL;

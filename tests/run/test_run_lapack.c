@@ -100,6 +100,11 @@ static void what_prevents_interception_is_named(void **state)
                "libmkl_scalapack_ilp64.so.2 has 64-bit integers");
     assert_ran(run(1, "sluice run -- here/blas_renamed"), NONE, "has renamed its routines");
     assert_ran(run(1, "sluice run --quiet -- here/blas_renamed"), NONE, NULL);
+
+    /* Behind a script only the shim itself can tell, in the report. */
+    assert_ran(run(1, "sluice run -- env here/blas_renamed"), LAPACK, NULL);
+    assert_ran(run(1, "sluice run --report -- env here/blas_renamed"), LAPACK,
+               "libscipy_openblas64_.so could be intercepted");
 }
 
 static void install_package(const char *site, const char *package, const char *library)

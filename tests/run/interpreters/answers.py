@@ -19,7 +19,9 @@ generator = np.random.default_rng(7)
 
 def random(rows: int, columns: int, dtype: Any) -> Any:
     real, imaginary = generator.uniform(-1, 1, (2, rows, columns))
-    return (real + 1j * imaginary if np.issubdtype(dtype, np.complexfloating) else real).astype(dtype)
+    return (real + 1j * imaginary if np.issubdtype(dtype, np.complexfloating) else real).astype(
+        dtype
+    )
 
 
 def show(name: str, result: Any) -> None:
