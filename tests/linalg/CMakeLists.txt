@@ -1,4 +1,4 @@
-foreach(name bits blas blas_arguments blas_traffic cholesky distribution locality qr lu)
+foreach(name bits blas blas_arguments blas_traffic cholesky distribution locality located qr lu)
   sluice_unit_test(linalg_${name} test_${name}.c)
   target_link_libraries(test_linalg_${name} PRIVATE test_support)
 endforeach()

@@ -1,6 +1,7 @@
 /* Factorizations in the caller's array, and the solves that follow while A is still in tiles. */
 #include "engine/pivots.h"
 #include "engine/routines.h"
+#include "engine/sizes.h"
 #include "engine/tiled.h"
 
 #include <sluice/linalg.h>
@@ -9,7 +10,7 @@
 static struct tiled allocate_factor(struct job *job, sluice_method method)
 {
     const struct operand *A = &job->call->A;
-    const int64_t tile = job_factor_tile(job, method, A->rows.length, A->cols.length);
+    const int64_t tile = factor_tile(job, method, A->rows.length, A->cols.length);
     return tiled_allocate_output(job, A, (struct shape){tile, tile});
 }
 
@@ -20,7 +21,7 @@ static struct tiled allocate_right_sides(struct job *job, const struct tiled *A)
     if (!B->cols.length)
         return (struct tiled){0};
     const struct shape tile = {A->rows.tiled.block,
-                               job_product_tile(job, B->cols.length, B->cols.processes)};
+                               product_tile(job, B->cols.length, B->cols.processes)};
     return tiled_allocate_output(job, B, tile);
 }
 

@@ -7,8 +7,6 @@
 
 #include "engine/team.h"
 
-#include <sluice/factors.h>
-
 struct job {
     struct call *call;
     const struct team *team;
@@ -32,15 +30,5 @@ bool job_begin(struct job *job);
 void job_check(const struct job *job, sluice_status status);
 
 void job_close(struct job *job);
-
-/* Tile sizes. They depend on the matrix and the grid, and never on the caller's blocks. */
-int64_t job_factor_tile(const struct job *job, sluice_method method, int64_t rows, int64_t cols);
-/* For one dimension of a product or a solve, which is dealt out to so many `processes`. */
-int64_t job_product_tile(const struct job *job, int64_t length, int processes);
-/* For a dimension that is dealt out both down and across the grid. */
-int64_t job_square_tile(const struct job *job, int64_t length);
-
-/* How much of the inner dimension to copy at a time, from inputs of `breadth` in all. */
-int64_t job_panel_width(const struct job *job, int64_t tile, int64_t depth, int64_t breadth);
 
 #endif

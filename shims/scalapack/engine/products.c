@@ -1,5 +1,6 @@
 /* Products: C stays in the caller's array, and gets its terms a panel of A and B at a time. */
 #include "engine/routines.h"
+#include "engine/sizes.h"
 #include "engine/tiled.h"
 
 static struct shape as_stored(sluice_op op, int64_t rows, int64_t cols)
@@ -26,10 +27,10 @@ bool run_gemm(struct job *job)
     const int64_t m = call->C.rows.length;
     const int64_t n = call->C.cols.length;
     const int64_t k = depth_of(call);
-    const struct shape tile = {job_product_tile(job, m, call->grid.rows),
-                               job_product_tile(job, n, call->grid.cols)};
-    const int64_t deep = job_product_tile(job, k, 1);
-    const int64_t width = job_panel_width(job, deep, k, m + n);
+    const struct shape tile = {product_tile(job, m, call->grid.rows),
+                               product_tile(job, n, call->grid.cols)};
+    const int64_t deep = inner_tile(job, k);
+    const int64_t width = panel_width(job, deep, k, m + n);
     struct tiled A = tiled_allocate_panel(job, &call->A, as_stored(call->op_a, m, width),
                                           as_stored(call->op_a, tile.rows, deep));
     struct tiled B = tiled_allocate_panel(job, &call->B, as_stored(call->op_b, width, n),
@@ -61,9 +62,9 @@ bool run_rank_k(struct job *job)
     const struct call *call = job->call;
     const int64_t n = call->C.rows.length;
     const int64_t k = depth_of(call);
-    const int64_t tile = job_square_tile(job, n);
-    const int64_t deep = job_product_tile(job, k, 1);
-    const int64_t width = job_panel_width(job, deep, k, 2 * n);
+    const int64_t tile = square_tile(job, n);
+    const int64_t deep = inner_tile(job, k);
+    const int64_t width = panel_width(job, deep, k, 2 * n);
     struct tiled A = tiled_allocate_panel(job, &call->A, as_stored(call->op_a, n, width),
                                           as_stored(call->op_a, tile, deep));
     struct tiled C = tiled_allocate_output(job, &call->C, (struct shape){tile, tile});

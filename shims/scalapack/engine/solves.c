@@ -2,6 +2,7 @@
  */
 #include "engine/pivots.h"
 #include "engine/routines.h"
+#include "engine/sizes.h"
 #include "engine/tiled.h"
 
 struct triangle {
@@ -40,10 +41,10 @@ static struct solver allocate_solver(struct job *job, sluice_op op)
     struct solver solver = {job, call->side == SLUICE_LEFT, .order = call->A.rows.length};
     const struct axis *coupled = solver.is_left ? &call->B.rows : &call->B.cols;
     const struct axis *loose = solver.is_left ? &call->B.cols : &call->B.rows;
-    const int64_t tile = solver.tile = job_product_tile(job, solver.order, coupled->processes);
-    const int64_t other = job_product_tile(job, loose->length, loose->processes);
+    const int64_t tile = solver.tile = product_tile(job, solver.order, coupled->processes);
+    const int64_t other = product_tile(job, loose->length, loose->processes);
 
-    solver.width = job_panel_width(job, tile, solver.order, solver.order + loose->length);
+    solver.width = panel_width(job, tile, solver.order, solver.order + loose->length);
     solver.B = tiled_allocate_output(
         job, &call->B, solver.is_left ? (struct shape){tile, other} : (struct shape){other, tile});
     solver.positions = job_allocate(job, loose->length, sizeof *solver.positions);

@@ -5,9 +5,11 @@
  */
 #include "engine/team.h"
 
+#include "lapack/engine/machine.h"
 #include "lapack/shared.h"
 
 #include <sluice/mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Oldest first, which is one order for all ranks. As in BLACS, one thread calls at a time. */
@@ -105,15 +107,29 @@ static struct team *salvage(MPI_Comm all)
     return kept;
 }
 
-static bool is_set(const char *variable)
+/* The flow would divide the node among its own ranks, but others may be at work there too. */
+static bool shares_node(MPI_Comm all)
 {
-    const char *value = getenv(variable);
-    return value && *value;
+    MPI_Comm node = MPI_COMM_NULL;
+    int ranks = 0;
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &ranks);
+    MPI_Comm_free(&node);
+    return ranks < machine_node_ranks();
 }
 
 static void start_flow(struct team *team, bool speaks)
 {
-    const char *const settings[] = {is_set("SLUICE_GPU_RANKS") ? NULL : "gpu-ranks=4", NULL};
+    char threads[32];
+    bool is_cut = false;
+    const char *settings[3] = {NULL};
+    int count = 0;
+    snprintf(threads, sizeof threads, "threads=%d", machine_cores(&is_cut));
+    if (shares_node(team->all) && is_cut && !machine_has_setting("SLUICE_THREADS"))
+        settings[count++] = threads;
+    if (!machine_has_setting("SLUICE_GPU_RANKS"))
+        settings[count] = "gpu-ranks=4";
+
     int64_t gpus = 0;
     if (sluice_flow_create_mpi(team->all, settings, &team->flow)) {
         if (speaks)
@@ -123,7 +139,7 @@ static void start_flow(struct team *team, bool speaks)
     sluice_flow_count(team->flow, SLUICE_ALL_GPUS, &gpus);
     sluice_flow_count(team->flow, SLUICE_LEAST_HOST_ROOM, &team->host_room);
     team->has_gpus = gpus > 0;
-    team->is_tile_fixed = all_agree(team->all, is_set("SLUICE_TILE"));
+    team->is_tile_fixed = all_agree(team->all, machine_has_setting("SLUICE_TILE"));
 }
 
 static struct team *start_team(MPI_Comm all, bool speaks)
@@ -133,10 +149,6 @@ static struct team *start_team(MPI_Comm all, bool speaks)
         free(team);
         return NULL;
     }
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &team->ranks_on_node);
-    MPI_Comm_free(&node);
     team->all = all;
     start_flow(team, speaks);
 

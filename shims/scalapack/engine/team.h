@@ -9,7 +9,6 @@ struct team {
     MPI_Comm all;    /* in the order of the flow's ranks: row by row */
     MPI_Comm down;   /* this process column, by row */
     MPI_Comm across; /* this process row, by column */
-    int ranks_on_node;
 
     sluice_flow *flow; /* NULL if it could not start */
     bool has_gpus;

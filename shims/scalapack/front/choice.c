@@ -2,9 +2,7 @@
 
 #include "lapack/shared.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <math.h>
 
 /* A call's size is the cube root of its m n k, and its width the least of the three. */
 struct bar {
@@ -43,21 +41,21 @@ bool is_small(struct extents extents)
         extents, size == SHIM_MIN_SIZE_UNSET ? lowest : (struct bar){(int)lesser(size, NEVER), 1});
 }
 
+/* A bar is for two ranks, and rises so that each rank's share of the matrix stays the same. */
+static bool clears_on_grid(const struct request *request, struct bar bar)
+{
+    const struct grid *grid = &request->call.grid;
+    const double size = bar.size * sqrt((double)greater(grid->rows * grid->cols, 2) / 2);
+    return size < NEVER && clears(request->extents, (struct bar){(int)size, bar.width});
+}
+
 enum worth worth_of(const struct request *request)
 {
     const struct call *call = &request->call;
     const bool is_tiny = call->A.cols.block <= TINY_BLOCK;
     if (sluice_shim_min_size() != SHIM_MIN_SIZE_UNSET ||
-        clears(request->extents, is_tiny ? on_cores[call->routine].tiny_blocks
-                                         : on_cores[call->routine].other_blocks))
+        clears_on_grid(request, is_tiny ? on_cores[call->routine].tiny_blocks
+                                        : on_cores[call->routine].other_blocks))
         return WORTH_ANYWHERE;
-    return clears(request->extents, with_gpus) ? WORTH_ON_GPUS : NOT_WORTH;
-}
-
-bool may_have_gpu(void)
-{
-    const char *wanted = getenv("SLUICE_GPUS");
-    if (wanted && *wanted)
-        return strcmp(wanted, "0") != 0;
-    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+    return clears_on_grid(request, with_gpus) ? WORTH_ON_GPUS : NOT_WORTH;
 }

@@ -12,7 +12,4 @@ enum worth { NOT_WORTH, WORTH_ON_GPUS, WORTH_ANYWHERE };
 /* For a request that is neither small nor refused. */
 enum worth worth_of(const struct request *request);
 
-/* A guess for this rank that loads no driver. */
-bool may_have_gpu(void);
-
 #endif

@@ -1,6 +1,7 @@
 #include "front/offer.h"
 
 #include "front/choice.h"
+#include "lapack/engine/machine.h"
 
 #include <pthread.h>
 
@@ -28,7 +29,7 @@ static enum worth vote(const struct request *request)
     const int digest = (int)(request->digest >> 1);
     const enum worth own = request->is_refused ? NOT_WORTH : worth_of(request);
     int ballot[COUNT] = {[OBJECTION] = WORTH_ANYWHERE - (int)own,
-                         [HAS_GPU] = own == WORTH_ON_GPUS && may_have_gpu(),
+                         [HAS_GPU] = own == WORTH_ON_GPUS && machine_may_have_gpus(),
                          [DIGEST] = digest,
                          [COMPLEMENT] = INT32_MAX - digest};
     blacs_combine(request->blacs, request->context, ballot, COUNT);
