@@ -38,6 +38,16 @@ static void cores_take_nothing_from_a_library_with_more_or_one_that_was_held(voi
     assert_false(takes(POTRF, cube, (struct means){.threads = 1, .library_threads = NO_THREADS}));
 }
 
+static void cores_leave_the_qr_of_a_thin_matrix(void **state)
+{
+    (void)state;
+    const struct means cores = {.threads = 2, .library_threads = 2};
+    assert_false(takes(GEQRF, (struct shape){LARGE, 500, 500}, cores));
+    assert_false(takes(GELS, (struct shape){500, LARGE, 500}, cores));
+    assert_true(takes(GEQRF, (struct shape){500, LARGE, 500}, cores));
+    assert_true(takes(GELS, (struct shape){100 * LARGE, 100, 100}, cores));
+}
+
 static void a_short_program_starts_no_flow(void **state)
 {
     (void)state;
@@ -51,6 +61,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_and_serial_libraries_lose_all_large_calls_and_no_small),
         cmocka_unit_test(cores_take_nothing_from_a_library_with_more_or_one_that_was_held),
+        cmocka_unit_test(cores_leave_the_qr_of_a_thin_matrix),
         cmocka_unit_test(a_short_program_starts_no_flow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
