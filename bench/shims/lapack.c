@@ -15,6 +15,7 @@
 #include <string.h>
 
 enum { LARGEST_FORWARDED = 1000, MOST_CALLS_TO_START = 1000 };
+enum { LARGEST_QUICKLY_CHECKED = 256, MOST_SLOW_PAIRS = 21 };
 enum { STACK_SPREAD = 4096, STACK_SEED = 11 };
 enum { BATCH_ELEMENTS = 16384, ELEMENTS_OF_OVERHEAD = 32 }; /* so a batch stays in cache */
 
@@ -112,7 +113,7 @@ static void measure_size(const struct lapack_call *call, int n, int threshold, i
     snprintf(rung->work, sizeof rung->work, "shim %s%s n=%d", call->name, call->variant, n);
     if (is_taken)
         call_until_taken(&ours[0]);
-    rung_measure(rung, pairs);
+    rung_measure(rung, n > LARGEST_QUICKLY_CHECKED ? smaller(pairs, MOST_SLOW_PAIRS) : pairs);
     if (rung->is_taken != is_taken)
         die("the shim did not do as its table says with %s at n = %d", call->name, n);
     batch_destroy(&small);
