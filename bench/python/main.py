@@ -153,8 +153,8 @@ def compare_likelihood(table: Table, options: argparse.Namespace) -> None:
     measure([ours, peer], options.pairs, not options.quick)
     first.result.close()
     table.row(f"Python GP likelihood, n = {n}", "s", ours, peer)
-    memories = (Side(name, float, [max(run.growth, 1) / MEGABYTE]) for run in (first, theirs))
-    table.row("Python GP likelihood, memory", "MB", *memories)
+    ours, peer = (Side(name, float, [max(run.growth, 1) / MEGABYTE]) for run in (first, theirs))
+    table.row("Python GP likelihood, memory", "MB", ours, peer)
 
 
 def count(text: str) -> int:

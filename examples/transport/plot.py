@@ -1,4 +1,5 @@
 """plot.py PROBLEM.json FLUX.npy OUT.png: draw the lowest z plane of a flux, and its boxes."""
+
 import json
 import sys
 
@@ -18,8 +19,15 @@ for region in problem["regions"]:
     x0, x1, y0, y1, z0, _ = region["box"]
     if z0 <= 0:
         axes.add_patch(plt.Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color="white"))
-        axes.annotate(region["material"], (x0, y1), (3, -3), textcoords="offset points", va="top",
-                      fontsize=8, bbox={"color": "white", "alpha": 0.7, "pad": 1})
+        axes.annotate(
+            region["material"],
+            (x0, y1),
+            (3, -3),
+            textcoords="offset points",
+            va="top",
+            fontsize=8,
+            bbox={"color": "white", "alpha": 0.7, "pad": 1},
+        )
 axes.set(xlabel="x", ylabel="y")
 figure.colorbar(image, label="scalar flux, of all groups")
 figure.savefig(picture_path, dpi=100)

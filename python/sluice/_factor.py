@@ -112,7 +112,7 @@ class Factor:
             fill.errors.clear()
 
     def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
-        """X with A X = B, for a vector or a matrix B, in A's precision. Every rank gets all of X."""
+        """X with A X = B, for a vector or a matrix, in A's precision. Every rank gets all of X."""
         self._require_open()
         right = _arrays.numeric(b, "b")
         self._require_same("the shape or the type of b", (right.shape, right.dtype.kind == "c"))

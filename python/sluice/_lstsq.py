@@ -1,7 +1,7 @@
 """Least squares and least norms.
 
-Both come down to a system with the triangle R of a tall matrix's QR factorization. That matrix is A,
-or else A^T, and then conj(X) = Q R^-H conj(B). R has A's singular values, so where it is nearly
+Both come down to a system with the triangle R of a tall matrix's QR factorization. That matrix is
+A, or else A^T, and then conj(X) = Q R^-H conj(B). R has A's singular values, so where it is nearly
 singular, its SVD finds the rank.
 """
 

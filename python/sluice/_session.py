@@ -1,4 +1,4 @@
-"""A flow that any thread may use: calls take turns, can be stopped, and rest the flow afterwards."""
+"""A flow that any thread may use: calls take turns, can be stopped, and end with a rest."""
 
 from __future__ import annotations
 

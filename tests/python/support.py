@@ -31,7 +31,7 @@ def random(rng: Rng, shape: tuple[int, ...], dtype: DTypeLike = "float64") -> Ar
 
 def regular(rng: Rng, n: int, dtype: DTypeLike = "float64") -> Array:
     """Well conditioned, but it needs pivoting."""
-    return (random(rng, (n, n), dtype) + 4 * n**0.5 * rng.permutation(np.eye(n))).astype(dtype)
+    return np.asarray(random(rng, (n, n), dtype) + 4 * n**0.5 * rng.permutation(np.eye(n)), dtype)
 
 
 def definite(rng: Rng, n: int, dtype: DTypeLike = "float64") -> Array:

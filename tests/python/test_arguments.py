@@ -80,7 +80,7 @@ def test_values_must_be_finite(rng: Rng, solver: Solver, value: complex) -> None
         (np.ones((2, 3, 3)), np.ones(3), "matrix, but has shape"),
         (np.eye(3, dtype=object), np.ones(3), "array of numbers"),
         (np.eye(1), ["1"], "array of numbers"),
-        (np.ma.masked_all((3, 3)), np.ones(3), "masked"),
+        (np.eye(3).view(np.ma.MaskedArray), np.ones(3), "masked"),
     ],
 )
 def test_bad_arguments(solver: Solver, a: Any, b: Any, cause: str) -> None:

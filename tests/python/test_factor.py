@@ -31,7 +31,8 @@ def assert_factors(factor: sluice.Factor, a: Array) -> None:
     b = random(np.random.default_rng(1), (len(a), 19), a.dtype)
     assert_close(factor.solve(b), scipy.linalg.solve(a, b), 2000)
     assert_close(factor.solve(b[:, 0]), scipy.linalg.solve(a, b[:, 0]), 2000)
-    assert factor.logdet() == pytest.approx(np.linalg.slogdet(a)[1], 100 * np.finfo(a.dtype).eps)
+    logdet = np.linalg.slogdet(a)[1]
+    assert_close(np.array(factor.logdet(), logdet.dtype), logdet)
 
 
 @each_dtype
@@ -41,7 +42,7 @@ def test_arrays(rng: Rng, dtype: str, order: str, lower: bool) -> None:
     a, other = definite(rng, N, dtype), definite(rng, N, dtype)
     given = laid_out(with_junk(a, lower), order)
     with sluice.factor(given, lower=lower) as factor:
-        assert (factor.shape, factor.dtype) == ((N, N), dtype)
+        assert (factor.shape, factor.dtype) == ((N, N), np.dtype(dtype))
         assert np.array_equal(given, with_junk(a, lower))
         given[...] = np.nan
         assert_factors(factor, a)

@@ -55,4 +55,4 @@ def test_cutoff_and_singular_values(rng: Rng) -> None:
 
 def test_unchecked_nan_gives_no_answer() -> None:
     with pytest.raises(np.linalg.LinAlgError, match="NaN"):
-        sluice.lstsq([[np.nan, 1], [1, 2], [3, 4]], [1, 2, 3], check_finite=False)
+        sluice.lstsq(np.array([[np.nan, 1], [1, 2], [3, 4]]), [1, 2, 3], check_finite=False)

@@ -69,6 +69,6 @@ def test_slogdet_of_special_matrices(rng: Rng) -> None:
     a = random(rng, (N, N))
     a[30] = 0
     assert sluice.slogdet(a) == (0, -np.inf)
-    assert np.isnan(sluice.slogdet([[np.nan, 1], [1, 1]]).logabsdet)
+    assert np.isnan(sluice.slogdet(np.array([[np.nan, 1], [1, 1]])).logabsdet)
     with pytest.raises(np.linalg.LinAlgError, match="square"):
         sluice.slogdet(np.ones((2, 3)))
