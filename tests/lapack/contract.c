@@ -49,7 +49,7 @@ static void expect_alike(struct pair pair, const char *what)
     expect_close(pair.of[OURS], pair.of[THEIRS], what);
 }
 
-#define for_each_library(library) for (int library = OURS; (library) <= THEIRS; (library)++)
+#define for_each_library(library) for (int(library) = OURS; (library) <= THEIRS; (library)++)
 
 static void check_rank_update(int p, const char *name, const char *uplo, double beta)
 {
