@@ -131,6 +131,20 @@ static void the_minimum_is_the_least_size_taken(void **state)
     assert_contains(outcome->text, "SLUICE_MIN_SIZE must be a whole number");
 }
 
+static void multiply_large(void)
+{
+    for (int i = 0; i < 3; i++)
+        multiply_and_check(1100, 0);
+    multiply_and_check(300, 0);
+}
+
+/* The library has one thread here. The first two calls do not repay the start of a flow. */
+static void by_itself_it_takes_large_calls_once_they_add_up(void **state)
+{
+    (void)state;
+    expect_calls(RUN(multiply_large, "SLUICE_THREADS=2"), "dgemm", 1, 3);
+}
+
 static void a_flow_that_cannot_start_leaves_all_to_the_real_library(void **state)
 {
     (void)state;
@@ -204,6 +218,7 @@ int main(void)
         cmocka_unit_test(no_thread_or_child_queues_behind_a_busy_flow),
         cmocka_unit_test(a_child_starts_its_own_flow_and_report),
         cmocka_unit_test(the_minimum_is_the_least_size_taken),
+        cmocka_unit_test(by_itself_it_takes_large_calls_once_they_add_up),
         cmocka_unit_test(a_flow_that_cannot_start_leaves_all_to_the_real_library),
         cmocka_unit_test(the_report_has_times_rates_and_last_the_share),
         cmocka_unit_test(ranks_of_a_node_share_its_cores),

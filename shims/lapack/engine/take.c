@@ -23,14 +23,21 @@ static job_routine *const routines[FAMILIES] = {
     [MIXED_GESV] = run_mixed,
 };
 
+static struct means guess_means(void)
+{
+    bool is_cut = false;
+    const char *asked = getenv("SLUICE_THREADS");
+    const int threads = asked ? (int)strtol(asked, NULL, 10) : 0;
+    return (struct means){.has_gpus = machine_may_have_gpus(),
+                          .threads = threads > 0 ? threads : machine_cores(&is_cut),
+                          .threads_are_asked = threads > 0};
+}
+
 static struct means means_now(const struct offer *offer)
 {
     static struct means guess;
-    bool is_cut = false;
     if (!guess.threads)
-        guess = (struct means){.has_gpus = machine_may_have_gpus(),
-                               .threads = machine_cores(&is_cut),
-                               .threads_are_asked = machine_has_setting("SLUICE_THREADS")};
+        guess = guess_means();
     struct means means = guess;
     means.library_threads = machine_library_threads(offer->real);
     if (session_flow()) {
