@@ -18,7 +18,7 @@ from ._fill import Compiled, Context, Fill, PythonFill
 from ._flow import Flow, Matrix
 from ._mpi import RanksSession
 from ._numba import NumbaFill
-from ._session import Session, Setting, shared
+from ._session import Session, Setting, refuse_fill_functions, shared
 
 Source = Union[ArrayLike, PythonFill, NumbaFill, Compiled]
 
@@ -145,6 +145,7 @@ class Factor:
 
     def close(self) -> None:
         """Free the factor, its threads and its scratch file."""
+        refuse_fill_functions()
         self._is_closed = True
         self._function = self._context = None
         self._session.close()

@@ -29,6 +29,12 @@ class _Call:
     news: list[str] = field(default_factory=list)
 
 
+def refuse_fill_functions() -> None:
+    """One that waited for its own flow would hang."""
+    if lib.sluice_is_in_task():
+        raise RuntimeError("a fill function must not call Sluice")
+
+
 class Session:
     """The flow starts with the first call. This class spans one process."""
 
@@ -50,8 +56,7 @@ class Session:
 
     def run(self, job: Callable[[Flow], T]) -> T:
         """Run `job`, and all that it submits."""
-        if lib.sluice_is_in_task():
-            raise RuntimeError("a fill function must not call Sluice")
+        refuse_fill_functions()
         call = _Call()
         result = run_stoppably(lambda: self._take_turn(call, job), lambda: self._stop(call))
         for text in call.news:

@@ -110,6 +110,8 @@ def test_faulty_functions() -> None:
         sluice.factor(lambda block, rows, cols: block + 1, N)
     with pytest.raises(RuntimeError, match="must not call Sluice"):
         sluice.factor(lambda block, rows, cols: sluice.matmul(block, block.T), N)
+    with sluice.factor(np.eye(N)) as factor, pytest.raises(RuntimeError, match="must not call"):
+        factor.refactor(lambda block, rows, cols: factor.close())
     with pytest.raises(TypeError, match="compiled fill function is"):
         sluice.factor(ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 0), N)
 
