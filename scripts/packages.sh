@@ -25,6 +25,7 @@ test   | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 test   | want  | has_mpi mpich            | libmpich-dev mpich         | mpich
 test   | want  | has_program gfortran     | gfortran                   | fortran-compiler
 test   | want  | has_program dpkg-shlibdeps | dpkg-dev                 |
+test   | want  | has_venv                 | python3-venv               | python
 test   | want  | has_program groff        | groff-base                 | groff
 test   | extra | has_lapack_testers       | liblapack-test libblas-test liblapack3 libblas3 |
 test   | extra | has_hpcc                 | hpcc                       |
@@ -32,7 +33,6 @@ test   | extra | has_scalapack_testers    | scalapack-mpi-test scalapack-test-co
 test   | extra | has_debian_scipy         | python3-scipy              |
 test   | extra | has_python test          | python3-scipy python3-pytest | scipy pytest
 test   | extra | has_mpi4py               | python3-mpi4py python3-numpy python3-pytest |
-thorough | want | has_venv                | python3-venv               | python
 thorough | want | has_program octave      | octave                     |
 thorough | need | has_program git         | git                        | git
 thorough | want | has_program zsh         | zsh                        | zsh
@@ -42,6 +42,7 @@ bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
 bench  | want  | has_python test          | python3-scipy python3-pytest | scipy pytest
 bundle | need  | has_program patchelf     | patchelf                   | patchelf
+wheel  | need  | has_venv                 | python3-venv               | python
 deb    | need  | has_program dpkg-shlibdeps | dpkg-dev                 |
 lint   | need  | has_program clang-format | clang-format               | clang-format
 lint   | need  | has_program clang-tidy   | clang-tidy                 | clang-tools

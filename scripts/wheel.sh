@@ -3,6 +3,8 @@
 # MPI and CUDA. It compiles nothing.
 #
 #   wheel.sh BUILD_FOLDER OUTPUT_FOLDER
+#
+# The exit status is 77, which skips a test, if its tools cannot be had.
 set -euo pipefail
 
 source_folder=$(realpath "$(dirname "$0")/..")
@@ -16,8 +18,9 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=$tools/bin:$PATH
 get_tools() {
     [[ ! -x $tools/bin/auditwheel ]] || return 0
     echo "Installing scikit-build-core, auditwheel and patchelf in $tools"
-    python3 -m venv --clear "$tools"
-    pip install --quiet --no-compile 'pip>=22.3' scikit-build-core 'auditwheel>=6.2' patchelf
+    { python3 -m venv --clear "$tools" || /usr/bin/python3 -m venv --clear "$tools"; } &&
+        pip install --quiet --no-compile --retries 1 'pip>=22.3' scikit-build-core patchelf \
+            'auditwheel>=6.2'
 }
 
 # Of the libraries that auditwheel will add, which are those that a manylinux system may lack.
@@ -34,13 +37,12 @@ collect_licences() {
         echo "The wheel lacks the licence of $path: add it before you pass the wheel on." >&2
     done < <(ldd "$build/bin/sluice")
     # Debian's files refer to these for the full texts.
-    for path in $(grep -rEoh '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$work/licences" |
-        sort -u); do
+    while read -r path; do
         [[ ! -e $path ]] || cp "$path" "$work/licences"
-    done
+    done < <(grep -rEoh '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$work/licences" | sort -u)
 }
 
-get_tools
+get_tools || { echo 'A wheel needs Python with venv, and tools from PyPI.' >&2; exit 77; }
 collect_licences
 pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work" "$source_folder" \
     --config-settings cmake.source-dir=cmake/wheel \

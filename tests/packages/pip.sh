@@ -33,9 +33,9 @@ check_gpu() (
     install -D -t driver "$DOUBLE/libcuda.so.1"
     hide libcublas.so.{12,13} libcusolver.so.{11,12}
     export LD_LIBRARY_PATH=$work/driver:$LD_LIBRARY_PATH CUDA_DOUBLE_GPUS=1 SLUICE_GPUS=1
-    "$sluice" info &>info
-    expect "cuBLAS is $folder/" cat info
-    ! grep 'without cuSOLVER' info || fail 'It did not find cuSOLVER.'
+    "$sluice" info &>facts
+    expect "cuBLAS is $folder/" cat facts
+    ! grep 'without cuSOLVER' facts || fail 'It did not find cuSOLVER.'
     check_solve "$sluice"
     expect '"gpus": 1' cat summary.json
 )
@@ -46,8 +46,11 @@ check_run() {
 
 check_wheel() {
     AUDITWHEEL_ZIP_COMPRESSION_LEVEL=0 "$source_folder/scripts/wheel.sh" "$BUILD" "$work"
-    python3 -m venv --without-pip environment
-    "$BUILD/wheel-tools/bin/pip" --python "$python" install --quiet --no-compile sluice-*manylinux*.whl
+    local tools=$BUILD/wheel-tools/bin
+    local install=("$tools/pip" --python "$python" install --quiet --no-compile --retries 1)
+    "$tools/python" -m venv --without-pip environment
+    "${install[@]}" numpy || skip 'pip cannot get NumPy.'
+    "${install[@]}" --no-index sluice-*manylinux*.whl
 
     check_run "$LAPACK_USER"
     [[ -z ${DOUBLE:-} ]] || check_gpu
@@ -70,12 +73,11 @@ check_wheel() {
 
 check_git() {
     make_repository
-    python3 -m venv environment
+    python3 -m venv environment || skip 'There is no Python that can make an environment.'
     environment/bin/pip install --quiet "git+file://$work/repository"
     rm -rf repository
     check_installed
     check_run "$LAPACK_USER"
 }
 
-python3 -c 'import ensurepip' || skip 'There is no Python that can make an environment.'
 "check_$1"
