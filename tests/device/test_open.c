@@ -184,7 +184,7 @@ static void check_shares(int64_t budget, int64_t expected)
     pthread_barrier_init(&barrier, NULL, 2);
     for (int r = 0; r < 2; r++) {
         sharers[r] =
-            (struct sharer){.request = {surveys, 2, r, SETTING_AUTO, budget, meet, &sharers[r]}};
+            (struct sharer){.request = {surveys, 2, r, SETTING_AUTO, budget, meet, &sharers[r], 0}};
         assert_int_equal(pthread_create(&sharers[r].thread, NULL, open_share, &sharers[r]), 0);
     }
     for (int r = 0; r < 2; r++)

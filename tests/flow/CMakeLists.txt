@@ -3,4 +3,4 @@ foreach(name faces laid_out modules pinning process random_graphs ranks rest sca
   target_link_libraries(test_flow_${name} PRIVATE test_support)
 endforeach()
 sluice_threads_test(flow_random_graphs "*_real_*")
-sluice_threads_test(flow_stop "*_real_*")
+sluice_threads_test(flow_stop "each_stop_*")

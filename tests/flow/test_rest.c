@@ -48,7 +48,8 @@ static sluice_status resting_case(sluice_flow *flow, void *context)
         const int64_t uploaded = count_after_wait(flow, SLUICE_BYTES_TO_GPU);
         sluice_data *A = make_ones(flow);
         EXPECT(sluice_flow_rest(flow) == SLUICE_OK && sluice_flow_rest(flow) == SLUICE_OK);
-        EXPECT((count_after_wait(flow, SLUICE_BYTES_TO_GPU) > uploaded) == (left >= 3 * (int64_t)TILE_BYTES || !round));
+        EXPECT((count_after_wait(flow, SLUICE_BYTES_TO_GPU) > uploaded) ==
+               (left >= 3 * (int64_t)TILE_BYTES || !round));
 
         sluice_submit(flow, &gpu_only, SLUICE_READ(A, 0, 0), SLUICE_READ(A, 1, 0));
         const sluice_status status = sluice_flow_rest(flow);
