@@ -171,10 +171,27 @@ static void a_very_tall_problem_leaves_its_residual(void **state)
     expect_calls(RUN(fit_a_very_tall_matrix, TAKE_ALL), "dgels", 1, 0);
 }
 
+/* In 1 MiB, the first needs narrower panels, and the second has room for none. */
+static void factor_two_heights(void)
+{
+    static const int shapes[2][2] = {{1000, 60}, {40000, 8}};
+    for (int i = 0; i < 2; i++) {
+        int pivots[60];
+        int info = -1;
+        const struct array ours = array_random('d', shapes[i][0], shapes[i][1]);
+        const struct array theirs = array_copy(ours);
+        CALL(OURS, 'd', "getrf", &ours.rows, &ours.cols, ARRAY(ours), pivots, &info);
+        CALL(THEIRS, 'd', "getrf", &ours.rows, &ours.cols, ARRAY(theirs), pivots, &info);
+        expect_close(ours, theirs, "getrf");
+    }
+}
+
 static void a_call_that_does_not_fit_is_forwarded(void **state)
 {
     (void)state;
     expect_calls(RUN(fit_a_very_tall_matrix, TAKE_ALL, "SLUICE_HOST_MEMORY=1M"), "dgels", 0, 1);
+    expect_calls(RUN(factor_two_heights, TAKE_ALL, "SLUICE_HOST_MEMORY=1M", "SLUICE_TILE=150"),
+                 "dgetrf", 1, 1);
 }
 
 int main(void)

@@ -1,13 +1,39 @@
 #include "job.h"
 
+#include "machine.h"
+
 #include <stdlib.h>
 
 /* A product's task holds three tiles, and no task of ours more but a panel. */
 enum { TILES_A_TASK = 3 };
 
+enum { PANELS_A_MEMORY = 5, NARROWEST_PANEL = 8 };
+
+/*
+ * If the panels of SLUICE_TILE do not fit, the library works on a copy, or finds out too late for
+ * forwarding that it cannot.
+ */
+static void narrow_to_fit(struct job *job, int64_t rows, int64_t cols)
+{
+    int64_t room = 0;
+    sluice_flow_count(job->flow,
+                      sluice_flow_gpus(job->flow) ? SLUICE_LEAST_GPU_ROOM : SLUICE_LEAST_HOST_ROOM,
+                      &room);
+    const int64_t width =
+        room / PANELS_A_MEMORY / rows / (int64_t)sluice_type_size(job->call->type);
+    if (width >= shorter(job->tile, cols))
+        return;
+    if (width >= NARROWEST_PANEL)
+        job->tile = width;
+    else
+        sluice_flow_fail(job->flow, SLUICE_ENOMEM, "a panel does not fit");
+}
+
 void job_choose_tile(struct job *job, sluice_method method, int64_t rows, int64_t cols)
 {
     job->tile = sluice_factor_tile(job->flow, method, job->call->type, rows, cols);
+    if (method != SLUICE_CHOLESKY && machine_has_setting("SLUICE_TILE"))
+        narrow_to_fit(job, rows, cols);
 }
 
 sluice_data *job_matrix(struct job *job, sluice_matrix_spec spec)
