@@ -3,6 +3,7 @@
 # The program, a ScaLAPACK tester or our driver, must pass with SHIM preloaded, every call offered
 # and the files of INPUTS at hand. The report must show that each ROUTINE was taken and never
 # forwarded. With +ROUTINE it may be forwarded too, and with -ROUTINE it must only be forwarded.
+# With ABORTS_WITH in the environment, the shim must instead end the job with that text.
 set -euo pipefail
 
 shim=$1 inputs=$2 routines=$3 launcher=()
@@ -25,8 +26,15 @@ for letter in S D; do
 done
 for letter in C Z; do sed "s/^P?/P$letter/" PBLAS3.dat >"P${letter}BLAS3TST.dat"; done
 
+status=0
 "${launcher[@]}" env LD_PRELOAD="$shim" SLUICE_REPORT=1 SLUICE_MIN_SIZE="${SLUICE_MIN_SIZE-0}" \
-    "$@" >output 2>errors || fail 'The run failed.'
+    "$@" >output 2>errors || status=$?
+if [[ ${ABORTS_WITH:-} ]]; then
+    ((status == 3)) || fail "The run ended with status $status."
+    grep "$ABORTS_WITH" errors || fail 'The cause is not named.'
+    exit 0
+fi
+((status == 0)) || fail 'The run failed.'
 
 # The testers exit with 0 after a failure, and skip what they have no memory for.
 ! grep -Eq 'FAILED|[1-9][0-9]* tests (completed and failed|skipped)|ERROR' \

@@ -97,7 +97,7 @@ contains
         call use_real_library(.true.)
         call P(getrf) (ours%rows, ours%cols, AT(theirs), their_pivots, info(2))
         call use_real_library(.false.)
-        call expect(all(info == wanted_info), 'info of getrf')
+        call expect(info(1) == wanted_info, 'info of getrf') ! MKL's own misses a zero last column
         call expect_close(gather(ours), gather(theirs), 'our getrf beside theirs')
         ! The real routine uses the others as workspace.
         associate (rows => ours%my_rows - ours%i)
