@@ -11,6 +11,7 @@ from . import _arrays
 from ._arrays import Array
 from ._capi import Method, lib
 from ._errors import check
+from ._finite import require_finite
 from ._flow import Flow, triangle
 from ._session import shared
 from ._workspace import load_to_return
@@ -52,7 +53,7 @@ def cho_solve(
 
     def job(flow: Flow) -> None:
         if check_finite:
-            flow.require_finite(c=c, b=x)
+            require_finite(flow, c=c, b=x)
         if stored is not c:  # A^T is the conjugate of A
             _arrays.conjugate_in_place(x)
         factor = flow.borrow(stored)
@@ -79,7 +80,7 @@ def _factor(a: ArrayLike, lower: bool, overwrite: bool, check_finite: bool) -> t
 
     def job(flow: Flow) -> Array:
         if check_finite:
-            flow.require_finite(a=stored)
+            require_finite(flow, a=stored)
         part = triangle(is_lower)
         matrix, c = load_to_return(flow, Method.CHOLESKY, stored, overwrite, part)
         check(lib.sluice_cholesky(flow.handle, part, matrix.data))

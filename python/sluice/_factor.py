@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arrays, _fill
 from ._arrays import Array, DType
-from ._capi import TYPES, Part, lib
+from ._capi import TYPES, Norm, Part, lib
 from ._errors import check
 from ._fill import Compiled, Context, Fill, PythonFill
+from ._finite import not_finite
 from ._flow import Flow, Matrix
 from ._mpi import RanksSession
 from ._numba import NumbaFill
@@ -124,9 +125,10 @@ class Factor:
 
         def job(flow: Flow) -> None:
             matrix = self._valid_matrix()
-            if check_finite:
-                flow.require_finite(b=x)
             solution = flow.borrow(x, matrix.tile_rows)
+            # Unlike the look at an array, a norm gives all ranks the same answer.
+            if check_finite and not np.isfinite(flow.norm(Norm.MAX, solution.whole())):
+                raise not_finite("b")
             check(lib.sluice_cholesky_solve(flow.handle, Part.LOWER, matrix.data, solution.data))
             if self._session.spans_ranks:
                 _gather(flow, solution, _arrays.as_columns(x))

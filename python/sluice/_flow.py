@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from ctypes import byref, c_char_p, c_double, c_void_p
@@ -120,10 +119,8 @@ class Flow:
         check(lib.sluice_norm(self.handle, kind, part, block, byref(norm)))
         return norm.value
 
-    def require_finite(self, **arrays: Array) -> None:
-        for name, array in arrays.items():
-            if not math.isfinite(self.norm(Norm.MAX, self.operand(array))):
-                raise ValueError(f"array must not contain infs or NaNs, but {name} does")
+    def multiply(self, a: Block, b: Block, c: Block) -> None:
+        check(lib.sluice_gemm(self.handle, Scalar(1), a, b, Scalar(0), c))
 
     def solve_triangle(self, part: Part, factor: Block, x: Block, is_unit: bool = False) -> None:
         """`part` is that of the factor as it is stored."""

@@ -18,6 +18,7 @@ from . import _arrays
 from ._arrays import Array
 from ._capi import LEFT, Method, Op, Part, lib
 from ._errors import LinAlgError, check
+from ._finite import require_finite
 from ._flow import Flow, Matrix, condition_of
 from ._session import shared
 from ._workspace import load_to_use
@@ -72,7 +73,7 @@ def lstsq(
 
     def job(flow: Flow) -> tuple[int, Array | None]:
         if check_finite:
-            flow.require_finite(a=array, b=work)
+            require_finite(flow, a=array, b=work)
         tall = load_to_use(flow, Method.QR, array.T if is_wide else array, overwrite)
         problem = _Problem(flow, tall, flow.factor(Method.QR, tall), work, is_wide)
         return problem.solve(cutoff), problem.singular_values() if wants_values else None

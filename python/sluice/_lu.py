@@ -12,6 +12,7 @@ from . import _arrays
 from ._arrays import Array, DType
 from ._capi import Method, lib
 from ._errors import LinAlgError, check, warn_of_matrix
+from ._finite import require_finite
 from ._flow import Flow
 from ._session import shared
 from ._triangular import substitute
@@ -37,7 +38,7 @@ def lu_factor(
 
     def job(flow: Flow) -> tuple[Array, Array]:
         if check_finite:
-            flow.require_finite(a=array)
+            require_finite(flow, a=array)
         matrix, lu = load_to_return(flow, Method.LU, array, overwrite)
         return lu, _pivots(flow.factor(Method.LU, matrix), min(lu.shape))
 
@@ -67,7 +68,7 @@ def lu_solve(
 
     def job(flow: Flow) -> None:
         if check_finite:
-            flow.require_finite(b=x)
+            require_finite(flow, b=x)
         if trans == 0:
             _reorder_rows(x, order)
             substitute(flow, lu, x, (True, True), (False, False))

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays
 from ._arrays import Array
-from ._capi import TYPES, Scalar, lib
-from ._errors import check
+from ._capi import TYPES
 from ._flow import Flow
 from ._session import shared
 
@@ -79,7 +78,6 @@ def _multiply_into_columns(a: Array, b: Array, c: Array) -> None:
     right, _ = _arrays.usable(b, c.dtype)
 
     def job(flow: Flow) -> None:
-        operands = flow.operand(left), flow.operand(right)
-        check(lib.sluice_gemm(flow.handle, Scalar(1), *operands, Scalar(0), flow.borrow(c).whole()))
+        flow.multiply(flow.operand(left), flow.operand(right), flow.borrow(c).whole())
 
     shared().run(job)

@@ -12,6 +12,7 @@ from ._arrays import Array
 from ._capi import Method, Norm, Op, Part, lib
 from ._cholesky import column_major_view
 from ._errors import LinAlgError, check, warn_of_matrix
+from ._finite import require_finite
 from ._flow import Flow, Matrix, condition_of, triangle
 from ._rearrange import mirror
 from ._session import shared
@@ -58,7 +59,7 @@ def solve(
 
     def job(flow: Flow) -> float:
         if check_finite:
-            flow.require_finite(a=array, b=x)
+            require_finite(flow, a=array, b=x)
         if assume_a in _TRIANGULAR:
             return _by_substitution(flow, array, x, lower)
         if assume_a in _DEFINITE:

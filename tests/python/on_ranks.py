@@ -52,6 +52,8 @@ def check_that_failures_reach_all_ranks() -> None:
         factor.refactor(a)
         with pytest.raises(ValueError, match="ranks differ"):
             factor.solve(b[:, : comm.rank])
+        with pytest.raises(ValueError, match="infs or NaNs"):
+            factor.solve(np.where(np.arange(N) == 0, np.nan, 1))
         assert_close(factor.solve(b), np.linalg.solve(a, b))
     with pytest.raises(ValueError, match="ranks differ"):
         sluice.factor(fill_kernel, N + comm.rank, comm=comm)

@@ -10,7 +10,7 @@ import pytest
 import scipy.linalg
 
 import sluice
-from support import Array, Rng, assert_close, definite, each_order, random
+from support import Array, Rng, assert_close, definite, each_dtype, each_order, laid_out, random
 
 Solver = Callable[[Any, Any, Any], Any]
 SOLVERS: dict[str, Solver] = {
@@ -68,6 +68,23 @@ def test_values_must_be_finite(rng: Rng, solver: Solver, value: complex) -> None
             solver(sluice, a, b)
         array[index] = kept
     assert_close(solver(sluice, a, b), solver(scipy.linalg, a, b))
+
+
+@each_dtype
+@each_order
+def test_large_matrix_is_checked_whole(rng: Rng, dtype: str, order: str) -> None:
+    n = 260
+    a = laid_out(np.full((n, n), np.finfo(dtype).max, dtype), f"{order} padded")
+    a *= -1
+    with pytest.raises(np.linalg.LinAlgError):
+        sluice.cholesky(a)  # finite, though its sums are not
+    a[...] = np.eye(n)
+    bad = [np.nan, np.inf, -np.inf] + [complex(0, np.inf)] * (a.dtype.kind == "c")
+    for value, (i, j) in zip(bad, [(n - 1, 0), (0, n - 1), *rng.integers(0, n, (2, 2))]):
+        kept, a[i, j] = a[i, j], value
+        with pytest.raises(ValueError, match="infs or NaNs"):
+            sluice.cholesky(a)
+        a[i, j] = kept
 
 
 @each_solver
