@@ -8,5 +8,4 @@
 /* Say why, and exit with status 3. */
 _Noreturn void process_fail(const char *format, ...) SLUICE_PRINTF(1, 2);
 
-
 #endif
