@@ -7,7 +7,7 @@ PACKAGES = auto
 SLOW_CASES = array file
 SLOW_ORDER = 47000
 
-.PHONY: all demo test test-gpu test-slow bench bundle install lint format clean help
+.PHONY: all demo test test-thorough test-gpu test-slow bench bundle deb wheel install lint format clean help
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -31,11 +31,17 @@ all: ## build the command into build/bin and the libraries into build/lib
 demo: all ## fit a Gaussian process to generated data
 	@echo; $(BUILD)/bin/gaussian_process
 
-test: ## run the tests that need no GPU
+test: ## run the quick tests that need no GPU
 	@$(provide) build test
 	@$(call configure,$(BUILD),ON,OFF)
 	@$(compile)
-	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-exclude '^gpu$$'
+	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-exclude '^(gpu|thorough)$$'
+
+test-thorough: ## run the long tests, and those against big peers, that `make test` leaves out
+	@$(provide) build test thorough
+	@$(call configure,$(BUILD),ON,OFF)
+	@$(compile)
+	@$(run) cd $(BUILD) && $(ctest) --parallel $(JOBS) --label-regex '^thorough$$'
 
 test-gpu: ## run the GPU tests on this machine's GPUs
 	@$(provide) build test
@@ -61,19 +67,27 @@ bundle: ## pack the command, the GPU tests and the GPU benchmarks for an offline
 	@$(call configure,$(BUILD),ON,ON)
 	@$(compile) --target bundle
 
+deb: all ## pack the libraries, the headers and the command as build/dist/sluice_*.deb
+	@$(provide) deb
+	@$(run) cd $(BUILD) && cpack
+
+wheel: all ## pack them, the Python package and a BLAS as build/dist/sluice-*.whl
+	@$(provide) wheel
+	@$(run) scripts/wheel.sh $(BUILD) $(BUILD)/dist
+
 install: all ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
 	@rm -f $(BUILD)/install_manifest.txt # an earlier `sudo make install` may own it
 	@$(run) DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
 	@if [ -z '$(DESTDIR)' ] && [ -w /etc/ld.so.cache ]; then PATH=$$PATH:/sbin ldconfig; fi
 
-lint: ## check all code with clang-format, clang-tidy and shellcheck
+lint: ## check all code with clang-format, clang-tidy, shellcheck, ruff and mypy
 	@$(provide) build test bench lint
 	@$(call configure,$(BUILD)/lint,ON,ON)
 	@$(run) scripts/lint.sh check $(BUILD)/lint $(JOBS)
 
-format: ## rewrite all C code in the project's format
+format: ## rewrite all C and Python code in the project's format
 	@$(provide) lint
-	@$(run) scripts/lint.sh format
+	@$(run) scripts/lint.sh format $(BUILD)/lint
 
 clean: ## remove the build folder, with any packages unpacked in it
 	@[ '$(BUILD)' = build ] || [ ! -e '$(BUILD)' ] || [ -d '$(BUILD)/CMakeFiles' ] || \
@@ -81,7 +95,7 @@ clean: ## remove the build folder, with any packages unpacked in it
 	rm -rf '$(BUILD)'
 
 help: ## show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 	@echo
 	@echo 'Variables: PREFIX, DESTDIR, BUILD (build), JOBS (all cores), CMAKE_FLAGS, and'
 	@echo 'PACKAGES (auto, apt, conda, unpack or list): how to get what is missing.'

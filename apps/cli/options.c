@@ -20,6 +20,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
     [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
     [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
+    [OPTION_MIN_SIZE] = {NULL, "--min-size", "N",
+                         "take (Sca)LAPACK calls from this size up; 0 takes all"},
     [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
     [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
     [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},
@@ -97,6 +99,15 @@ sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
         }
     }
     return status;
+}
+
+void arguments_take_help_word(struct arguments *arguments)
+{
+    if (!arguments->words[0] || strcmp(arguments->words[0], "help") != 0)
+        return;
+    arguments->values[OPTION_HELP] = arguments->words[0];
+    arguments->word_count--;
+    memmove(arguments->words, arguments->words + 1, (MOST_WORDS - 1) * sizeof *arguments->words);
 }
 
 sluice_status option_number(const struct arguments *arguments, enum option option, int64_t least,

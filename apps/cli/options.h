@@ -16,6 +16,7 @@ enum option {
     OPTION_TASKS,
     OPTION_REPEAT,
     OPTION_REPORT,
+    OPTION_MIN_SIZE,
     /* Every command takes the options from here on. Those up to OPTION_TRACE go to the flow. */
     OPTION_THREADS,
     OPTION_GPUS,
@@ -54,6 +55,9 @@ struct arguments {
 
 /* Options may stand anywhere before "--" or a program. `out` points into `argv`. */
 sluice_status arguments_split(int argc, char *argv[], struct arguments *out);
+
+/* "sluice help solve" means "sluice solve --help". */
+void arguments_take_help_word(struct arguments *arguments);
 
 const char *option_name(enum option option);
 

@@ -19,7 +19,7 @@ typedef struct sluice_flow sluice_flow;
  *
  * `settings` is NULL, or a NULL-terminated list of "name=value" strings. Each overrides its
  * variable: "host-memory=4G" overrides SLUICE_HOST_MEMORY. None is needed for full speed. The
- * names are threads, gpus, tile, gpu-memory, host-memory, scratch, trace and window.
+ * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, trace and window.
  */
 SLUICE_API sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out);
 
@@ -53,6 +53,20 @@ SLUICE_API sluice_status sluice_wait(sluice_flow *flow);
  */
 SLUICE_API sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status,
                                           const char *format, ...) SLUICE_PRINTF(3, 4);
+
+/**
+ * Have the tasks that have not begun skip their work, so that the next wait soon returns
+ * SLUICE_ESTOPPED on every rank. Any one rank may call it: from any thread, a watcher or a signal
+ * handler. What was written since the previous wait is undefined; the flow stays usable.
+ */
+SLUICE_API void sluice_flow_stop(sluice_flow *flow);
+
+/**
+ * Wait, move the GPUs' tiles to the host, and give the memory that then holds no tile back to the
+ * GPUs and the system, until tasks need it again. If a GPU has less to spare by then, the cores run
+ * the tasks that no longer fit. Collective. It returns what the wait does.
+ */
+SLUICE_API sluice_status sluice_flow_rest(sluice_flow *flow);
 
 /** This process's number in the flow, from 0. */
 SLUICE_API int sluice_flow_rank(const sluice_flow *flow);

@@ -95,6 +95,10 @@ struct device_ops {
     sluice_status (*load)(struct device *device, const struct device_image *image,
                           struct device_module **out);
     void (*unload)(struct device *device, struct device_module *module);
+    /* With idle lanes: free the arena and the workspace. No library's kernel may run until... */
+    void (*rest)(struct device *device);
+    /* ...this has taken both again, in new sizes. After a failure the device still rests. */
+    sluice_status (*wake)(struct device *device);
     void (*close)(struct device *device);
 };
 
@@ -103,6 +107,7 @@ struct device {
     char *arena; /* aligned to 256 bytes; the host cannot touch it */
     int64_t arena_bytes;
     int64_t workspace_bytes; /* what the device keeps of its budget for itself */
+    struct seat *seat;       /* or NULL; closing leaves it */
 };
 
 /* Where a CUDA body runs. */

@@ -42,7 +42,10 @@ CUresult cuda_double_handle_set_stream(struct handle *handle, CUstream stream)
     BEGIN(NEEDS_CONTEXT);
     check_mine("a library", handle, LIBRARY_HANDLE);
     check_mine("a library", stream, STREAM);
-    REQUIRE(!handle->workspace, "setting a handle's stream discards its workspace");
+    REQUIRE(!handle->workspace || !memory_is_on((uintptr_t)handle->workspace, current_context()),
+            "setting a handle's stream discards its workspace, which has not been freed");
+    handle->workspace = NULL;
+    handle->workspace_bytes = 0;
     handle->stream = stream;
     return CUDA_SUCCESS;
 }

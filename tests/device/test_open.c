@@ -51,7 +51,7 @@ static int open_as(int ranks, int limit, int64_t budget)
     struct gpu_survey surveys[2];
     gpus_survey(&facts, &surveys[0]);
     surveys[1] = surveys[0];
-    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget, NULL, NULL};
+    const struct gpu_request request = {surveys, ranks, ranks - 1, limit, budget, NULL, NULL, 0};
     opened = gpus_open(&request, &facts, devices);
     return opened;
 }
@@ -184,7 +184,7 @@ static void check_shares(int64_t budget, int64_t expected)
     pthread_barrier_init(&barrier, NULL, 2);
     for (int r = 0; r < 2; r++) {
         sharers[r] =
-            (struct sharer){.request = {surveys, 2, r, SETTING_AUTO, budget, meet, &sharers[r]}};
+            (struct sharer){.request = {surveys, 2, r, SETTING_AUTO, budget, meet, &sharers[r], 0}};
         assert_int_equal(pthread_create(&sharers[r].thread, NULL, open_share, &sharers[r]), 0);
     }
     for (int r = 0; r < 2; r++)
@@ -280,6 +280,16 @@ static void closing_survives_a_reset_by_the_program(void **state)
     assert_int_equal(cuda_double_counts().synchronisations, before);
 }
 
+static void a_reset_during_a_rest_is_noticed(void **state)
+{
+    (void)state;
+    become("1", "");
+    assert_int_equal(open_all(), 1);
+    devices[0]->ops->rest(devices[0]);
+    assert_int_equal(cuDevicePrimaryCtxReset(0), CUDA_SUCCESS);
+    assert_fails(devices[0]->ops->wake(devices[0]), SLUICE_EDEVICE, "was reset");
+}
+
 static void a_forked_child_keeps_away_from_cuda(void **state)
 {
     (void)state;
@@ -310,6 +320,7 @@ int main(void)
         cmocka_unit_test_teardown(a_second_flow_finds_peer_access_on_already, tidy),
         cmocka_unit_test_teardown(a_graph_capture_elsewhere_does_no_harm, tidy),
         cmocka_unit_test_teardown(closing_survives_a_reset_by_the_program, tidy),
+        cmocka_unit_test_teardown(a_reset_during_a_rest_is_noticed, tidy),
         cmocka_unit_test_teardown(a_forked_child_keeps_away_from_cuda, tidy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,10 @@ void dgemm_(void)
 {
 }
 
+void dpotrf_(void)
+{
+}
+
 int blas_double_threads(void)
 {
     return threads;

@@ -1,10 +1,12 @@
 /* Finding, opening and closing GPUs. */
 #include "device/cuda/gpu.h"
+#include "device/cuda/search.h"
 
 #include "base/number.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "device/cuda/fuser.h"
+#include "device/seat.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,7 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
     facts_add(facts, "cuda", "driver for CUDA %d.%d, cuBLAS %d, built with CUDA %d.%d",
               cu.version / 1000, cu.version % 1000 / 10, cublas.release, CUDA_VERSION / 1000,
               CUDA_VERSION % 1000 / 10);
+    facts_add(facts, "cuda", "cuBLAS is %s", library_path(cublas.handle));
     note_precision_variables(facts);
     return SLUICE_OK;
 }
@@ -69,8 +72,7 @@ static void release_resources(struct gpu *gpu)
     fuser_close(gpu->fuser);
     compute_close(gpu);
     lanes_close(gpu);
-    if (gpu->memory)
-        gpu->cu.MemFree(gpu->memory);
+    memory_close(gpu);
     gpu_pop(gpu, saved);
 }
 
@@ -86,6 +88,7 @@ static void gpu_close(struct device *device)
     }
     fuser_free(gpu->fuser);
     compute_free_host_memory(gpu);
+    seat_leave(device->seat);
     free(gpu);
     sluice_fail(SLUICE_OK, "%s", message);
 }
@@ -107,6 +110,8 @@ static const struct device_ops gpu_ops = {.enter = gpu_enter,
                                           .unpin = gpu_unpin,
                                           .load = gpu_load,
                                           .unload = gpu_unload,
+                                          .rest = gpu_rest,
+                                          .wake = gpu_wake,
                                           .close = gpu_close};
 
 /* The primary context is the one in which the program's own CUDA code works. */
