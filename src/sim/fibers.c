@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/common_interface_defs.h>
 #endif
 #ifdef __SANITIZE_THREAD__
@@ -128,6 +129,12 @@ static void prepare(struct fiber *fiber, void *stack)
     context->registers.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
     makecontext(&context->registers, (void (*)(void))fiber_main, 2,
                 (unsigned)((uintptr_t)fiber >> 32), (unsigned)(uintptr_t)fiber);
+#ifdef __SANITIZE_ADDRESS__
+    /* Once is enough. ASan would clear the whole stack's shadow at each switch, if it saw it here.
+     */
+    __asan_unpoison_memory_region(stack, STACK_BYTES);
+    context->registers.uc_stack = (stack_t){0};
+#endif
 }
 
 static sluice_status start(const struct clock *clock, struct thread *thread)
