@@ -1,6 +1,7 @@
 /* sluice_flow_stop(), from a task, another thread and a signal handler. */
 #include "support/test.h"
 
+#include "flow/services.h"
 #include "sim/sim.h"
 #include "support/expect.h"
 #include "support/ones.h"
@@ -73,14 +74,13 @@ static sluice_status raise_signal(void *context, const sluice_tile *tile)
     return raise(SIGUSR1) ? SLUICE_ESYSTEM : ones_fill(context, tile);
 }
 
-/* Each has up to 10^9 tasks, so only loops that end early beat the time-out. */
 static void a_signal_ends_the_unrolling_on_a_real_flow(void **state)
 {
     (void)state;
+    enum { TILES = 200, SIDE = TILES * TILE };
     const sluice_matrix_spec spec = {
-        .type = SLUICE_F64, .rows = 14000, .cols = 14000, .tile_rows = 14, .fill = raise_signal};
-    assert_ok(sluice_flow_create((const char *[]){"threads=1", "host-memory=16G", NULL},
-                                 &signalled_flow));
+        .type = SLUICE_F64, .rows = SIDE, .cols = SIDE, .tile_rows = TILE, .fill = raise_signal};
+    assert_ok(sluice_flow_create((const char *[]){"threads=1", NULL}, &signalled_flow));
     sluice_flow *flow = signalled_flow;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     for (int job = 1; job <= 5; job++) {
@@ -89,6 +89,7 @@ static void a_signal_ends_the_unrolling_on_a_real_flow(void **state)
         sluice_factors *factors = NULL;
         assert_ok(sluice_matrix_create(flow, &spec, &A));
         assert_ok(sluice_matrix_create(flow, &spec, &B));
+        const int64_t first = flow_next_number(flow);
         if (job <= SLUICE_QR)
             sluice_factor(flow, (sluice_method)job, A, 0, &factors);
         else if (job == 4)
@@ -97,6 +98,7 @@ static void a_signal_ends_the_unrolling_on_a_real_flow(void **state)
         else
             sluice_trsm(flow, SLUICE_LEFT, SLUICE_LOWER, SLUICE_UNIT, sluice_real(1),
                         sluice_whole(A), sluice_whole(B));
+        assert_in_range(flow_next_number(flow) - first, 1, TILES * TILES * TILES / 10);
         assert_fails(sluice_wait(flow), SLUICE_ESTOPPED, "stopped");
         sluice_factors_destroy(factors);
         sluice_data_destroy(A);

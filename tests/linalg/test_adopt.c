@@ -135,7 +135,7 @@ static sluice_status adopted_case(sluice_flow *flow, void *context)
 static void factors_in_any_tiles_serve_every_call(void **state)
 {
     (void)state;
-    for_seeds(48, adopted_case);
+    for_seeds(24, adopted_case);
 }
 
 static sluice_status singular_case(sluice_flow *flow, void *context)

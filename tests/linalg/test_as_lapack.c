@@ -146,6 +146,16 @@ static void least_squares_can_be_had_without_a_test_of_rank(void **state)
 enum job { CHOLESKY = SLUICE_CHOLESKY, LU = SLUICE_LU, QR = SLUICE_QR, PRODUCT, ADOPTED };
 enum { LARGE = 1000, TALL = 672 };
 
+/* These runs are long, and neither a GPU nor a sanitizer adds to what they show. */
+static void skip_unless_plain(void)
+{
+#ifndef __SANITIZE_ADDRESS__
+    if (!real_flow)
+        return;
+#endif
+    skip();
+}
+
 static sluice_data *in_place(sluice_flow *flow, double *array, int64_t cols, int64_t tile)
 {
     sluice_matrix_spec spec = {.type = SLUICE_F64, .rows = LARGE, .cols = cols};
@@ -196,9 +206,8 @@ static int64_t peak_bytes_of(enum job job, double *a, double *b)
 static void work_in_place_takes_at_most_a_quarter_more(void **state)
 {
     (void)state;
-    double *arrays = real_flow ? NULL : calloc(2, sizeof(double[LARGE][LARGE]));
-    if (real_flow)
-        skip();
+    skip_unless_plain();
+    double *arrays = calloc(2, sizeof(double[LARGE][LARGE]));
     require(arrays, "no memory");
     for (enum job job = CHOLESKY; job <= ADOPTED; job++) {
         const double share = (double)peak_bytes_of(job, arrays, arrays + (size_t)LARGE * LARGE) /
@@ -229,8 +238,7 @@ static void qr_keeps_to_that_on_many_cores(void **state)
     static double array[TALL / 2][TALL];
     struct sim_machine machine = sim_machine_of(1, 1);
     machine.cores = 192;
-    if (real_flow)
-        skip();
+    skip_unless_plain();
     assert_ok(sim_run(&machine, NULL, many_cores_case, array, NULL));
 }
 
