@@ -12,7 +12,7 @@ N = 41
 @pytest.mark.parametrize("shape", [(N, N), (32, 32), (70, 23), (64, 5), (23, 70), (9, 4), (1, 1)])
 def test_factors_and_pivots_are_scipys(rng: Rng, dtype: str, shape: tuple[int, int]) -> None:
     a = random(rng, shape, dtype)
-    expected, pivots = scipy.linalg.lu_factor(a)
+    expected, pivots, _ = scipy.linalg.get_lapack_funcs("getrf", [a])(a)
     for layout in LAYOUTS[:5]:
         given = laid_out(a, layout)
         for overwrite in False, True:
