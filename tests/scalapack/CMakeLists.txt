@@ -24,6 +24,7 @@ function(shim_test name ranks place)
   list(TRANSFORM SHIM_ROUTINES REPLACE "\\?" ${letter})
   list(JOIN SHIM_ROUTINES " " routines)
   sluice_add_test(scalapack_${name}_${ranks}_${place}_${flavour} LABELS ${SHIM_LABELS}
+                  TIMEOUT 400
                   ENVIRONMENT OPENBLAS_NUM_THREADS=1 ${on_${place}} ${SHIM_ENVIRONMENT}
                   COMMAND ${here}/shimmed.sh $<TARGET_FILE:sluice_shim_scalapack_${flavour}>
                           ${here}/inputs/${ranks}_ranks ${routines}

@@ -9,23 +9,21 @@ struct bar {
     int size, width;
 };
 
-enum { NEVER = INT32_MAX, TINY_BLOCK = 16 };
+enum { NEVER = INT32_MAX, TINY_BLOCK = 16, WIDTH_ON_CORES = 1000 };
 
 /* No bar below is lower. */
-static const struct bar lowest = {1500, 256};
-static const struct bar with_gpus = {4000, 512};
+static const struct bar lowest = {2000, 512};
+/* The real routine then takes about as long as CUDA needs to start. */
+static const struct bar with_gpus = {6000, 512};
 
-/* On cores. PBLAS gathers tiny blocks into wider panels by itself, but the factorizations do not.
- */
+/* PBLAS's products gather tiny blocks into wide panels by themselves; the factorizations do not. */
 static const struct {
-    struct bar tiny_blocks, other_blocks;
-} on_cores[] = {
-    [GEMM] = {{3000, 1000}, {3000, 1000}},  [SYRK] = {{3000, 1000}, {3000, 1000}},
-    [HERK] = {{3000, 1000}, {3000, 1000}},  [TRSM] = {{3000, 1000}, {3000, 1000}},
-    [POTRF] = {{2500, 1000}, {NEVER, 0}},   [POTRS] = {{3000, 1000}, {3000, 1000}},
-    [POSV] = {{2500, 1000}, {NEVER, 0}},    [GETRF] = {{2500, 1000}, {NEVER, 0}},
-    [GETRS] = {{3000, 1000}, {3000, 1000}}, [GESV] = {{2500, 1000}, {NEVER, 0}},
-    [GEQRF] = {{1500, 1000}, {NEVER, 0}},
+    int tiny_blocks, other_blocks;
+} size_on_cores[] = {
+    [GEMM] = {NEVER, NEVER}, [SYRK] = {NEVER, NEVER}, [HERK] = {NEVER, NEVER},
+    [TRSM] = {3000, 3000},   [POTRS] = {3000, 3000},  [GETRS] = {3000, 3000},
+    [POTRF] = {2000, NEVER}, [POSV] = {2000, NEVER},  [GETRF] = {3000, NEVER},
+    [GESV] = {3000, NEVER},  [GEQRF] = {3000, NEVER},
 };
 
 static bool clears(struct extents extents, struct bar bar)
@@ -52,10 +50,10 @@ static bool clears_on_grid(const struct request *request, struct bar bar)
 enum worth worth_of(const struct request *request)
 {
     const struct call *call = &request->call;
-    const bool is_tiny = call->A.cols.block <= TINY_BLOCK;
+    const int size = call->A.cols.block <= TINY_BLOCK ? size_on_cores[call->routine].tiny_blocks
+                                                      : size_on_cores[call->routine].other_blocks;
     if (sluice_shim_min_size() != SHIM_MIN_SIZE_UNSET ||
-        clears_on_grid(request, is_tiny ? on_cores[call->routine].tiny_blocks
-                                        : on_cores[call->routine].other_blocks))
+        clears_on_grid(request, (struct bar){size, WIDTH_ON_CORES}))
         return WORTH_ANYWHERE;
     return clears_on_grid(request, with_gpus) ? WORTH_ON_GPUS : NOT_WORTH;
 }
