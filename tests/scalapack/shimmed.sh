@@ -39,8 +39,9 @@ fi
 # The testers exit with 0 after a failure, and skip what they have no memory for.
 ! grep -Eq 'FAILED|[1-9][0-9]* tests (completed and failed|skipped)|ERROR' \
     <(grep -v 'TOTAL TESTS' output) || fail 'A check failed.'
-! awk '/^ +\| +P[A-Z0-9]+ / && $5 + $6 > 0 { found = 1 } END { exit !found }' output ||
-    fail 'A PBLAS test failed or was skipped.'
+# Those of PBLAS skip only a letter that the routine lacks, such as T for P?HERK.
+! awk '/^ +\| +P[A-Z0-9]+ / && $5 > 0 { found = 1 } END { exit !found }' output ||
+    fail 'A PBLAS test failed.'
 grep -Eq '^checks [1-9]|[1-9][0-9]* tests completed and passed|^ +\| +P.GEMM +[1-9]' output ||
     fail 'There is no verdict.'
 

@@ -34,6 +34,7 @@ bool run_cholesky(struct job *job)
         return false;
 
     tiled_enter(&A, call->part, SAME_LABELS, SAME_LABELS);
+    tiled_make_diagonal_real(&A);
     sluice_cholesky(job->flow, call->part, A.matrix);
     const sluice_status status = sluice_wait(job->flow);
     if (status == SLUICE_ENOTPD)

@@ -72,6 +72,8 @@ bool run_rank_k(struct job *job)
         return false;
 
     tiled_enter(&C, call->part, SAME_LABELS, SAME_LABELS);
+    if (call->routine == HERK)
+        tiled_make_diagonal_real(&C);
     for (int64_t start = 0; start < k; start += width) {
         const sluice_block a =
             load(&A, call->op_a, (struct selection){0, n, SAME_LABELS},

@@ -1,5 +1,7 @@
 #include "engine/tiled.h"
 
+#include <string.h>
+
 /* The panels that the flow holds at once: a gathered one, and two that other ranks sent. */
 enum { PANELS_IN_FLOW = 3 };
 
@@ -154,17 +156,33 @@ void tiled_drop(struct tiled *X)
     X->matrix = NULL;
 }
 
-int tiled_first_zero_on_diagonal(const struct tiled *X)
+/* NULL if another process has it. */
+static char *diagonal_element(const struct tiled *X, int64_t i)
 {
     const struct axis *rows = &X->rows.tiled;
     const struct axis *cols = &X->cols.tiled;
+    if (axis_owner(rows, i) != rows->me || axis_owner(cols, i) != cols->me)
+        return NULL;
+    const int64_t row = axis_count(rows, rows->me, i);
+    return store_at(&X->store, X->job->size, row, axis_count(cols, cols->me, i)).data;
+}
+
+void tiled_make_diagonal_real(const struct tiled *X)
+{
+    const size_t half = (size_t)X->job->size / 2;
+    for (int64_t i = 0; is_complex(X->job->call->type) && i < X->rows.tiled.length; i++) {
+        char *element = diagonal_element(X, i);
+        if (element)
+            memset(element + half, 0, half);
+    }
+}
+
+int tiled_first_zero_on_diagonal(const struct tiled *X)
+{
     int64_t first = INT64_MAX;
-    for (int64_t i = lesser(rows->length, cols->length) - 1; i >= 0; i--) {
-        if (axis_owner(rows, i) != rows->me || axis_owner(cols, i) != cols->me)
-            continue;
-        const struct array at = store_at(&X->store, X->job->size, axis_count(rows, rows->me, i),
-                                         axis_count(cols, cols->me, i));
-        if (is_zero(element_value(X->job->call->type, at.data)))
+    for (int64_t i = lesser(X->rows.tiled.length, X->cols.tiled.length) - 1; i >= 0; i--) {
+        const char *element = diagonal_element(X, i);
+        if (element && is_zero(element_value(X->job->call->type, element)))
             first = i;
     }
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, X->job->team->all);

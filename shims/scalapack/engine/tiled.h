@@ -47,6 +47,9 @@ void tiled_load(struct tiled *X, struct selection rows, struct selection cols);
 /* Wait for the tasks on the panel, and end its matrix. */
 void tiled_drop(struct tiled *X);
 
+/* ScaLAPACK takes a Hermitian matrix's diagonal to be real, whatever it holds. Before any task. */
+void tiled_make_diagonal_real(const struct tiled *X);
+
 /* The first column, from 1, with a zero on the diagonal, or 0. Collective; after a wait. */
 int tiled_first_zero_on_diagonal(const struct tiled *X);
 

@@ -47,13 +47,24 @@ static bool clears_on_grid(const struct request *request, struct bar bar)
     return size < NEVER && clears(request->extents, (struct bar){(int)size, bar.width});
 }
 
-enum worth worth_of(const struct request *request)
+static struct bar bar_on_cores(const struct call *call)
 {
-    const struct call *call = &request->call;
+    /* Processes that share the unknowns of one right-hand side wait for each other at each panel.
+     */
+    const bool only_solves =
+        call->routine == TRSM || call->routine == POTRS || call->routine == GETRS;
+    const int sharing = call->side == SLUICE_LEFT ? call->grid.rows : call->grid.cols;
+    if (only_solves && (sharing > 1 || call->grid.rows * call->grid.cols == 1))
+        return (struct bar){NEVER, WIDTH_ON_CORES};
     const int size = call->A.cols.block <= TINY_BLOCK ? size_on_cores[call->routine].tiny_blocks
                                                       : size_on_cores[call->routine].other_blocks;
+    return (struct bar){size, WIDTH_ON_CORES};
+}
+
+enum worth worth_of(const struct request *request)
+{
     if (sluice_shim_min_size() != SHIM_MIN_SIZE_UNSET ||
-        clears_on_grid(request, (struct bar){size, WIDTH_ON_CORES}))
+        clears_on_grid(request, bar_on_cores(&request->call)))
         return WORTH_ANYWHERE;
     return clears_on_grid(request, with_gpus) ? WORTH_ON_GPUS : NOT_WORTH;
 }

@@ -20,7 +20,7 @@ contains
         SCALAR, allocatable :: full(:, :), half(:, :), x(:, :), rhs(:, :), ours(:, :)
         integer :: info(4), bad
         full = definite(n)
-        half = merge(full, random(n, n), triangle(uplo, n, n))
+        half = merge(with_imaginary_diagonal(full), random(n, n), triangle(uplo, n, n))
         x = random(n, count)
         rhs = matmul(full, x)
         info = 1

@@ -97,6 +97,7 @@ contains
         call check_gemm(letter('NTC', 1), letter('NCT', 2), n, less, n + 5, a, b, c)
         call check_gemm_in_one_array(n, b)
         call check_rank_k(letter('LU', 1), letter('NT', 2) == 'T', n, less, a, c)
+        call check_rank_k(letter('UL', 1), letter('TN', 2) == 'T', 3, n, c, a)
         call check_trsm('L', letter('LU', 1), letter('NTC', 1), letter('NU', 2), n, less, a, b)
         call check_trsm('R', letter('LU', 3), letter('TCN', 1), letter('UN', 1), n, less, c, a)
         call check_cholesky(letter('LU', 1), n, merge(1, n / 4 + 1, turn == 2), aligned())

@@ -83,6 +83,15 @@ contains
         end do
     end function
 
+    ! Routines for Hermitian matrices must ignore that.
+    function with_imaginary_diagonal(x) result(y)
+        SCALAR, intent(in) :: x(:, :)
+        SCALAR, allocatable :: y(:, :)
+        integer :: i
+        y = x
+        forall (i=1:size(x, 1)) y(i, i) = x(i, i) + (0, 99)
+    end function
+
     function op(letter, x) result(y)
         character, intent(in) :: letter
         SCALAR, intent(in) :: x(:, :)

@@ -71,7 +71,7 @@ contains
 #ifdef IS_COMPLEX
         trans = merge('C', 'N', transposes)
         a = scatter(op(trans, x), la)
-        c = scatter(old, lc)
+        c = scatter(with_imaginary_diagonal(old), lc)
         call P(herk) (uplo, trans, n, k, real(alpha), AT(a), real(beta), AT(c))
         wanted = real(alpha) * matmul(x, op('C', x)) + real(beta) * old
         call expect_close(gather(c, uplo), merge(wanted, old, triangle(uplo, n, n)), 'herk')
