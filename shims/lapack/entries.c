@@ -60,10 +60,11 @@
     {                                                                                              \
         CALL_REAL(real, FAMILY, FROM_CALL);                                                        \
     }                                                                                              \
+    struct shim_tally id##_tally = {.name = #id};                                                  \
     SLUICE_API void id##_(FAMILY##_ARGUMENTS(AS_PARAMETER));                                       \
     void id##_(FAMILY##_ARGUMENTS(AS_PARAMETER))                                                   \
     {                                                                                              \
-        static struct routine routine = {.forward = forward_##id, .tally = {.name = #id}};         \
+        static struct routine routine = {.forward = forward_##id, .tally = &id##_tally};           \
         const struct binding *binding =                                                            \
             binding_for(&routine.bindings, #id "_", __builtin_return_address(0));                  \
         const struct shape shape = {FAMILY##_SHAPE};                                               \

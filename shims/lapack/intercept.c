@@ -72,7 +72,7 @@ static bool try_to_take(struct routine *routine, void *real, const struct call *
         return false;
     if (call->lwork)
         query_work(routine, real, call);
-    sluice_shim_count_taken(&routine->tally, began, call_flops(call));
+    sluice_shim_count_taken(routine->tally, began, call_flops(call));
     return true;
 }
 
@@ -86,7 +86,7 @@ void intercept(struct routine *routine, const struct binding *binding, const str
     }
     /* The program's xerbla may never return, so the thread is not marked as passing. */
     if (binding->has_wide_integers || !call_is_valid(call)) {
-        sluice_shim_count_forwarded(&routine->tally);
+        sluice_shim_count_forwarded(routine->tally);
         routine->forward(binding->real, call);
         return;
     }
@@ -96,7 +96,7 @@ void intercept(struct routine *routine, const struct binding *binding, const str
         query_work(routine, binding->real, call);
     } else if (volume_of(call->shape) < least_volume() ||
                !try_to_take(routine, binding->real, call)) {
-        sluice_shim_count_forwarded(&routine->tally);
+        sluice_shim_count_forwarded(routine->tally);
         routine->forward(binding->real, call);
     }
     sluice_shim_end_passing();

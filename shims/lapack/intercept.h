@@ -9,7 +9,7 @@
 struct routine {
     binding_list bindings;
     void (*forward)(void *real, const struct call *call);
-    struct shim_tally tally;
+    struct shim_tally *tally;
 };
 
 /* A call of a smaller volume goes straight to the real routine. None does with a report. */

@@ -65,10 +65,19 @@ static void read_min_size(void)
                         text);
 }
 
+/* By the words that the command takes. */
+static bool is_on(const char *text)
+{
+    static const char *const off[] = {"", "0", "false", "no", "off", NULL};
+    for (int i = 0; text && off[i]; i++)
+        if (strcasecmp(text, off[i]) == 0)
+            return false;
+    return text != NULL;
+}
+
 static void start(void)
 {
-    const char *report = getenv("SLUICE_REPORT");
-    reports = report && *report && strcmp(report, "0") != 0;
+    reports = is_on(getenv("SLUICE_REPORT"));
     read_min_size();
 }
 

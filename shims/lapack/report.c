@@ -9,6 +9,7 @@
 #include "process.h"
 
 #include <link.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -164,7 +165,12 @@ __attribute__((destructor)) static void write_report(void)
     char *text = NULL;
     size_t length = 0;
     FILE *memory = open_memstream(&text, &length);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* the program's may have decimal commas */
+    locale_t before = uselocale(plain);
     write_lines(memory ? memory : stderr);
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
     if (memory && fclose(memory) == 0)
         fwrite(text, 1, length, stderr);
     free(text);

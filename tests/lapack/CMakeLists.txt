@@ -98,3 +98,5 @@ set(netlib ${on_cores} SLUICE_TILE=4
 tester(errors lin sdcz 2 errors ENVIRONMENT ${netlib})
 tester(errors mixed d 2 errors ENVIRONMENT ${netlib})
 tester(errors blas sdcz 2 errors ENVIRONMENT ${netlib})
+# CBLAS's testers need Netlib's library, for a variable of its own.
+tester(errors cblas sdcz "0 2 5" errors ENVIRONMENT ${netlib})

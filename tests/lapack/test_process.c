@@ -166,6 +166,14 @@ static void the_report_has_times_rates_and_last_the_share(void **state)
     regfree(&form);
 }
 
+static void the_report_is_turned_off_as_in_the_command(void **state)
+{
+    (void)state;
+    assert_string_equal(RUN(multiply_three_sizes, "SLUICE_REPORT=off")->text, "");
+    assert_string_equal(RUN(multiply_three_sizes, "SLUICE_REPORT=False")->text, "");
+    expect_calls(RUN(multiply_three_sizes, "SLUICE_REPORT=yes"), "dgemm", 0, 3);
+}
+
 static int count_threads(void)
 {
     int count = 0;
@@ -221,6 +229,7 @@ int main(void)
         cmocka_unit_test(by_itself_it_takes_large_calls_once_they_add_up),
         cmocka_unit_test(a_flow_that_cannot_start_leaves_all_to_the_real_library),
         cmocka_unit_test(the_report_has_times_rates_and_last_the_share),
+        cmocka_unit_test(the_report_is_turned_off_as_in_the_command),
         cmocka_unit_test(ranks_of_a_node_share_its_cores),
         cmocka_unit_test(the_programs_traps_do_not_fire_inside),
     };

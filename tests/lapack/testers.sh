@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs LAPACK's or the BLAS's own tester through the shim, with every valid call taken.
 #
-#   testers.sh SHIM FOLDER lin|mixed|blas PRECISIONS 'SIZES' [errors]
+#   testers.sh SHIM FOLDER lin|mixed|blas|cblas PRECISIONS 'SIZES' [errors]
 #
 # FOLDER holds Debian's folders lapack and blas, and PRECISIONS is some of "sdcz". The testers exit
 # with 0 whatever they find, so this reads what they write, and the shim's report: no call may be
@@ -58,13 +58,23 @@ DPO 9
 END
 }
 
-blas_input() {
-    local alphas='0.0 1.0 -0.6' betas='0.0 1.0 1.7' name
+sizes_and_scalars() {
+    local alphas='0.0 1.0 -0.6' betas='0.0 1.0 1.7'
     [[ $1 == [SD] ]] || alphas='(0.0,0.0) (1.0,0.0) (-0.6,0.8)' betas='(0.0,0.0) (1.0,0.0) (1.7,0.3)'
-    printf '%s\n' "'summary'" 7 "'snapshot'" -1 F F "$errors" 16.0 "$count" "$sizes" 3 "$alphas" 3 "$betas"
-    for name in "${routines[@]}"; do
-        printf '%-6s T\n' "${name^^}"
-    done
+    printf '%s\n' 16.0 "$count" "$sizes" 3 "$alphas" 3 "$betas"
+}
+
+blas_input() {
+    printf '%s\n' "'summary'" 7 "'snapshot'" -1 F F "$errors"
+    sizes_and_scalars "$1"
+    printf '%-6s T\n' "${routines[@]^^}"
+}
+
+# 2 asks for both layouts.
+cblas_input() {
+    printf '%s\n' "'snapshot'" -1 F F "$errors" 2
+    sizes_and_scalars "$1"
+    printf 'cblas_%-6s T\n' "${routines[@]}"
 }
 
 # run PROGRAM
@@ -85,7 +95,7 @@ expect() {
 
 check_report() {
     local name forwarded=0
-    [[ $errors == F ]] || forwarded='[1-9][0-9]?'
+    [[ $errors == F ]] || forwarded='[1-9][0-9]{0,2}'
     for name in "${routines[@]}"; do
         grep -Eq "^sluice: $name taken [1-9][0-9]* forwarded $forwarded " report ||
             fail "The report does not show that $name was taken."
@@ -107,11 +117,16 @@ for ((i = 0; i < ${#precisions}; i++)); do
         expect 2 'All tests for .* passed the threshold'
         [[ $errors == F ]] || expect 2 'passed the tests of the error exits'
         ;;
-    blas)
+    blas | cblas)
         routines=("$precision"{gemm,trsm,syrk})
         [[ $precision == [sd] ]] || routines+=("${precision}herk")
-        run "$folder/blas/xblat3$precision"
-        expect ${#routines[@]} 'PASSED THE COMPUTATIONAL TESTS'
+        if [[ $kind == blas ]]; then
+            run "$folder/blas/xblat3$precision"
+            expect ${#routines[@]} 'PASSED THE COMPUTATIONAL TESTS'
+        else
+            run "$folder/blas/x${precision}cblat3"
+            expect $((2 * ${#routines[@]})) 'PASSED THE (COLUMN|ROW)-MAJOR +COMPUTATIONAL TESTS'
+        fi
         [[ $errors == F ]] || expect ${#routines[@]} 'PASSED THE TESTS OF ERROR-EXITS'
         ;;
     esac

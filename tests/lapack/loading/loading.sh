@@ -28,6 +28,11 @@ prints 0 '64-bit integers.*dgemm taken 0 forwarded 1' env LD_PRELOAD="$shim" "$h
 prints 0 'dgemm taken 1 forwarded 1' env LD_PRELOAD="$shim" "$host" "$wide_module" "$module"
 prints 0 'dgemm taken 1 forwarded 1' env LD_PRELOAD="$shim" "$host" "$module" "$wide_module"
 
+prints 0 'dgemm taken 1 forwarded 0' env LD_PRELOAD="$shim" BY_C_NAME=1 "$host" "$module"
+prints 0 'dgemm taken 0 forwarded 1' env LD_PRELOAD="$shim" BY_C_NAME=1 SLUICE_MIN_SIZE= "$host" "$module"
+prints 0 '64-bit integers' env LD_PRELOAD="$shim" BY_C_NAME=1 SLUICE_MIN_SIZE= SLUICE_REPORT=0 \
+    "$host" "$wide_module" "$module" "$wide_module" "$module"
+
 [[ $(readelf -d "$linked") != *NEEDED*blas* ]] || fail 'The linker has kept the real library.'
 prints 0 'dgemm taken 1 forwarded 0' "$linked"
 prints 0 'dgemm taken 0 forwarded 1' env SLUICE_MIN_SIZE= "$linked"

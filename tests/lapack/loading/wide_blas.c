@@ -27,3 +27,15 @@ void dgemm_(const char *trans_a, const char *trans_b, const int64_t *m, const in
         }
     }
 }
+
+/* For one row times another, by rows. It insists on leading dimensions that need 64 bits. */
+void cblas_dgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,
+                 double alpha, const double *a, int64_t lda, const double *b, int64_t ldb,
+                 double beta, double *c, int64_t ldc)
+{
+    if (layout != 101 || trans_a != 111 || trans_b != 111 || m != 1 || k != 1 || beta != 0 ||
+        lda != INT64_C(1) << 56 || ldb != lda || ldc != lda)
+        abort();
+    for (int64_t j = 0; j < n; j++)
+        c[j] = alpha * a[0] * b[j];
+}
