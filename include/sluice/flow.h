@@ -78,6 +78,12 @@ SLUICE_API int sluice_flow_threads(const sluice_flow *flow);
 SLUICE_API int sluice_flow_gpus(const sluice_flow *flow);
 
 /**
+ * The bytes of host memory that are free now, or hold only cached files, on this node and within
+ * the limits of the job or container. Other processes share them. It takes about a millisecond.
+ */
+SLUICE_API int64_t sluice_free_memory(void);
+
+/**
  * What this rank found out about its machine, for people to read: the text of fact `index`, from
  * 0, or NULL after the last. Topics may repeat, and later calls may add facts. Show those of the
  * topics "warning" and "notice" to the user; a notice says that data has begun to spill to a file.

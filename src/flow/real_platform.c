@@ -124,3 +124,8 @@ sluice_status sluice_private_flow_on_net(int abi, struct net *net, const char *c
                            "libsluice and libsluice_mpi come from different releases");
     return create(net, settings, out);
 }
+
+int64_t sluice_free_memory(void)
+{
+    return limits_memory();
+}

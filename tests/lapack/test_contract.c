@@ -4,6 +4,7 @@
 #include "lapack/contract.h"
 
 #include <math.h>
+#include <sluice/flow.h>
 
 static jmp_buf after_error;
 static int bad_argument;
@@ -194,6 +195,36 @@ static void a_call_that_does_not_fit_is_forwarded(void **state)
                  "dgetrf", 1, 1);
 }
 
+static int64_t free_memory = INT64_C(1) << 32;
+
+/* It stands in for the library's, whose reading of a container's limit has its own tests. */
+int64_t sluice_free_memory(void)
+{
+    return free_memory;
+}
+
+static void outgrow_the_container(void)
+{
+    int info = -1;
+    const struct array A = array_random('d', 400000, 5);
+    const struct array work = array_of_nan('d', 1000, 2);
+    for (int round = 0; round < 2; round++) {
+        CALL(OURS, 'd', "geqrf", &A.rows, &A.cols, ARRAY(A), (double *)work.data + work.ld,
+             work.data, &work.rows, &info);
+        assert_int_equal(info, 0);
+        free_memory = 1 << 20;
+    }
+}
+
+static void the_containers_limit_counts_at_each_call(void **state)
+{
+    (void)state;
+    expect_calls(RUN(outgrow_the_container, TAKE_ALL), "dgeqrf", 1, 1);
+    free_memory = 2 << 20;
+    expect_calls(RUN(fit_a_very_tall_matrix, TAKE_ALL, "OMPI_COMM_WORLD_LOCAL_SIZE=2"), "dgels", 0,
+                 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +236,7 @@ int main(void)
         cmocka_unit_test(drivers_factor_even_without_right_hand_sides),
         cmocka_unit_test(a_very_tall_problem_leaves_its_residual),
         cmocka_unit_test(a_call_that_does_not_fit_is_forwarded),
+        cmocka_unit_test(the_containers_limit_counts_at_each_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

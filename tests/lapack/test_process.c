@@ -199,6 +199,56 @@ static void ranks_of_a_node_share_its_cores(void **state)
                  "dgemm", 1, 0);
 }
 
+static void *stay(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static cpu_set_t cpus_of(pid_t thread)
+{
+    cpu_set_t cpus;
+    assert_int_equal(sched_getaffinity(thread, sizeof cpus, &cpus), 0);
+    return cpus;
+}
+
+static int count_threads_beyond(const cpu_set_t *own)
+{
+    int count = 0;
+    DIR *folder = opendir("/proc/self/task");
+    require(folder, "the threads cannot be listed");
+    for (const struct dirent *entry = NULL; (entry = readdir(folder));) {
+        const cpu_set_t cpus = cpus_of((pid_t)strtol(entry->d_name, NULL, 10));
+        count += !CPU_EQUAL(&cpus, own);
+    }
+    closedir(folder);
+    return count;
+}
+
+/* As under OMP_PROC_BIND, only another thread may use the other cores. */
+static void multiply_on_one_cpu(void)
+{
+    pthread_t other;
+    cpu_set_t one = {0};
+    assert_int_equal(pthread_create(&other, NULL, stay, NULL), 0);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    const int before = count_threads_beyond(&one);
+    multiply_and_check(30, 0);
+    assert_true(count_threads_beyond(&one) > before);
+    const cpu_set_t after = cpus_of(0);
+    assert_true(CPU_EQUAL(&after, &one));
+}
+
+static void a_bound_caller_does_not_confine_the_workers(void **state)
+{
+    (void)state;
+    const cpu_set_t cpus = cpus_of(0);
+    if (CPU_COUNT(&cpus) < 2)
+        skip();
+    expect_calls(RUN(multiply_on_one_cpu, TAKE_ALL, "SLUICE_THREADS=3"), "dgemm", 1, 0);
+}
+
 /* The logarithm of a zero pivot would trap. */
 static void factor_zeros_with_traps(void)
 {
@@ -231,6 +281,7 @@ int main(void)
         cmocka_unit_test(the_report_has_times_rates_and_last_the_share),
         cmocka_unit_test(the_report_is_turned_off_as_in_the_command),
         cmocka_unit_test(ranks_of_a_node_share_its_cores),
+        cmocka_unit_test(a_bound_caller_does_not_confine_the_workers),
         cmocka_unit_test(the_programs_traps_do_not_fire_inside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,8 @@
 #include "machine.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,31 +32,26 @@ int machine_node_ranks(void)
     return 1;
 }
 
-/* The number after `key` in the first line that starts with it, or -1. */
-static int64_t number_in_file(const char *path, const char *key)
+static bool has_two_cpus_a_core(void)
 {
-    char line[256];
-    int64_t number = -1;
-    FILE *file = fopen(path, "re");
-    while (file && number < 0 && fgets(line, sizeof line, file))
-        if (strncmp(line, key, strlen(key)) == 0)
-            number = strtoll(line + strlen(key), NULL, 10);
+    FILE *file = fopen("/sys/devices/system/cpu/smt/active", "re");
+    const bool is_active = file && fgetc(file) == '1';
     if (file)
         fclose(file);
-    return number;
+    return is_active;
 }
 
 static int cpus_of(pid_t process)
 {
-    cpu_set_t masks[8];
-    return sched_getaffinity(process, sizeof masks, masks) == 0 ? CPU_COUNT_S(sizeof masks, masks)
+    struct affinity it;
+    return sched_getaffinity(process, sizeof it, it.masks) == 0 ? CPU_COUNT_S(sizeof it, it.masks)
                                                                 : 1;
 }
 
 /* The parent is the launcher's daemon, whose mask holds those of all the node's ranks. */
 int machine_cores(bool *is_cut)
 {
-    const int cpus_a_core = number_in_file("/sys/devices/system/cpu/smt/active", "") > 0 ? 2 : 1;
+    const int cpus_a_core = has_two_cpus_a_core() ? 2 : 1;
     const int ranks = machine_node_ranks();
     const int own = cpus_of(0);
     const int of_parent = cpus_of(getppid());
@@ -66,12 +61,27 @@ int machine_cores(bool *is_cut)
     return cores > 1 ? cores : 1;
 }
 
-int64_t machine_free_memory(void)
+void machine_unbind_thread(struct affinity *before)
 {
-    const int64_t kibibytes = number_in_file("/proc/meminfo", "MemAvailable:");
-    const int64_t bytes = kibibytes < 0 ? (int64_t)sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE)
-                                        : kibibytes * 1024;
-    return bytes / machine_node_ranks();
+    struct affinity all = {0};
+    struct affinity one;
+    *before = all;
+    DIR *threads = sched_getaffinity(0, sizeof *before, before->masks) == 0
+                       ? opendir("/proc/self/task")
+                       : NULL;
+    if (!threads)
+        return;
+    for (const struct dirent *entry = NULL; (entry = readdir(threads));)
+        if (sched_getaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof one, one.masks) == 0)
+            CPU_OR_S(sizeof all, all.masks, all.masks, one.masks);
+    closedir(threads);
+    sched_setaffinity(0, sizeof all, all.masks);
+}
+
+/* The kernel refuses an empty mask, which stands for an unknown one. */
+void machine_bind_thread(const struct affinity *affinity)
+{
+    sched_setaffinity(0, sizeof *affinity, affinity->masks);
 }
 
 /* Loading the driver's library does not start the driver. */

@@ -2,6 +2,8 @@
 #ifndef SLUICE_SHIM_MACHINE_H
 #define SLUICE_SHIM_MACHINE_H
 
+#include <sched.h>
+#include <sluice/flow.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,8 +15,22 @@ int machine_node_ranks(void);
 /* The cores that fall to this rank. `*is_cut` says whether it shares its mask with other ranks. */
 int machine_cores(bool *is_cut);
 
-/* The memory that is free now, or holds only cached files, for each rank of the node. */
-int64_t machine_free_memory(void);
+struct affinity {
+    cpu_set_t masks[8];
+};
+
+/*
+ * Let this thread run wherever any thread of the process may. OMP_PROC_BIND leaves it one core,
+ * which Sluice would take for all that there is.
+ */
+void machine_unbind_thread(struct affinity *before);
+void machine_bind_thread(const struct affinity *affinity);
+
+/* For each rank of the node. It is inline, since only an engine links the library. */
+static inline int64_t machine_free_memory(void)
+{
+    return sluice_free_memory() / machine_node_ranks();
+}
 
 bool machine_may_have_gpus(void);
 

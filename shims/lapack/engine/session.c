@@ -121,8 +121,12 @@ static sluice_status create_without_signals(const char *const settings[])
 sluice_flow *session_start(void)
 {
     struct settings settings;
+    struct affinity affinity;
+    machine_unbind_thread(&affinity);
     choose_settings(&settings);
-    if (create_without_signals(settings.list))
+    const sluice_status status = create_without_signals(settings.list);
+    machine_bind_thread(&affinity);
+    if (status)
         session_give_up(sluice_error_message());
     else if (machine_has_setting("SLUICE_TRACE"))
         atexit(finish_trace);

@@ -28,8 +28,12 @@ static struct means guess_means(void)
     bool is_cut = false;
     const char *asked = getenv("SLUICE_THREADS");
     const int threads = asked ? (int)strtol(asked, NULL, 10) : 0;
+    struct affinity affinity;
+    machine_unbind_thread(&affinity);
+    const int cores = machine_cores(&is_cut);
+    machine_bind_thread(&affinity);
     return (struct means){.has_gpus = machine_may_have_gpus(),
-                          .threads = threads > 0 ? threads : machine_cores(&is_cut),
+                          .threads = threads > 0 ? threads : cores,
                           .threads_are_asked = threads > 0};
 }
 
