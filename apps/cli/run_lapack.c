@@ -17,6 +17,11 @@ static const struct mark lapack_marks[] = {
     {"dgemm_", "DGEMM "},  {"sgemm_", "SGEMM "},  {"zgemm_", "ZGEMM "},
     {"cgemm_", "CGEMM "},  {"dgetrf_", "DGETRF"}, {"dpotrf_", "DPOTRF"},
     {"zgetrf_", "ZGETRF"}, {"zpotrf_", "ZPOTRF"}, {0}};
+/* Whichever routines a program calls, one of these comes with them: OpenBLAS's, Netlib's, MKL's. */
+static const struct mark helper_marks[] = {{"blas_memory_alloc", "OPENBLAS_VERBOSE"},
+                                           {"lsame_", " ** On entry to "},
+                                           {"mkl_serv_xerbla", "MKL ERROR: Parameter"},
+                                           {0}};
 static const struct mark scalapack_marks[] = {{"pdgemm_", "PDGEMM"},
                                               {"psgemm_", "PSGEMM"},
                                               {"pzgemm_", "PZGEMM"},
@@ -77,10 +82,19 @@ bool is_renamed_blas(const char *library)
     return false;
 }
 
+static bool holds_helper(const struct program *program)
+{
+    for (const struct mark *mark = helper_marks; mark->symbol; mark++)
+        if (program_holds(program, mark->symbol, mark->message))
+            return true;
+    return false;
+}
+
 /* For a program that links no ordinary BLAS. */
 static sluice_status check_hidden_blas(const struct program *program)
 {
-    if (routine_inside(program, lapack_marks))
+    if (routine_inside(program, lapack_marks) ||
+        (!shared_library(program, lapack_marks) && holds_helper(program)))
         return sluice_fail(SLUICE_EINVAL,
                            "its BLAS or LAPACK is linked statically, where no call can be "
                            "intercepted; link it to the shared library");

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { THREADS = 64, CALLS = 5 };
@@ -249,6 +250,40 @@ static void a_bound_caller_does_not_confine_the_workers(void **state)
     expect_calls(RUN(multiply_on_one_cpu, TAKE_ALL, "SLUICE_THREADS=3"), "dgemm", 1, 0);
 }
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { CAN_LIMIT_ADDRESSES = false };
+#else
+enum { CAN_LIMIT_ADDRESSES = true };
+#endif
+
+static size_t spare_addresses;
+
+static void multiply_under_a_limit(void)
+{
+    char pages[32] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    require(file && fgets(pages, sizeof pages, file), "the process has no size");
+    fclose(file);
+    const rlim_t limit = strtoul(pages, NULL, 10) * (rlim_t)getpagesize() + spare_addresses;
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
+    multiply_and_check(60, 1);
+    assert_true(mmap(NULL, spare_addresses / 3, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+                MAP_FAILED);
+}
+
+static void the_program_keeps_most_of_its_address_space(void **state)
+{
+    (void)state;
+    if (!CAN_LIMIT_ADDRESSES)
+        skip();
+    spare_addresses = (size_t)2 << 30;
+    expect_calls(RUN(multiply_under_a_limit, TAKE_ALL, "SLUICE_THREADS=2"), "dgemm", 1, 0);
+    spare_addresses = 500 << 20;
+    const struct outcome *outcome = RUN(multiply_under_a_limit, TAKE_ALL, "SLUICE_THREADS=2");
+    expect_calls(outcome, "dgemm", 0, 1);
+    assert_contains(outcome->text, "ulimit -v");
+}
+
 /* The logarithm of a zero pivot would trap. */
 static void factor_zeros_with_traps(void)
 {
@@ -282,6 +317,7 @@ int main(void)
         cmocka_unit_test(the_report_is_turned_off_as_in_the_command),
         cmocka_unit_test(ranks_of_a_node_share_its_cores),
         cmocka_unit_test(a_bound_caller_does_not_confine_the_workers),
+        cmocka_unit_test(the_program_keeps_most_of_its_address_space),
         cmocka_unit_test(the_programs_traps_do_not_fire_inside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

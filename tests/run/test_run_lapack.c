@@ -92,6 +92,8 @@ static void what_prevents_interception_is_named(void **state)
     const char *is_static = "its BLAS or LAPACK is linked statically";
     assert_ran(run(1, "sluice run -- here/blas_static"), NONE, is_static);
     assert_ran(run(1, "sluice run --report -- here/blas_stripped"), NONE, is_static);
+    assert_ran(run(1, "sluice run -- here/blas_static_other"), NONE, is_static);
+    assert_ran(run(1, "sluice run -- here/blas_stripped_other"), NONE, is_static);
     assert_ran(run(1, "sluice run -- here/lapack_static"), LAPACK, "dgetrf_ is linked statically");
     assert_ran(run(1, "sluice run -- here/scalapack_static"), LAPACK | MPI,
                "its ScaLAPACK is linked statically");

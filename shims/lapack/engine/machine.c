@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 bool machine_has_setting(const char *variable)
@@ -82,6 +83,20 @@ void machine_unbind_thread(struct affinity *before)
 void machine_bind_thread(const struct affinity *affinity)
 {
     sched_setaffinity(0, sizeof *affinity, affinity->masks);
+}
+
+int64_t machine_address_space_left(void)
+{
+    struct rlimit limit = {0};
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >= INT64_MAX)
+        return INT64_MAX;
+    char pages[32] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file) {
+        pages[fread(pages, 1, sizeof pages - 1, file)] = '\0';
+        fclose(file);
+    }
+    return (int64_t)limit.rlim_cur - strtoll(pages, NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
 /* Loading the driver's library does not start the driver. */

@@ -32,6 +32,9 @@ static inline int64_t machine_free_memory(void)
     return sluice_free_memory() / machine_node_ranks();
 }
 
+/* The bytes that `ulimit -v` still allows; INT64_MAX if there is no limit. */
+int64_t machine_address_space_left(void);
+
 bool machine_may_have_gpus(void);
 
 enum { NO_THREADS = 0 };
