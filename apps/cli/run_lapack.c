@@ -20,6 +20,7 @@ static const struct mark lapack_marks[] = {
 /* Whichever routines a program calls, one of these comes with them: OpenBLAS's, Netlib's, MKL's. */
 static const struct mark helper_marks[] = {{"blas_memory_alloc", "OPENBLAS_VERBOSE"},
                                            {"lsame_", " ** On entry to "},
+                                           {"lsame_", "to routine %s was incorrect"},
                                            {"mkl_serv_xerbla", "MKL ERROR: Parameter"},
                                            {0}};
 static const struct mark scalapack_marks[] = {{"pdgemm_", "PDGEMM"},

@@ -38,6 +38,12 @@ prints 0 'dgemm taken 1 forwarded 0' "$linked"
 prints 0 'dgemm taken 0 forwarded 1' env SLUICE_MIN_SIZE= "$linked"
 prints 3 'SLUICE_LAPACK names a library that cannot be loaded' env SLUICE_LAPACK=/none.so "$linked"
 
+# localedef fails for the categories that are left out, but writes the locale.
+printf '%s\n' LC_NUMERIC 'decimal_point ","' 'thousands_sep ""' 'grouping -1' 'END LC_NUMERIC' |
+    localedef --quiet --force "$scratch/commas" || true
+prints 0 'seconds [0-9]+\.[0-9]' \
+    env LD_PRELOAD="$shim" LOCPATH="$scratch" LC_ALL= LC_NUMERIC=commas "$host" "$module"
+
 cp "$shim" "$scratch"
 prints 0 'cannot be loaded.*dgemm taken 0 forwarded 1' \
     env LD_PRELOAD="$scratch/${shim##*/}" "$host" "$module"
