@@ -56,10 +56,11 @@ test-slow: ## solve with more than 2^31 elements: needs 10 GB of memory and 15 G
 	@$(run) for name in $(SLOW_CASES); do \
 	    timeout --foreground 4h $(BUILD)/tests/bin/test_huge $$name $(SLOW_ORDER) || exit; done
 
-bench: ## time Sluice beside OpenBLAS, ScaLAPACK, StarPU, libgomp and cuSOLVER
+bench: ## time Sluice beside OpenBLAS, MKL, ScaLAPACK, StarPU, libgomp and cuSOLVER
 	@$(provide) build bench
 	@$(call configure,$(BUILD),OFF,ON)
 	@$(compile)
+	@scripts/peers.sh $(BUILD)
 	@$(run) bench/run.sh $(BUILD)
 
 bundle: ## pack the command, the GPU tests and the GPU benchmarks for an offline host

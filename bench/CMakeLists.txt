@@ -15,8 +15,9 @@ target_compile_definitions(bench_support INTERFACE
 add_library(bench_ours STATIC support/our_job.c support/ours.c)
 target_link_libraries(bench_ours PUBLIC bench_support sluice)
 
-add_library(bench_lapack STATIC support/lapack_job.c)
-target_link_libraries(bench_lapack PUBLIC bench_support LAPACK::LAPACK)
+add_library(bench_lapack STATIC support/fma_peak.c support/lapack_job.c support/libraries.c)
+set_source_files_properties(support/fma_peak.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+target_link_libraries(bench_lapack PUBLIC bench_support LAPACK::LAPACK Threads::Threads)
 
 add_library(bench_trials STATIC support/trials.c)
 target_link_libraries(bench_trials PUBLIC bench_ours workloads)

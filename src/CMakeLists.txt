@@ -22,5 +22,6 @@ if(NOT SLUICE_SANITIZE) # clang leaves a sanitizer's symbols for the program to 
 endif()
 set_target_properties(sluice PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+add_subdirectory(kernels/cpu/micro)
 add_subdirectory(device/cuda)
 add_subdirectory(net/mpi)

@@ -1,15 +1,18 @@
 #include "support/lapack_job.h"
 
-#include "support/lapack.h"
-
 #include <stdlib.h>
+
+static const struct library *library_of(const struct lapack_run *run)
+{
+    return run->library ? run->library : linked_library();
+}
 
 /* These return the seconds of the call alone, without those for its workspace. */
 
 static double time_dpotrf(const struct lapack_run *run, int n, int *info)
 {
     const double start = timer_start(run->meter);
-    dpotrf_(part_name(run->part), &n, run->job->arrays[RESULT], &n, info, 1);
+    library_of(run)->potrf(part_name(run->part), &n, run->job->arrays[RESULT], &n, info, 1);
     return timer_stop(run->meter, start);
 }
 
@@ -17,7 +20,7 @@ static double time_dgetrf(const struct lapack_run *run, int n, int *info)
 {
     int *pivots = allocate(n, sizeof *pivots);
     const double start = timer_start(run->meter);
-    dgetrf_(&n, &n, run->job->arrays[RESULT], &n, pivots, info);
+    library_of(run)->getrf(&n, &n, run->job->arrays[RESULT], &n, pivots, info);
     const double seconds = timer_stop(run->meter, start);
     for (int i = 0; i < n; i++)
         run->job->pivots[i] = pivots[i];
@@ -28,11 +31,11 @@ static double time_dgetrf(const struct lapack_run *run, int n, int *info)
 static double time_dgeqrf(const struct lapack_run *run, int n, int *info)
 {
     double *A = run->job->arrays[RESULT], *tau = array_create(n), best_size = 0;
-    dgeqrf_(&n, &n, A, &n, tau, &best_size, &(int){-1}, info);
+    library_of(run)->geqrf(&n, &n, A, &n, tau, &best_size, &(int){-1}, info);
     const int size = (int)best_size;
     double *work = array_create(size);
     const double start = timer_start(run->meter);
-    dgeqrf_(&n, &n, A, &n, tau, work, &size, info);
+    library_of(run)->geqrf(&n, &n, A, &n, tau, work, &size, info);
     const double seconds = timer_stop(run->meter, start);
     free(work);
     free(tau);
@@ -43,7 +46,7 @@ static double time_dgemm(const struct lapack_run *run, int n, int *info)
 {
     double *const *arrays = run->job->arrays;
     const double one = 1, start = timer_start(run->meter);
-    dgemm_("N", "N", &n, &n, &n, &one, arrays[LEFT], &n, arrays[RIGHT], &n, &one, arrays[RESULT],
+    library_of(run)->gemm("N", "N", &n, &n, &n, &one, arrays[LEFT], &n, arrays[RIGHT], &n, &one, arrays[RESULT],
            &n, 1, 1);
     *info = 0;
     return timer_stop(run->meter, start);

@@ -3,12 +3,14 @@
 #define BENCH_LAPACK_JOB_H
 
 #include "support/job.h"
+#include "support/libraries.h"
 #include "support/meter.h"
 
 struct lapack_run {
     const struct job *job;
     sluice_part part;
     struct memory_meter *meter; /* may be NULL */
+    const struct library *library; /* NULL for the one that is linked */
 };
 
 const char *lapack_name(enum routine_id routine);

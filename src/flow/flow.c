@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "flow/data.h"
 #include "flow/state.h"
+#include "machine/vector_unit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,7 +118,8 @@ static sluice_status open_memory(sluice_flow *flow)
             device->ops->close(device);
         }
     }
-    return memory_add_host(&flow->memory, budget, hardware->placement.count);
+    return memory_add_host(&flow->memory, budget, hardware->placement.count,
+                           vector_unit_chosen() != BY_BLAS);
 }
 
 static sluice_status open_rank(sluice_flow *flow)
@@ -181,6 +183,7 @@ static void free_flow(sluice_flow *flow)
     if (flow->trace.events)
         fclose(flow->trace.events);
     modules_free(flow);
+    derived_free(flow);
     memory_destroy(&flow->memory, is_broken);
     for (int i = 0; i < flow->hardware.gpu_count; i++) {
         if (flow->gpus)
@@ -215,6 +218,7 @@ static sluice_flow *new_flow(const struct platform *platform)
     flow->failure.number = NO_FAILURE;
     atomic_init(&flow->skip_from, NO_FAILURE);
     list_init(&flow->data);
+    list_init(&flow->derived);
     network_role_init(&flow->network, flow);
     return flow;
 }

@@ -102,6 +102,7 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
     } else {
         if (!flow_has_failed_by(flow, op->number))
             task_run(flow, op, worker, NULL);
+        derived_leave(flow, op->task);
         add_flops(&worker->flops, op->task->flops);
         if (op->anchor)
             atomic_store_explicit(&op->anchor->last_worker, worker->index, memory_order_relaxed);

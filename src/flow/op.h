@@ -33,6 +33,7 @@ struct reader {
 struct use {
     struct copy *copy;
     struct reader reader;
+    struct derived *derived; /* a task's, if others may want what it makes of the copy */
 };
 
 struct task {

@@ -3,6 +3,7 @@
 #include "disk/scratch_disk.h"
 #include "flow/state.h"
 #include "machine/limits.h"
+#include "machine/vector_unit.h"
 #include "net/launcher.h"
 
 #include <stdlib.h>
@@ -90,6 +91,8 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
     free(node.surveys);
 
     blas_describe(&flow->facts);
+    if (!status)
+        status = vector_unit_describe(&flow->facts);
     launcher_describe(&flow->facts);
     if (net)
         facts_add(&flow->facts, "mpi", "%d ranks, %d on this node, over %s", net->ranks,

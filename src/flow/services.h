@@ -53,6 +53,22 @@ bool flow_is_abandoned(sluice_flow *flow);
 /* Where to add a warning for the user. */
 struct facts *flow_facts(sluice_flow *flow);
 
+/* Something that a CPU body can make of an input, and that depends on nothing but `kind` else. */
+struct derivation {
+    const sluice_tile *input;
+    int kind;
+    int64_t bytes;
+    void (*make)(const void *context, void *out);
+    const void *context;
+};
+
+/*
+ * The result, made now or by an earlier reader of the same version, and valid until the body ends.
+ * NULL, without a wait, if no other task would use it, there is no room, another core is making it,
+ * or `input` does not start one of the task's read-only tiles. `task` may be NULL.
+ */
+const void *task_derived(sluice_task *task, const struct derivation *derivation);
+
 /* Where a CUDA body runs; NULL in a CPU body. */
 struct device_slot *task_slot(sluice_task *task);
 

@@ -5,6 +5,7 @@
 #include "base/facts.h"
 #include "base/status.h"
 #include "flow/cores.h"
+#include "flow/derived.h"
 #include "flow/disk_role.h"
 #include "flow/grain.h"
 #include "flow/lookahead.h"
@@ -59,6 +60,7 @@ struct sluice_flow {
     struct timeline timeline;
     struct memory memory;
     struct list data;
+    struct list derived;
     struct sluice_module *modules;
     struct peer *peers;
     int *tree; /* room for the ranks of a broadcast */

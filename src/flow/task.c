@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { TILES_ON_STACK = 8, MOST_FLOPS_AT_ONCE = 10000, OPS_BETWEEN_CATCHING_UP = 64 };
+enum { LEAST_FLOPS_TO_DERIVE = 100000 };
 /* Below this an output is cheaper to fetch from another cache than a task is to hand over. */
 #define ANCHOR_BYTES (32 * KIB)
 
@@ -122,6 +123,14 @@ void task_refuse(sluice_flow *flow, const struct task_plan *plan, sluice_status 
                      sluice_error_message());
 }
 
+static bool is_written(const struct task_plan *plan, const struct copy *copy)
+{
+    for (int i = 0; i < plan->count; i++)
+        if (plan->claims[i].writes && plan->claims[i].copy == copy)
+            return true;
+    return false;
+}
+
 ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
 {
     const sluice_status status = grant(&flow->memory, plan->place, plan->claims, plan->count);
@@ -139,14 +148,18 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
         return 0;
     }
 
+    const bool may_derive = plan->flops >= LEAST_FLOPS_TO_DERIVE && plan->place == HOST &&
+                            plan->count <= TILES_ON_STACK && flow->memory.shelf.budget;
     for (int i = plan->count - 1; i >= 0; i--) {
         struct use *use = &op->task->uses[i];
-        use->copy = plan->claims[i].copy;
+        *use = (struct use){.copy = plan->claims[i].copy};
         if (plan->claims[i].writes) {
             op_writes(flow, op, use->copy);
             op->anchor = use->copy;
         } else {
             op_reads(flow, op, use->copy, &use->reader);
+            if (may_derive && !is_written(plan, use->copy))
+                derived_expect(flow, op, i);
         }
     }
     if (op->anchor && tile_bytes(&op->anchor->view) < ANCHOR_BYTES)
@@ -207,6 +220,17 @@ void *sluice_task_stream(const sluice_task *task)
 struct device_slot *task_slot(sluice_task *task)
 {
     return task->slot;
+}
+
+const void *task_derived(sluice_task *task, const struct derivation *derivation)
+{
+    const struct task *queued = task && task->op ? task->op->task : NULL;
+    for (int i = 0; queued && i < queued->count; i++) {
+        const struct use *use = &queued->uses[i];
+        if (use->derived && use->copy->view.data == derivation->input->data)
+            return derived_get(task->flow, use, derivation);
+    }
+    return NULL;
 }
 
 sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,

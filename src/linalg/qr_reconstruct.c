@@ -12,12 +12,12 @@ static double sign_for(double complex element_or_pivot)
     return creal(element_or_pivot) < 0 ? 1 : -1;
 }
 
-static void factor_less_signs(sluice_task *task, sluice_tile A)
+static sluice_status factor_less_signs(sluice_task *task, sluice_tile A)
 {
     if (A.rows == 1) {
         const double complex element = element_at(&A, 0, 0);
         element_put(&A, 0, 0, element - sign_for(element));
-        return;
+        return SLUICE_OK;
     }
     const int64_t head = A.rows / 2;
     const int64_t tail = A.rows - head;
@@ -26,12 +26,17 @@ static void factor_less_signs(sluice_task *task, sluice_tile A)
     const sluice_tile A21 = tile_part(A, head, 0, tail, head);
     const sluice_tile A22 = tile_part(A, head, head, tail, tail);
 
-    factor_less_signs(task, A11);
-    cpu_trsm(task, &(struct tile_op){.diag = 'U', .alpha = 1}, (sluice_tile[]){A11, A12});
-    cpu_trsm(task, &(struct tile_op){.side = 'R', .uplo = 'U', .alpha = 1},
-             (sluice_tile[]){A11, A21});
-    cpu_gemm(task, &(struct tile_op){.alpha = -1, .beta = 1}, (sluice_tile[]){A21, A12, A22});
-    factor_less_signs(task, A22);
+    sluice_status status = factor_less_signs(task, A11);
+    if (!status)
+        status =
+            cpu_trsm(task, &(struct tile_op){.diag = 'U', .alpha = 1}, (sluice_tile[]){A11, A12});
+    if (!status)
+        status = cpu_trsm(task, &(struct tile_op){.side = 'R', .uplo = 'U', .alpha = 1},
+                          (sluice_tile[]){A11, A21});
+    if (!status)
+        status = cpu_gemm(task, &(struct tile_op){.alpha = -1, .beta = 1},
+                          (sluice_tile[]){A21, A12, A22});
+    return status ? status : factor_less_signs(task, A22);
 }
 
 /* (Q, V, U, T): all that concerns the square at the top, where V holds R. */
@@ -45,7 +50,9 @@ static sluice_status reconstruct_top(sluice_task *task, const sluice_tile tiles[
     const sluice_tile V = tile_part(tiles[1], 0, 0, U.rows, U.cols);
 
     cpu_add(task, &(struct tile_op){.alpha = 1}, (sluice_tile[]){Q, U});
-    factor_less_signs(task, U);
+    const sluice_status status = factor_less_signs(task, U);
+    if (status)
+        return status;
     cpu_add(task, &(struct tile_op){.uplo = 'L', .diag = 'U', .alpha = 1}, (sluice_tile[]){U, V});
     cpu_set(task, &(struct tile_op){0}, &T);
     for (int64_t col = 0; col < U.cols; col++) {

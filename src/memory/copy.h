@@ -32,6 +32,9 @@ struct usage {
     ticket writer;
     ticket last_reader; /* 0 if there is none since the writer */
     struct reader *readers;
+    /* What those share; see flow/derived.h. It is valid while the last of them is in the window. */
+    struct derived *derived;
+    ticket last_deriver;
 };
 
 /* An entry in a datum's list of the uses that are submitted, but have no memory yet. */

@@ -17,6 +17,9 @@
 #define MOST_STAGING (64 * MIB)
 /* Smaller tiles are not worth a page of padding; they reach the file through a buffer. */
 #define DIRECT_IO_BYTES (64 * KIB)
+/* In a smaller budget, room for tiles saves more time than packed copies do. */
+#define LEAST_BUDGET_FOR_A_SHELF (512 * MIB)
+enum { SHELVES_A_BUDGET = 32 };
 
 void memory_init(struct memory *memory, struct timeline *timeline, struct disk *disk,
                  struct facts *facts)
@@ -26,7 +29,8 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
 }
 
 /* Only addresses are reserved: a page costs memory once a block on it is used. */
-sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers)
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers,
+                              bool wants_shelf)
 {
     budget = max64(budget - memory->staging_bytes, 0);
     void *mapping = MAP_FAILED;
@@ -44,6 +48,11 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
     char *base = (char *)mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1));
     if (budget > SMALL_PAGE_BYTES)
         madvise(base + SMALL_PAGE_BYTES, (size_t)(budget - SMALL_PAGE_BYTES), MADV_HUGEPAGE);
+    if (wants_shelf && budget >= LEAST_BUDGET_FOR_A_SHELF) {
+        const int64_t rest = round_down(budget - budget / SHELVES_A_BUDGET, HUGE_PAGE);
+        memory->shelf = (struct shelf){.base = base + rest, .budget = budget - rest};
+        budget = rest;
+    }
     tier_init(&memory->host, memory->timeline, base, budget);
     memory->workers = workers;
     memory->host.direct_from = DIRECT_IO_BYTES;
@@ -89,7 +98,7 @@ void memory_destroy(struct memory *memory, bool keep_host)
     tier_destroy(&memory->host);
     tier_destroy(&memory->file);
     if (memory->host_mapping && !keep_host)
-        munmap(memory->host_mapping, (size_t)(memory->host.budget + HUGE_PAGE));
+        munmap(memory->host_mapping, (size_t)(memory->host.budget + memory->shelf.budget + HUGE_PAGE));
 }
 
 /* The kernel can tell without a fault, and without CUDA. If it will not say, assume the best. */
@@ -146,7 +155,7 @@ void memory_settle(struct memory *memory)
 
 int64_t memory_peak_host(const struct memory *memory)
 {
-    return memory->host.peak + memory->staging_bytes;
+    return memory->host.peak + atomic_load(&memory->shelf.peak) + memory->staging_bytes;
 }
 
 int64_t memory_peak_gpu(const struct memory *memory)

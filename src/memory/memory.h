@@ -5,6 +5,7 @@
 #include "base/facts.h"
 #include "device/device.h"
 #include "memory/copy.h"
+#include "memory/shelf.h"
 
 struct gpu_memory {
     struct device *device;
@@ -31,6 +32,7 @@ struct memory {
     struct timeline *timeline;
     struct facts *facts;
     struct tier host;
+    struct shelf shelf; /* behind the host's tier; any thread may call it */
     void *host_mapping;
     int64_t host_budget, staging_bytes;
     struct pinning pinned;
@@ -57,7 +59,8 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
                  struct facts *facts);
 sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share);
 /* `workers` says how many temporaries can usefully be in flight. */
-sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers);
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers,
+                              bool wants_shelf);
 /* With `keep_host`, host memory stays mapped, since a broken network may still write to it. */
 void memory_destroy(struct memory *memory, bool keep_host);
 

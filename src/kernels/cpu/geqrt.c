@@ -124,16 +124,18 @@ static sluice_status join_halves(sluice_task *task, sluice_tile V, sluice_tile T
     const struct tile_op adjoint = {.trans_a = 'C', .alpha = 1};
 
     cpu_add(task, &adjoint, (sluice_tile[]){tile_part(V, head, 0, tail, head), T12});
-    cpu_trmm(task, &(struct tile_op){.side = 'R', .diag = 'U', .alpha = 1},
-             (sluice_tile[]){tile_part(V, head, head, tail, tail), T12});
-    const sluice_status status =
-        panel_gemm(task, &(struct tile_op){.trans_a = 'C', .alpha = 1, .beta = 1},
-                   (sluice_tile[]){tile_part(V, V.cols, 0, below, head),
-                                   tile_part(V, V.cols, head, below, tail), T12});
-    cpu_trmm(task, &(struct tile_op){.uplo = 'U', .alpha = -1},
-             (sluice_tile[]){tile_part(T, 0, 0, head, head), T12});
-    cpu_trmm(task, &(struct tile_op){.side = 'R', .uplo = 'U', .alpha = 1},
-             (sluice_tile[]){tile_part(T, head, head, tail, tail), T12});
+    sluice_status status = cpu_trmm(task, &(struct tile_op){.side = 'R', .diag = 'U', .alpha = 1},
+                                    (sluice_tile[]){tile_part(V, head, head, tail, tail), T12});
+    if (!status)
+        status = panel_gemm(task, &(struct tile_op){.trans_a = 'C', .alpha = 1, .beta = 1},
+                            (sluice_tile[]){tile_part(V, V.cols, 0, below, head),
+                                            tile_part(V, V.cols, head, below, tail), T12});
+    if (!status)
+        status = cpu_trmm(task, &(struct tile_op){.uplo = 'U', .alpha = -1},
+                          (sluice_tile[]){tile_part(T, 0, 0, head, head), T12});
+    if (!status)
+        status = cpu_trmm(task, &(struct tile_op){.side = 'R', .uplo = 'U', .alpha = 1},
+                          (sluice_tile[]){tile_part(T, head, head, tail, tail), T12});
     return status;
 }
 

@@ -58,12 +58,12 @@ static void factor_leaf(const sluice_tile *leaf, int64_t pivots[])
         pivots[row] = clamp64(chosen[row], row + 1, A.rows);
 }
 
-static void factor(sluice_task *task, sluice_tile A, int64_t pivots[])
+static sluice_status factor(sluice_task *task, sluice_tile A, int64_t pivots[])
 {
     const int64_t order = min64(A.rows, A.cols);
     if (order <= LEAF) {
         factor_leaf(&A, pivots);
-        return;
+        return SLUICE_OK;
     }
     const int64_t head = round_up(order / 2, LEAF);
     const int64_t below = A.rows - head;
@@ -72,21 +72,27 @@ static void factor(sluice_task *task, sluice_tile A, int64_t pivots[])
     const sluice_tile U12 = tile_part(A, 0, head, head, right);
     const sluice_tile A22 = tile_part(A, head, head, below, right);
 
-    factor(task, tile_part(A, 0, 0, A.rows, head), pivots);
+    sluice_status status = factor(task, tile_part(A, 0, 0, A.rows, head), pivots);
+    if (status)
+        return status;
     swap(task, tile_part(A, 0, head, A.rows, right), pivots, head);
-    cpu_trsm(task, &(struct tile_op){.diag = 'U', .alpha = 1},
-             (sluice_tile[]){tile_part(A, 0, 0, head, head), U12});
-    cpu_parallel_gemm(task, &(struct tile_op){.alpha = -1, .beta = 1},
-                      (sluice_tile[]){L21, U12, A22});
-    factor(task, A22, pivots + head);
+    status = cpu_trsm(task, &(struct tile_op){.diag = 'U', .alpha = 1},
+                      (sluice_tile[]){tile_part(A, 0, 0, head, head), U12});
+    if (!status)
+        status = cpu_parallel_gemm(task, &(struct tile_op){.alpha = -1, .beta = 1},
+                                   (sluice_tile[]){L21, U12, A22});
+    if (!status)
+        status = factor(task, A22, pivots + head);
+    if (status)
+        return status;
     swap(task, L21, pivots + head, order - head);
     for (int64_t row = head; row < order; row++)
         pivots[row] += head;
+    return SLUICE_OK;
 }
 
 sluice_status cpu_getrf(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
     (void)op;
-    factor(task, tiles[0], tiles[1].data);
-    return SLUICE_OK;
+    return factor(task, tiles[0], tiles[1].data);
 }

@@ -1,6 +1,7 @@
 /* Level 3 BLAS on tiles. */
 #include "base/number.h"
 #include "kernels/cpu/blas.h"
+#include "kernels/cpu/blocked.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/element.h"
 
@@ -40,6 +41,9 @@ sluice_status cpu_gemm(sluice_task *task, const struct tile_op *op, const sluice
     if (tiles[2].cols == 1 && !is_transposed(op->trans_b) && op->beta == 1 &&
         !type_is_complex(tiles[2].type))
         return cpu_gemv(task, op, tiles);
+    const struct micro_kernels *micro = micro_kernels_for(op, &tiles[2]);
+    if (micro && tiles[0].rows && tiles[0].cols)
+        return blocked_gemm(micro, task, op, 0, tiles);
 
     const struct call c = call_for(op, tiles[2].type);
     const struct fortran_tile A = fortran_tile(&tiles[0]);
@@ -98,13 +102,20 @@ sluice_status cpu_hemm(sluice_task *task, const struct tile_op *op, const sluice
     return SLUICE_OK;
 }
 
-static sluice_status update_triangle(herk_fn *routine, const char *transposed,
+static sluice_status update_triangle(sluice_task *task, herk_fn *routine, const char *transposed,
                                      const struct tile_op *op, const sluice_tile tiles[])
 {
     const struct call c = call_for(op, tiles[1].type);
+    const bool is_inner = is_transposed(c.trans_a);
+    const struct micro_kernels *micro = micro_kernels_for(op, &tiles[1]);
+    if (micro && tiles[0].rows && tiles[0].cols) {
+        struct tile_op product = *op;
+        product.trans_b = is_inner ? 'N' : 'T';
+        return blocked_gemm(micro, task, &product, c.uplo,
+                            (sluice_tile[]){tiles[0], tiles[0], tiles[1]});
+    }
     const struct fortran_tile A = fortran_tile(&tiles[0]);
     const struct fortran_tile C = fortran_tile(&tiles[1]);
-    const bool is_inner = is_transposed(c.trans_a);
     routine(&c.uplo, is_inner ? transposed : "N", &C.rows, is_inner ? &A.rows : &A.cols, &c.alpha,
             A.data, &A.ld, &c.beta, C.data, &C.ld, 1, 1);
     return SLUICE_OK;
@@ -112,43 +123,38 @@ static sluice_status update_triangle(herk_fn *routine, const char *transposed,
 
 sluice_status cpu_herk(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    (void)task;
-    return update_triangle(blas_for(tiles[1].type)->herk, "C", op, tiles);
+    return update_triangle(task, blas_for(tiles[1].type)->herk, "C", op, tiles);
 }
 
 sluice_status cpu_syrk(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    (void)task;
-    return update_triangle(blas_for(tiles[1].type)->syrk, "T", op, tiles);
+    return update_triangle(task, blas_for(tiles[1].type)->syrk, "T", op, tiles);
 }
 
-static sluice_status apply_triangle(trsm_fn *routine, const struct tile_op *op,
-                                    const sluice_tile tiles[])
+static sluice_status apply_by_blas(const struct tile_op *op, bool solves, const sluice_tile tiles[])
 {
     const struct call c = call_for(op, tiles[1].type);
     const struct fortran_tile T = fortran_tile(&tiles[0]);
     const struct fortran_tile B = fortran_tile(&tiles[1]);
-    routine(&c.side, &c.uplo, &c.trans_a, &c.diag, &B.rows, &B.cols, &c.alpha, T.data, &T.ld,
-            B.data, &B.ld, 1, 1, 1, 1);
+    (solves ? c.blas->trsm : c.blas->trmm)(&c.side, &c.uplo, &c.trans_a, &c.diag, &B.rows, &B.cols,
+                                           &c.alpha, T.data, &T.ld, B.data, &B.ld, 1, 1, 1, 1);
     return SLUICE_OK;
 }
 
-sluice_status cpu_trmm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
-{
-    (void)task;
-    return apply_triangle(blas_for(tiles[1].type)->trmm, op, tiles);
-}
-
-/* Halve T, solve with one half, subtract its share from the rest of B, and solve with the other. */
-sluice_status cpu_trsm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
+/* Halve T. Each half acts on its part of B, and the corner between them carries one to the other. */
+static sluice_status apply_triangle(const struct tile_op *op, bool solves,
+                                    const sluice_tile tiles[])
 {
     const sluice_tile T = tiles[0];
-    if (T.rows <= TRSM_LEAF)
-        return apply_triangle(blas_for(T.type)->trsm, op, tiles);
+    const struct micro_kernels *micro = micro_kernels_for(op, &tiles[1]);
+    if (micro && T.rows <= MOST_TRIANGLE_ORDER)
+        return blocked_triangle(micro, op, solves, tiles);
+    if (!micro && (!solves || T.rows <= TRSM_LEAF))
+        return apply_by_blas(op, solves, tiles);
 
     const bool left = op->side != 'R';
     const bool lower = op->uplo != 'U';
-    const int64_t head = round_up(T.rows / 2, SPLIT_MULTIPLE);
+    const int64_t head = round_up(T.rows / 2, micro ? micro->rows : SPLIT_MULTIPLE);
     const int64_t tail = T.rows - head;
     const sluice_tile halves[][2] = {
         {tile_part(T, 0, 0, head, head), slice_of(tiles[1], left, 0, head)},
@@ -157,15 +163,30 @@ sluice_status cpu_trsm(sluice_task *task, const struct tile_op *op, const sluice
         lower ? tile_part(T, head, 0, tail, head) : tile_part(T, 0, head, head, tail);
 
     const bool acts_as_lower = lower != is_transposed(op->trans_a);
-    const sluice_tile *first = halves[acts_as_lower != left];
-    const sluice_tile *second = halves[acts_as_lower == left];
-    struct tile_op subtract = {.alpha = -1, .beta = op->alpha};
-    *(left ? &subtract.trans_a : &subtract.trans_b) = op->trans_a;
-    struct tile_op unscaled = *op;
-    unscaled.alpha = 1;
+    const sluice_tile *giver = halves[acts_as_lower != left];
+    const sluice_tile *taker = halves[acts_as_lower == left];
+    struct tile_op carry = {.alpha = solves ? -1 : op->alpha, .beta = solves ? op->alpha : 1};
+    *(left ? &carry.trans_a : &carry.trans_b) = op->trans_a;
+    struct tile_op last = *op;
+    last.alpha = solves ? 1 : op->alpha;
 
-    cpu_trsm(task, op, first);
-    cpu_gemm(task, &subtract,
-             (sluice_tile[]){left ? corner : first[1], left ? first[1] : corner, second[1]});
-    return cpu_trsm(task, &unscaled, second);
+    /* A solve carries the giver's new values, and a product its old ones. */
+    sluice_status status = apply_triangle(op, solves, solves ? giver : taker);
+    if (!status)
+        status = cpu_gemm(
+            NULL, &carry,
+            (sluice_tile[]){left ? corner : giver[1], left ? giver[1] : corner, taker[1]});
+    return status ? status : apply_triangle(&last, solves, solves ? taker : giver);
+}
+
+sluice_status cpu_trmm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
+{
+    (void)task;
+    return apply_triangle(op, false, tiles);
+}
+
+sluice_status cpu_trsm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
+{
+    (void)task;
+    return apply_triangle(op, true, tiles);
 }

@@ -1,0 +1,77 @@
+#include "machine/vector_unit.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const names[VECTOR_UNITS] = {"blas", "avx2", "avx512", "neon"};
+
+static struct {
+    enum vector_unit unit;
+    char refused[32]; /* the variable's value, if it is of no use */
+} choice;
+
+bool vector_unit_exists(enum vector_unit unit)
+{
+#if defined(__x86_64__)
+    __builtin_cpu_init();
+    if (unit == BY_AVX2)
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (unit == BY_AVX512)
+        return __builtin_cpu_supports("avx512f");
+#elif defined(__aarch64__)
+    if (unit == BY_NEON)
+        return true;
+#endif
+    return unit == BY_BLAS;
+}
+
+/* The kinds of CPU on which `make bench` has shown our kernels to be faster than the BLAS. */
+static enum vector_unit measured_best(void)
+{
+#if defined(__x86_64__)
+    if (vector_unit_exists(BY_AVX2) && !vector_unit_exists(BY_AVX512) && __builtin_cpu_is("amd"))
+        return BY_AVX2;
+#endif
+    return BY_BLAS;
+}
+
+static void choose(void)
+{
+    const char *wish = getenv("SLUICE_KERNELS");
+    choice.unit = measured_best();
+    if (!wish || !*wish || strcmp(wish, "auto") == 0)
+        return;
+    bool is_known = false;
+    for (enum vector_unit unit = 0; unit < VECTOR_UNITS; unit++) {
+        if (vector_unit_exists(unit) && (!strcmp(wish, "own") || !strcmp(wish, names[unit]))) {
+            choice.unit = unit; /* the widest comes last */
+            is_known = true;
+        }
+    }
+    if (!is_known)
+        strncpy(choice.refused, wish, sizeof choice.refused - 1);
+}
+
+enum vector_unit vector_unit_chosen(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose);
+    return choice.unit;
+}
+
+sluice_status vector_unit_describe(struct facts *facts)
+{
+    const enum vector_unit unit = vector_unit_chosen();
+    if (choice.refused[0])
+        return sluice_fail(SLUICE_EINVAL, "SLUICE_KERNELS must be auto, own%s%s%s or blas here, not '%s'",
+                           vector_unit_exists(BY_AVX2) ? ", avx2" : "",
+                           vector_unit_exists(BY_AVX512) ? ", avx512" : "",
+                           vector_unit_exists(BY_NEON) ? ", neon" : "", choice.refused);
+    if (unit == BY_BLAS)
+        facts_add(facts, "kernels", "all products and triangular solves run on the BLAS");
+    else
+        facts_add(facts, "kernels", "real products and triangular solves run on our own, for %s",
+                  names[unit]);
+    return SLUICE_OK;
+}
