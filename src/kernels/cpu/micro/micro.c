@@ -12,12 +12,19 @@ typedef REAL real;
 /* At any address. */
 typedef real vector __attribute__((vector_size(LANES * sizeof(real)), aligned(sizeof(real))));
 
-enum { ROWS = VECTORS * LANES, LINE = 64, STEPS_A_PREFETCH = 4 };
+enum { ROWS = VECTORS * LANES, LINE = 64, BYTES_FETCHED_A_TERM = 16 };
 
 /* With constant bounds the loops over a patch unroll, and its arrays become registers. */
 #define UNROLLED __attribute__((always_inline)) static inline
 #define for_unrolled(index, count)                                                                 \
     _Pragma("GCC unroll 16") for (int(index) = 0; (index) < (count); (index)++)
+
+/* With no register to spare, gcc would load a vector again for each of its uses. */
+#ifdef __AVX2__
+#define KEEP_IN_REGISTER(value) __asm__ volatile("" : "+v"(value))
+#else
+#define KEEP_IN_REGISTER(value) (void)(value)
+#endif
 
 #define LANES_2(f, at) f(at), f((at) + 1)
 #define LANES_4(f, at) LANES_2(f, at), LANES_2(f, (at) + 2)
@@ -126,8 +133,10 @@ struct streams {
 UNROLLED void add_term(struct patch *sum, const struct streams *in, int64_t p)
 {
     vector a[VECTORS];
-    for_unrolled (v, VECTORS)
+    for_unrolled (v, VECTORS) {
         a[v] = *(const vector *)(in->a + v * in->a_sliver + p * in->a_step);
+        KEEP_IN_REGISTER(a[v]);
+    }
     for_unrolled (j, COLS)
         for_unrolled (v, VECTORS)
             sum->at[j][v] += a[v] * in->b[j][p * in->b_step];
@@ -138,14 +147,10 @@ UNROLLED void sum_terms(struct patch *sum, const struct streams *in, int64_t dep
     for_unrolled (j, COLS)
         for_unrolled (v, VECTORS)
             sum->at[j][v] = (vector){0};
-    int64_t p = 0;
-    for (; p + STEPS_A_PREFETCH <= depth; p += STEPS_A_PREFETCH) {
-        __builtin_prefetch(in->ahead + p * (LINE / STEPS_A_PREFETCH), 0, 2);
-        for_unrolled (step, STEPS_A_PREFETCH)
-            add_term(sum, in, p + step);
-    }
-    for (; p < depth; p++)
+    for (int64_t p = 0; p < depth; p++) {
+        __builtin_prefetch(in->ahead + p * BYTES_FETCHED_A_TERM, 0, 2);
         add_term(sum, in, p);
+    }
 }
 
 /* C = alpha A B + beta C for a whole patch. */
@@ -217,7 +222,7 @@ static void multiply(const struct block_product *product)
             const bool is_packed = B->depth_step != 1;
             const int64_t next = min64(left + (is_packed ? max64(COLS, LANES) : COLS + turn % COLS), last);
             in.ahead = (const char *)line_of(B, next) +
-                       (is_packed ? turn * product->depth * (LINE / STEPS_A_PREFETCH) : 0);
+                       (is_packed ? turn * product->depth * BYTES_FETCHED_A_TERM : 0);
             in.a = line_of(A, top);
             if (top + ROWS <= product->rows && left + COLS <= product->cols &&
                 top - (left + COLS - 1) >= product->least_offset &&
