@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { SMALL_ORDER = 1000, SMALL_PAIRS = 31 };
-
 static const struct {
     double small, large;
 } targets[] = {[CHOLESKY] = {1.3, 1.2}, [LU] = {1.25, 1.2}, [QR] = {1.3, 1.25}, [GEMM] = {1, 1.08}};

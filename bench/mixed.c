@@ -1,5 +1,6 @@
-/* A solve in mixed precision on all cores, against Sluice's own in double precision. */
+/* A solve in mixed precision on all cores, against our own in double precision, and LAPACK's. */
 #include "support/job.h"
+#include "support/libraries.h"
 #include "support/ours.h"
 #include "support/random.h"
 #include "support/table.h"
@@ -8,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <sluice/factors.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MATRIX_SEED, RIGHT_HAND_SIDE_SEED };
@@ -28,6 +30,7 @@ struct run {
     struct system system;
     unsigned flags;
     struct record *record;
+    const struct library *library; /* a peer's */
 };
 
 /*
@@ -127,39 +130,109 @@ static double run_solve(const void *context)
     return routine_rate(system.routine, n, seconds);
 }
 
-static void compare(sluice_flow *flow, enum routine_id routine, const struct options *options)
+/* Its workspace is touched before the clock starts. */
+static double run_lapack(const void *context)
 {
-    const struct system full = {routine, options->size};
-    const struct system small = {routine, rehearsal_order(options->size)};
-    struct record mixed = {0}, plain = {0}, ignored = {0};
-    struct side ours = {.name = "Sluice, mixed",
-                        .run = run_solve,
-                        .context = &(struct run){flow, full, SLUICE_MIXED, &mixed},
-                        .rehearsal = &(struct run){flow, small, SLUICE_MIXED, &ignored}};
-    struct side peer = {.name = "Sluice in double",
-                        .run = run_solve,
-                        .context = &(struct run){flow, full, 0, &plain},
-                        .rehearsal = &(struct run){flow, small, 0, &ignored}};
-    measure((struct side *[]){&ours, &peer}, 2, options->pairs);
+    const struct run *run = context;
+    struct system system = run->system;
+    const int n = (int)system.n, one = 1;
+    const sluice_part part = system.routine == LU ? SLUICE_FULL : SLUICE_LOWER;
+    double *A = array_create(system.n * n), *work = array_create(system.n * (n + 2) / 2 + 1);
+    double *b = allocate(3 * system.n, sizeof *b), *x = b + n, *residual = x + n;
+    int *pivots = allocate(n, sizeof *pivots), refinements = 0, info = 0;
+    fill(&system, &(sluice_tile){.data = A, .rows = n, .cols = n, .ld = n, .part = part});
+    random_fill(RIGHT_HAND_SIDE_SEED, &(sluice_tile){.data = b, .rows = n, .cols = 1});
+    library_use_threads(run->library, sluice_flow_threads(run->flow));
 
-    const char *name = routines[routine].name;
-    table_row((struct goal){"GFlop/s", HIGHER, 1.6, options->judged}, &ours, &peer,
-              "mixed %s solve n=%" PRId64, name, full.n);
-    const struct side our_error = {.figures = {mixed.backward_error}, .count = 1};
+    const double start = now();
+    if (system.routine == LU)
+        run->library->sgesv(&n, &one, A, &n, pivots, b, &n, x, &n, residual, (float *)work,
+                            &refinements, &info);
+    else
+        run->library->sposv("L", &n, &one, A, &n, b, &n, x, &n, residual, (float *)work,
+                            &refinements, &info, 1);
+    const double seconds = now() - start;
+
+    check_and_record(run, x, info ? -1 : refinements);
+    free(pivots);
+    free(b);
+    free(work);
+    free(A);
+    return routine_rate(system.routine, n, seconds);
+}
+
+struct contest {
+    sluice_flow *flow;
+    int library_count;
+    struct library libraries[MAX_LIBRARIES];
+    struct options options;
+};
+
+/* A side, with its runs at the full size and in rehearsal. */
+struct solver {
+    struct run full, small;
+    struct record record, ignored;
+};
+
+static struct side side_of(struct solver *solver, struct run run, const char *name)
+{
+    *solver = (struct solver){run, .small = run};
+    solver->full.record = &solver->record;
+    solver->small.record = &solver->ignored;
+    solver->small.system.n = rehearsal_order(run.system.n);
+    struct side side = {.run = run.library ? run_lapack : run_solve,
+                        .context = &solver->full,
+                        .rehearsal = &solver->small};
+    snprintf(side.name, sizeof side.name, "%s %s", run.library ? run.library->name : "Sluice", name);
+    return side;
+}
+
+static void compare(const struct contest *contest, struct system system, int pairs, bool is_large)
+{
+    struct solver mixed, plain, theirs[MAX_LIBRARIES];
+    struct run run = {contest->flow, .system = system};
+    struct side in_double = side_of(&plain, run, "in double"), peers[MAX_LIBRARIES];
+    run.flags = SLUICE_MIXED;
+    struct side ours = side_of(&mixed, run, "mixed");
+    for (int i = 0; i < contest->library_count; i++) {
+        run.library = &contest->libraries[i];
+        peers[i] = side_of(&theirs[i], run, system.routine == LU ? "dsgesv" : "dsposv");
+    }
+    struct side *peer = contest->library_count
+                            ? best_side(peers, contest->library_count, HIGHER, contest->options.peer)
+                            : NULL;
+    measure((struct side *[]){&in_double, &ours, peer}, peer ? 3 : 2, pairs);
+
+    const char *name = routines[system.routine].name;
+    const bool judged = contest->options.judged;
+    if (peer)
+        table_row((struct goal){"GFlop/s", HIGHER, 1.2, judged}, &ours, peer,
+                  "mixed %s solve n=%" PRId64, name, system.n);
+    if (!is_large)
+        return;
+    table_row((struct goal){"GFlop/s", HIGHER, 1.6, judged}, &ours, &in_double,
+              "mixed %s solve n=%" PRId64, name, system.n);
+    const struct side our_error = {.figures = {mixed.record.backward_error}, .count = 1};
     const struct side peer_error = {
-        .name = "Sluice in double", .figures = {plain.backward_error}, .count = 1};
-    table_row((struct goal){"", LOWER, SAME_ERROR, options->judged}, &our_error, &peer_error,
+        .name = "Sluice in double", .figures = {plain.record.backward_error}, .count = 1};
+    table_row((struct goal){"", LOWER, SAME_ERROR, judged}, &our_error, &peer_error,
               "backward error of mixed %s", name);
-    table_note("mixed: %d pairs for %s; %d refinements; an error is the largest of any run",
-               options->pairs, name, mixed.refinements);
+    table_note("mixed: %d pairs for %s; %d refinements; an error is the largest of any run", pairs,
+               name, mixed.record.refinements);
 }
 
 int main(int argc, char **argv)
 {
-    const struct options options = job_options(LU, argc, argv);
-    sluice_flow *flow = cpu_flow_create();
-    compare(flow, CHOLESKY, &options);
-    compare(flow, LU, &options);
-    check(sluice_flow_destroy(flow));
+    struct contest contest = {.options = job_options(LU, argc, argv)};
+    contest.flow = cpu_flow_create();
+    contest.library_count =
+        libraries_open("mixed", sluice_flow_threads(contest.flow), contest.libraries);
+    for (enum routine_id routine = CHOLESKY; routine <= LU; routine++) {
+        if (contest.options.judged)
+            compare(&contest, (struct system){routine, SMALL_ORDER}, SMALL_PAIRS, false);
+        compare(&contest, (struct system){routine, contest.options.size}, contest.options.pairs,
+                true);
+    }
+    check(sluice_flow_destroy(contest.flow));
     return 0;
 }

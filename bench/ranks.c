@@ -60,7 +60,7 @@ static int list_peers(const struct job *job, const struct job *rehearsal, int ra
 
 /* `rehearsal` may be NULL. */
 static void compare(sluice_flow *flow, const struct job *job, const struct job *rehearsal,
-                    const struct options *options)
+                    const struct options *options, double target)
 {
     const int ranks = sluice_flow_ranks(flow);
     const int most = MAX_PARTS * COUNT_OF(blocks) * ranks;
@@ -78,7 +78,7 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
 
     const int64_t tile = our_job_tile(&full, false);
     if (sluice_flow_rank(flow) == 0) {
-        const struct goal goal = {"GFlop/s", HIGHER, 1, options->judged && ranks == 2};
+        const struct goal goal = {"GFlop/s", HIGHER, target, options->judged && ranks == 2};
         table_row(goal, &ours, peer, "%s n=%" PRId64 ", %d ranks", routines[job->routine].name,
                   options->size, ranks);
         table_note("%s: %d pairs; one thread a rank; tile %" PRId64, BENCH_NAME, options->pairs,
@@ -86,6 +86,16 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
     }
     free(peers);
     free(candidates);
+}
+
+static void compare_at(sluice_flow *flow, const struct options *options, double target)
+{
+    struct job job = job_create(BENCH_ROUTINE, options->size, 1);
+    struct job small = job_create(BENCH_ROUTINE, rehearsal_order(options->size), 1);
+    const bool rehearses = routines[BENCH_ROUTINE].is_long && small.problem.n < options->size;
+    compare(flow, &job, rehearses ? &small : NULL, options, target);
+    job_destroy(&small);
+    job_destroy(&job);
 }
 
 int main(int argc, char **argv)
@@ -97,11 +107,12 @@ int main(int argc, char **argv)
     sluice_flow *flow = NULL;
     const char *const settings[] = {"threads=1", "gpus=0", NULL};
     check(sluice_flow_create_mpi(MPI_COMM_WORLD, settings, &flow));
-    struct job job = job_create(BENCH_ROUTINE, options.size, 1);
-    struct job small = job_create(BENCH_ROUTINE, rehearsal_order(options.size), 1);
-    compare(flow, &job, routines[BENCH_ROUTINE].is_long ? &small : NULL, &options);
-    job_destroy(&small);
-    job_destroy(&job);
+    struct options small = options;
+    small.size = SMALL_ORDER;
+    small.pairs = SMALL_PAIRS;
+    if (options.judged)
+        compare_at(flow, &small, 1.3);
+    compare_at(flow, &options, 1.25);
     check(sluice_flow_destroy(flow));
     MPI_Finalize();
     return 0;

@@ -12,6 +12,9 @@ enum { RESULT, LEFT, RIGHT, MAX_OPERANDS };
 
 enum { MAX_PARTS = 2 };
 
+/* A judged run also times this order. */
+enum { SMALL_ORDER = 1000, SMALL_PAIRS = 31 };
+
 struct routine {
     const char *name;
     int operands;
