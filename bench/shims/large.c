@@ -70,7 +70,7 @@ static void measure_speed(enum routine_id routine, sluice_flow *flow, const stru
 
 int main(int argc, char **argv)
 {
-    static const struct defaults defaults = {"the order of the matrix", 8000, 600, 3};
+    static const struct defaults defaults = {"the order of the matrix", 8000, 600, 5};
     const struct options options = options_parse(argc, argv, &defaults);
     enum routine_id chosen[GEMM + 1];
     const int count = choose_routines(options.only, lapack_name, chosen);

@@ -6,23 +6,17 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_PAUSED_PAIRS = 7 };
+enum { FEWEST_PAIRS = 9, FEWEST_LONG_PAIRS = 5 };
 
 static const double least_ratio = 0.95, most_added_seconds = 30e-9, memory_share = 0.25;
-static const double flops_of_all_pairs = 2e10;
-
-static int fewest_pairs(double flops)
-{
-    if (flops > 5e11)
-        return 2;
-    return flops > 5e10 ? 3 : 5;
-}
+static const double flops_of_all_pairs = 2e10, flops_of_a_long_run = 5e10;
 
 static int pairs_for(const struct rung *rung, int most)
 {
-    double pairs = fmax(fewest_pairs(rung->flops), flops_of_all_pairs / rung->flops);
+    const int fewest = rung->flops > flops_of_a_long_run ? FEWEST_LONG_PAIRS : FEWEST_PAIRS;
+    double pairs = fmax(fewest, flops_of_all_pairs / rung->flops);
     if (!rung->ours.has_no_threads)
-        pairs = fmin(pairs, MOST_PAUSED_PAIRS);
+        pairs = fmin(pairs, FEWEST_PAIRS);
     return (int)fmin(pairs, most);
 }
 
