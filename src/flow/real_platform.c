@@ -1,4 +1,5 @@
 /* Flows on the real machine: each rank finds its share of the node's cores, GPUs and memory. */
+#include "base/number.h"
 #include "device/gpus.h"
 #include "disk/scratch_disk.h"
 #include "flow/state.h"
@@ -49,6 +50,16 @@ static void meet(void *context)
     gather(node->flow, node->masks, sizeof *node->masks);
 }
 
+/*
+ * A flow maps its whole budget at once. The program needs addresses too, and OpenBLAS tries for
+ * ever if a thread gets none for its buffer.
+ */
+static int64_t share_of_addresses(int threads)
+{
+    const int64_t left = limits_addresses();
+    return max64(max64((left - 256 * MIB * threads) / 2, left / 8), LIMITS_LEAST_MEMORY);
+}
+
 static sluice_status take_share(sluice_flow *flow, struct node *node, struct hardware *out)
 {
     const struct settings *settings = &flow->settings;
@@ -73,8 +84,12 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
     /* The rest is for the system, MPI, the BLAS and the program itself. */
     out->memory = limits_memory() / 10 * 9 / node->ranks;
     out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
-    const sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
-    return status ? status : placement_plan(&cores, &flow->facts, &out->placement);
+    sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
+    if (!status)
+        status = placement_plan(&cores, &flow->facts, &out->placement);
+    if (!status)
+        out->memory = min64(out->memory, share_of_addresses(out->placement.count));
+    return status;
 }
 
 static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)

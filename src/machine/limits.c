@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Reads what one group allows; INFINITY for no limit. */
@@ -230,4 +231,13 @@ double limits_cpu_quota(void)
 int64_t limits_memory(void)
 {
     return limits_memory_under("");
+}
+
+int64_t limits_addresses(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >= INT64_MAX)
+        return INT64_MAX;
+    const int64_t pages = (int64_t)read_field("/proc/self", "statm", "", 0);
+    return (int64_t)limit.rlim_cur - pages * sysconf(_SC_PAGESIZE);
 }

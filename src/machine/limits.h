@@ -16,7 +16,10 @@ enum { LIMITS_LEAST_MEMORY = 16 << 20 };
  */
 int64_t limits_memory(void);
 
-/* The same, from the proc and sys folders under `root`. */
+/* The bytes that `ulimit -v` still lets the process map; INT64_MAX for no limit. */
+int64_t limits_addresses(void);
+
+/* The first two, from the proc and sys folders under `root`. */
 double limits_cpu_quota_under(const char *root);
 int64_t limits_memory_under(const char *root);
 

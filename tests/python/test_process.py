@@ -176,6 +176,19 @@ print("scipy" in sys.modules)
     assert run_python("-c", program).split() == ["False", "0.5"]
 
 
+def test_program_keeps_addresses_under_ulimit() -> None:
+    program = """
+import pathlib, resource, numpy as np, sluice
+pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
+limit = pages * resource.getpagesize() + (2 << 30)
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+sluice.configure(threads=2, gpus=0, tile=50)
+x = sluice.solve(2 * np.eye(200), np.ones(200))
+print(np.empty(600 << 20, np.uint8).size >> 20, x.sum())
+"""
+    assert run_python("-c", program).split() == ["600", "100.0"]
+
+
 def test_command() -> None:
     assert sluice.__version__ in run_python("-m", "sluice", "--version")
 
