@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import weakref
+from collections.abc import Callable
 from ctypes import byref, c_double
 from typing import Any, Union
 
@@ -66,7 +67,7 @@ def factor(
         handle._require_same("the order or the type", (n, chosen.name))
         handle.refactor(a, context=context)
     except Exception:
-        handle.close()
+        session.close_after_failure()
         raise
     return handle
 
@@ -147,19 +148,22 @@ class Factor:
 
     def close(self) -> None:
         """Free the factor, its threads and its scratch file."""
-        refuse_fill_functions()
-        self._is_closed = True
-        self._function = self._context = None
-        self._session.close()
+        self._end(self._session.close)
 
     def __enter__(self) -> Factor:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *details: object) -> None:
+        self._end(self._session.close_after_failure if failure else self._session.close)
 
     def __reduce__(self) -> Any:
         raise TypeError("a Factor cannot be copied or pickled")
+
+    def _end(self, close_session: Callable[[], None]) -> None:
+        refuse_fill_functions()
+        self._is_closed = True
+        self._function = self._context = None
+        close_session()
 
     def _require_open(self) -> None:
         if self._is_closed:

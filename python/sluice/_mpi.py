@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+import time
 from typing import Any
 
 from . import _locate
 from ._session import Session, Settings
+
+_SECONDS_OF_PATIENCE = 5.0
 
 
 class RanksSession(Session):
@@ -25,6 +28,8 @@ class RanksSession(Session):
         self._mpi: Any = MPI
         self._create = _load(self._mpi)
         self._comm = comm.Dup()  # the caller may free theirs
+        self._exit = comm.Dup()  # a rank may come to close while the others are in a call
+        self._all_leave: Any = None
         super().__init__(settings)
 
     def require_same(self, what: str, value: object) -> None:
@@ -34,14 +39,33 @@ class RanksSession(Session):
             raise ValueError(f"the ranks differ in {what}: {values}")
 
     def close(self) -> None:
-        if not self.is_inherited and not self._mpi.Is_finalized() and self._comm:
+        if self._is_open():
+            self._leaving().Wait()
             try:
                 super().close()
             finally:
                 self._comm.Free()
+                self._exit.Free()
+
+    def close_after_failure(self) -> None:
+        """The others may be waiting for this rank, whose exception must get out to end the job."""
+        deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+        while self._is_open() and time.monotonic() < deadline:
+            if self._leaving().Test():
+                self.close()
+            time.sleep(0.001)
 
     def abandon(self) -> None:
         """Closing is collective, and would hang a rank that ends alone. An idle flow can stay."""
+
+    def _is_open(self) -> bool:
+        return not self.is_inherited and not self._mpi.Is_finalized() and bool(self._comm)
+
+    def _leaving(self) -> Any:
+        """The request that completes once all ranks have come to close."""
+        if self._all_leave is None:
+            self._all_leave = self._exit.Ibarrier()
+        return self._all_leave
 
     def _create_flow(self, settings: Any, out: Any) -> int:
         return int(self._create(self._mpi._handleof(self._comm), settings, out))

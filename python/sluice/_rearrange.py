@@ -43,6 +43,14 @@ def mirror(flow: Flow, a: Matrix, lower: bool, op: Op) -> None:
             flow.copy(a.block(*source, op), a.block(*target))
 
 
+def make_diagonal_real(flow: Flow, a: Matrix, diagonal: Array) -> None:
+    """`diagonal` is that of the array from which A is being loaded, which may be A's own memory."""
+    flow.wait()
+    reals = flow.borrow(diagonal.real.astype(a.dtype), a.tile_rows)
+    for i in np.flatnonzero(diagonal.imag).tolist():
+        flow.copy(reals.block(i, 0, 1, 1), a.block(i, i, 1, 1))
+
+
 def can_reorder(a: Array) -> bool:
     return a.flags.c_contiguous and len(a) >= max(a.shape[1], _SLABS)
 

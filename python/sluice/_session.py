@@ -69,6 +69,9 @@ class Session:
             with self._turn:
                 check(self._end_flow())
 
+    def close_after_failure(self) -> None:
+        self.close()
+
     def abandon(self) -> None:
         """Close it as Python ends, when another thread may still be in a call."""
         call = self._stoppable

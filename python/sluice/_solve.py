@@ -14,7 +14,7 @@ from ._cholesky import column_major_view
 from ._errors import LinAlgError, check, warn_of_matrix
 from ._finite import require_finite
 from ._flow import Flow, Matrix, condition_of, triangle
-from ._rearrange import mirror
+from ._rearrange import make_diagonal_real, mirror
 from ._session import shared
 from ._triangular import substitute
 from ._workspace import load_to_use
@@ -22,12 +22,8 @@ from ._workspace import load_to_use
 _GENERAL = (None, "gen", "general", "banded")
 _DEFINITE = ("pos", "positive definite")
 _TRIANGULAR = ("lower triangular", "upper triangular")
-_MIRRORED = {
-    "sym": Op.TRANSPOSE,
-    "symmetric": Op.TRANSPOSE,
-    "her": Op.ADJOINT,
-    "hermitian": Op.ADJOINT,
-}
+_HERMITIAN = ("her", "hermitian")
+_MIRRORED = ("sym", "symmetric", *_HERMITIAN)
 _STRUCTURES = (*_GENERAL, *_DEFINITE, *_MIRRORED, *_TRIANGULAR)
 
 
@@ -68,8 +64,10 @@ def solve(
             op = Op.AS_IS if stored is array else Op.TRANSPOSE
             return _by_factors(flow, matrix, triangle(is_lower), op, x)
         matrix = load_to_use(flow, Method.LU, array, overwrite)
+        if assume_a in _HERMITIAN and dtype.kind == "c":
+            make_diagonal_real(flow, matrix, array.diagonal())
         if assume_a in _MIRRORED:
-            mirror(flow, matrix, lower, _MIRRORED[assume_a])
+            mirror(flow, matrix, lower, Op.ADJOINT if assume_a in _HERMITIAN else Op.TRANSPOSE)
         return _by_factors(flow, matrix, Part.FULL, Op.AS_IS, x)
 
     condition = shared().run(job) if x.size else 1

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -59,6 +60,22 @@ def check_that_failures_reach_all_ranks() -> None:
         sluice.factor(fill_kernel, N + comm.rank, comm=comm)
 
 
+def check_that_a_lone_exception_gets_out() -> None:
+    factor = sluice.factor(np.eye(3), comm=comm)
+    if is_last:
+        with mock.patch("sluice._mpi._SECONDS_OF_PATIENCE", 0.05), pytest.raises(KeyError), factor:
+            raise KeyError
+    comm.Barrier()
+    factor.close()
+
+
+def check_that_a_common_exception_frees_the_factor() -> None:
+    before = len(os.listdir("/proc/self/task"))
+    with pytest.raises(KeyError), sluice.factor(np.eye(3), comm=comm, threads=9):
+        raise KeyError
+    assert len(os.listdir("/proc/self/task")) < before + 4
+
+
 def check_that_ctrl_c_on_one_rank_stops_all() -> None:
     def fill(block: Array, rows: slice, cols: slice) -> None:
         if is_last and not has_pressed.is_set():
@@ -87,6 +104,8 @@ def check_a_smaller_communicator() -> None:
 
 check_that_ranks_share_the_tiles()
 check_that_failures_reach_all_ranks()
+check_that_a_lone_exception_gets_out()
+check_that_a_common_exception_frees_the_factor()
 check_that_ctrl_c_on_one_rank_stops_all()
 check_a_smaller_communicator()
 left_open = sluice.factor(np.eye(3), comm=comm)

@@ -54,6 +54,18 @@ def test_one_triangle(rng: Rng, dtype: str, order: str, lower: bool, structure: 
             assert_close(x, expected)
 
 
+@each_order
+@pytest.mark.parametrize("structure", ["pos", "her"])
+def test_hermitian_diagonal_counts_as_real(rng: Rng, order: str, structure: str) -> None:
+    a, b = definite(rng, N, "complex128"), random(rng, (N, 3), "complex128")
+    given = laid_out(a + 1j * np.diag(np.arange(N)), order)
+    with sluice.factor(given) as factor:
+        assert_close(factor.solve(b), scipy.linalg.solve(a, b))
+    for overwrite in False, True:
+        x = sluice.solve(given, b, overwrite_a=overwrite, assume_a=structure)
+        assert_close(x, scipy.linalg.solve(a, b))
+
+
 def test_right_side_may_be_part_of_the_matrix(rng: Rng) -> None:
     a = np.asfortranarray(regular(rng, N))
     assert_close(sluice.solve(a, a, overwrite_a=True, overwrite_b=True), np.eye(N))
