@@ -7,7 +7,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   set(front_target sluice_shim_scalapack_${flavour})
   set(engine_target sluice_shim_scalapack_engine_${flavour})
 
-  add_library(${engine_target} MODULE ${engine} ${machine})
+  add_library(${engine_target} MODULE ${engine} ${machine} ../lapack/engine/settings.c)
   target_link_libraries(${engine_target} PRIVATE sluice_mpi_${flavour})
 
   add_library(${front_target} SHARED ${front} ${machine})

@@ -8,7 +8,7 @@ find_path(SLUICE_SCALAPACK_TESTERS openmpi-tests PATHS ENV CMAKE_PREFIX_PATH /us
 set(SLUICE_MKL "" CACHE PATH "A folder with MKL's libraries, for a thorough test of the ScaLAPACK shim")
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-set(driver_sources matrices products factorizations refusals main)
+set(driver_sources matrices products factorizations extremes refusals main)
 list(TRANSFORM driver_sources REPLACE ".+" "${here}/driver/\\0.F90")
 set(on_cores SLUICE_GPUS=0)
 set(on_double ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=1 CUDA_DOUBLE_MEMORY_MIB=16)
@@ -71,6 +71,9 @@ function(add_driver_tests name)
              openmpi_z_double mpich_d_cores)
     shim_test(${name}_driver_${letter} 2 ${place} COMMAND ${driver} valid 45 3 ROUTINES ${routines}
               ENVIRONMENT SLUICE_TILE=8 LABELS ${label})
+    quick_if(${name}_${letter}_${place} openmpi_d_cores openmpi_c_double)
+    shim_test(${name}_extreme_${letter} 2 ${place} COMMAND ${driver} extreme LABELS ${label}
+              ROUTINES p?trsm p?potrf p?getrf p?getrs p?gesv p?geqrf ENVIRONMENT SLUICE_TILE=8)
   endforeach()
   quick_if(${name}_${letter} openmpi_s)
   shim_test(${name}_refused_${letter} 2 cores COMMAND ${driver} refused LABELS ${label}
@@ -86,6 +89,8 @@ function(add_driver_tests name)
       shim_test(${name}_driver_${letter} ${ranks} cores COMMAND ${driver} valid 70 4
                 ROUTINES ${routines} ENVIRONMENT SLUICE_TILE=9 LABELS thorough)
     endforeach()
+    shim_test(${name}_tiny_${letter} 6 cores COMMAND ${driver} valid 3 5 ROUTINES ${routines}
+              ENVIRONMENT SLUICE_TILE=2 LABELS thorough)
   endif()
 endfunction()
 
@@ -106,6 +111,19 @@ function(add_forwarding_tests)
   if(SLUICE_HAVE_CUDA)
     shim_test(lost_gpu 2 double ${run} ENVIRONMENT CUDA_DOUBLE_CRASH_AFTER=3000 SLUICE_TILE=8
                                                    "ABORTS_WITH=call failed midway")
+  endif()
+endfunction()
+
+function(add_guest_tests)
+  if(SLUICE_SCALAPACK_${flavour})
+    add_executable(scalapack_guest guest.c)
+    target_link_libraries(scalapack_guest PRIVATE ${SLUICE_SCALAPACK_${flavour}} m)
+    set_target_properties(scalapack_guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                     ${PROJECT_BINARY_DIR}/tests/bin)
+    set(guest $<TARGET_FILE:scalapack_guest>)
+    set(settings ENVIRONMENT SLUICE_THREADS=3 SLUICE_TILE=4)
+    shim_test(guest 2 cores COMMAND ${guest} 2500 ROUTINES p?getrf ${settings})
+    shim_test(cramped_guest 2 cores COMMAND ${guest} 700 ROUTINES -p?getrf ${settings})
   endif()
 endfunction()
 
@@ -145,6 +163,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
     add_driver_tests(${flavour})
     if(flavour STREQUAL openmpi AND letter STREQUAL d)
       add_forwarding_tests()
+      add_guest_tests()
     endif()
     foreach(ranks IN LISTS ranks_for_${flavour})
       foreach(place IN LISTS places)

@@ -6,10 +6,10 @@
 #include "engine/team.h"
 
 #include "lapack/engine/machine.h"
+#include "lapack/engine/settings.h"
 #include "lapack/shared.h"
 
 #include <sluice/mpi.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Oldest first, which is one order for all ranks. As in BLACS, one thread calls at a time. */
@@ -118,20 +118,23 @@ static bool shares_node(MPI_Comm all)
     return ranks < machine_node_ranks();
 }
 
+static sluice_status create_flow(struct team *team)
+{
+    struct settings settings;
+    struct affinity affinity;
+    machine_unbind_thread(&affinity);
+    const bool has_room = settings_choose(shares_node(team->all), false, &settings);
+    const sluice_status status = all_agree(team->all, has_room)
+                                     ? sluice_flow_create_mpi(team->all, settings.list, &team->flow)
+                                     : sluice_fail(SLUICE_ENOMEM, SETTINGS_LACK_ROOM);
+    machine_bind_thread(&affinity);
+    return status;
+}
+
 static void start_flow(struct team *team, bool speaks)
 {
-    char threads[32];
-    bool is_cut = false;
-    const char *settings[3] = {NULL};
-    int count = 0;
-    snprintf(threads, sizeof threads, "threads=%d", machine_cores(&is_cut));
-    if (shares_node(team->all) && is_cut && !machine_has_setting("SLUICE_THREADS"))
-        settings[count++] = threads;
-    if (!machine_has_setting("SLUICE_GPU_RANKS"))
-        settings[count] = "gpu-ranks=4";
-
     int64_t gpus = 0;
-    if (sluice_flow_create_mpi(team->all, settings, &team->flow)) {
+    if (create_flow(team)) {
         if (speaks)
             sluice_shim_say("ScaLAPACK's calls are forwarded: %s", sluice_error_message());
         return;

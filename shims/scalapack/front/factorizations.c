@@ -122,7 +122,7 @@ static bool geqrf WITH_ENTRY(GEQRF_PARAMETERS)
 {
     enum { QUERY = -1 };
     if (*lwork == QUERY) {
-        FORWARD(entry, GEQRF_PARAMETERS, GEQRF_ARGUMENTS);
+        CALL_REAL(entry, GEQRF_PARAMETERS, GEQRF_ARGUMENTS);
         if (*info == 0)
             put_workspace(entry->type, work, element_value(entry->type, work).re);
         return true;

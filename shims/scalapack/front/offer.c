@@ -3,6 +3,7 @@
 #include "front/choice.h"
 #include "lapack/engine/machine.h"
 
+#include <fenv.h>
 #include <pthread.h>
 
 static engine_entry *engine;
@@ -66,7 +67,7 @@ static double real_flops(const struct request *request)
     }
 }
 
-bool offer(struct request *request, struct shim_tally *tally)
+static bool take(struct request *request, struct shim_tally *tally)
 {
     struct call *call = &request->call;
     const int64_t began = sluice_shim_now();
@@ -82,5 +83,15 @@ bool offer(struct request *request, struct shim_tally *tally)
     if (is_taken)
         sluice_shim_count_taken(tally, began,
                                 real_flops(request) * (is_complex(call->type) ? 4 : 1));
+    return is_taken;
+}
+
+/* The program's floating-point traps must not reach Sluice's threads, nor its own flags change. */
+bool offer(struct request *request, struct shim_tally *tally)
+{
+    fenv_t environment;
+    feholdexcept(&environment);
+    const bool is_taken = take(request, tally);
+    fesetenv(&environment);
     return is_taken;
 }

@@ -147,19 +147,18 @@ contains
         call expect_unchanged(b)
     end subroutine
 
-    subroutine check_qr(m, n, l)
-        integer, intent(in) :: m, n
+    subroutine check_qr(x, l)
+        SCALAR, intent(in) :: x(:, :)
         type(layout), intent(in) :: l
         type(matrix) :: a, r
-        SCALAR, allocatable :: x(:, :), tau(:), work(:)
+        SCALAR, allocatable :: tau(:), work(:)
         SCALAR :: wanted(1)
-        integer :: info(4)
-        x = random(m, n)
+        integer :: info(4), m, n
+        m = size(x, 1)
+        n = size(x, 2)
         a = scatter(x, l)
         allocate (tau(size(a%my_cols) + 1), source=padding)
-        call use_real_library(.true.)
         call P(geqrf) (m, n, AT(a), tau, wanted, -1, info(1))
-        call use_real_library(.false.)
         allocate (work(int(wanted(1))))
         call P(geqrf) (m, n, AT(a), tau, work, size(work), info(2))
         call expect(abs(work(1)) >= 1 .and. abs(work(1)) <= size(work), 'work(1) of geqrf')

@@ -1,9 +1,11 @@
 ! driver valid ORDER LAYOUTS [threads]: calls that the shim can take, in so many layouts a grid.
+! driver extreme: calls that it takes, on values that are not finite, degenerate or badly scaled.
 ! driver refused: calls that it must forward.
 ! Each runs on several grids, whose context numbers are reused, and on all but one rank, backwards.
 program driver
     use refusals, only: check_invalid_arguments, check_outsider, check_unusual_products, &
                         check_workspace_query
+    use extremes, only: check_extremes
     use factorizations
     use products
     use mpi, only: MPI_Init_thread, MPI_Finalize, MPI_THREAD_MULTIPLE
@@ -51,6 +53,7 @@ contains
             write (situation, '(a, 2i2, a, i0)') 'grid', rows, cols, ', turn ', turn
             if (context >= 0) call check_valid_calls()
         end do
+        if (mode == 'extreme' .and. context >= 0) call check_extremes(30)
         if (mode == 'refused' .and. context < 0) call check_outsider()
         if (mode == 'refused' .and. context >= 0) then
             call check_invalid_arguments()
@@ -104,8 +107,8 @@ contains
         call check_lu(letter('NTC', 1), n, n / 5 + 1, aligned())
         call check_getrf(shuffled(n, less), aligned(), 0)
         call check_getrf(shuffled(less, n), aligned(), 0)
-        call check_qr(n, merge(less, n + 7, letter('TW', 1) == 'T'), ragged(1, .false.))
-        call check_qr(4 * n, n / 8 + 1, ragged(2, .false.))
+        call check_qr(random(n, merge(less, n + 7, letter('TW', 1) == 'T')), ragged(1, .false.))
+        call check_qr(random(4 * n, n / 8 + 1), ragged(2, .false.))
     end subroutine
 
     ! Three grids at once. Ranks end two of them in different orders, and MPI_Finalize the last.
