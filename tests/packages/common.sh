@@ -43,6 +43,17 @@ check_solve() {
         fail "$* gave a wrong solution: $(<x.csv)"
 }
 
+# check_run SLUICE LAPACK_USER
+check_run() {
+    expect 'sluice: dposv taken 1 ' "$1" run --report --min-size 0 --tile 32 -- "$2"
+}
+
+# check_run_on_ranks SLUICE LAUNCHER...: where a ScaLAPACK program was built for that launcher.
+check_run_on_ranks() {
+    [[ ! ${SCALAPACK_USER:-} ]] || expect 'sluice: pdgetrf taken 1 ' "${@:2}" 2 \
+        "$1" run --report --min-size 0 --threads 3 -- "$SCALAPACK_USER" 2500
+}
+
 # Makes the git repository $work/repository of the checkout's files as they are now.
 make_repository() {
     git -C "$source_folder" rev-parse HEAD &>/dev/null || skip 'This is no git checkout.'

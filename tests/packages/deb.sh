@@ -26,11 +26,13 @@ if ((${#launcher[@]})); then
     expect mpi dpkg-deb --field "$deb" Suggests
     check_solve "${launcher[@]}" 2 "$sluice"
     expect '"ranks": 2' cat summary.json
+    check_run_on_ranks "$sluice" "${launcher[@]}"
 fi
 
 hide_mpi
 expect "libsluice.so.0 => $work/root/" ldd "$sluice"
 check_solve "$sluice"
+check_run "$sluice" "$LAPACK_USER"
 folder=$(dirname "$(find "$work/root" -name libsluice.so)")
 read -ra flags <<<"$(PKG_CONFIG_PATH=$folder/pkgconfig pkg-config --cflags --libs sluice)"
 "$cc" "$source_folder/examples/solve_in_place.c" "${flags[@]}" -lm -Wl,-rpath,"$folder"

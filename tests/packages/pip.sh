@@ -40,10 +40,6 @@ check_gpu() (
     expect '"gpus": 1' cat summary.json
 )
 
-check_run() {
-    SLUICE_MIN_SIZE=0 expect 'sluice: dposv taken 1 ' "$sluice" run --report --tile 32 -- "$1"
-}
-
 check_wheel() {
     AUDITWHEEL_ZIP_COMPRESSION_LEVEL=0 "$source_folder/scripts/wheel.sh" "$BUILD" "$work"
     local tools=$BUILD/wheel-tools/bin
@@ -52,11 +48,12 @@ check_wheel() {
     "${install[@]}" numpy || skip 'pip cannot get NumPy.'
     "${install[@]}" --no-index sluice-*manylinux*.whl
 
-    check_run "$LAPACK_USER"
+    check_run "$sluice" "$LAPACK_USER"
     [[ -z ${DOUBLE:-} ]] || check_gpu
     if ((${#launcher[@]})); then
         check_solve "${launcher[@]}" 2 "$sluice"
         expect '"ranks": 2' cat summary.json
+        check_run_on_ranks "$sluice" "${launcher[@]}"
     fi
 
     # From here on, the only BLAS that a program can have is the wheel's.
@@ -66,7 +63,7 @@ check_wheel() {
     hide lib{openblas.so.0,blas.so.3,lapack.so.3,gfortran.so.5,quadmath.so.0,hwloc.so.15,jansson.so.4}
     ! "$LAPACK_USER" 2>/dev/null || echo "The build's BLAS has a path of its own, and is not hidden."
     check_installed
-    check_run ./lapack_user
+    check_run "$sluice" ./lapack_user
     ! grep -E 'blas|lapack|hwloc|jansson|fortran' <(ldd environment/lib/*/site-packages/sluice/bin/sluice |
         grep -vF "=> $work/environment/") || fail 'These libraries come from outside the wheel.'
 }
@@ -77,7 +74,7 @@ check_git() {
     environment/bin/pip install --quiet "git+file://$work/repository"
     rm -rf repository
     check_installed
-    check_run "$LAPACK_USER"
+    check_run "$sluice" "$LAPACK_USER"
 }
 
 "check_$1"
