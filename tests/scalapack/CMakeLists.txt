@@ -100,8 +100,9 @@ function(add_forwarding_tests)
   set(run COMMAND ${driver} valid 60 1 ROUTINES ${none})
   shim_test(small 2 cores ${run} ENVIRONMENT SLUICE_MIN_SIZE=)
   shim_test(bad_setting 2 cores ${run} ENVIRONMENT SLUICE_TILE=none LABELS thorough)
+  # The minimum leaves out a 3 x 3 product, which does fit.
   shim_test(short_of_memory 2 cores COMMAND ${driver} valid 200 1 ROUTINES ${none}
-            ENVIRONMENT SLUICE_MIN_SIZE=10 SLUICE_HOST_MEMORY=64K)
+            ENVIRONMENT SLUICE_MIN_SIZE=20 SLUICE_HOST_MEMORY=64K)
   if(mpich IN_LIST SLUICE_MPI_FLAVOURS)
     shim_test(other_mpi 2 cores ROUTINES ${none} LABELS thorough
               COMMAND /usr/bin/env LD_PRELOAD=$<TARGET_FILE:sluice_shim_scalapack_mpich>
