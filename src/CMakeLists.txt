@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c kernels/cpu/*.c)
 add_library(sluice_objects OBJECT ${sources})
 target_include_directories(sluice_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC ZLIB::ZLIB
+target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC PkgConfig::JANSSON ZLIB::ZLIB
                                             Threads::Threads m ${CMAKE_DL_LIBS})
 
 # At -O2, gcc leaves loops of unknown length scalar, and these run over whole matrices.

@@ -1,0 +1,54 @@
+/* One run of the probe, and what its parts share. */
+#ifndef SLUICE_PROBE_PROBE_H
+#define SLUICE_PROBE_PROBE_H
+
+#include "flow/platform.h"
+
+#include <jansson.h>
+#include <sluice/probe.h>
+
+struct probe {
+    sluice_flow *flow;
+    const sluice_probe_spec *spec;   /* with its defaults filled in */
+    const struct hardware *hardware; /* this rank's share */
+    struct net *net;                 /* NULL for one rank alone; the flow leaves it idle */
+    char host[256];
+    double seconds;            /* for the part that is running; the same on all ranks */
+    json_t *figures, *skipped; /* this rank's, which rank 0 gathers at the end */
+    json_t *faults;
+};
+
+/* Of the trials of one figure. */
+struct spread {
+    double best, median, worst;
+    int trials;
+};
+
+/* What a figure is of. The indices count from 1 here, so that 0 leaves one out. */
+struct subject {
+    const char *test;
+    int gpu, peer_gpu, numa, peer_numa, peer_rank;
+    const char *peer_host;
+    int64_t size; /* bytes, or a matrix's order; 0 for a figure that is no point of a curve */
+};
+
+enum unit { SECONDS, BYTES_A_SECOND, FLOPS, OPERATIONS_A_SECOND, SHARE, ORDER, FLOPS_A_BYTE };
+
+void probe_record(struct probe *probe, struct subject subject, enum unit unit,
+                  struct spread spread);
+/* Say why a test is left out. */
+void probe_skip(struct probe *probe, const char *test, const char *format, ...) SLUICE_PRINTF(3, 4);
+/* Say that data arrived wrong, or that a result failed its check. */
+void probe_fault(struct probe *probe, struct subject subject, const char *format, ...)
+    SLUICE_PRINTF(3, 4);
+
+/* The parts. Every rank calls each, in this order. */
+typedef sluice_status probe_part(struct probe *probe);
+probe_part probe_copies, probe_memory, probe_disk, probe_gemm, probe_mpi, probe_pairs,
+    probe_patterns;
+
+/* On rank 0, once the rest of `profile` is complete: add its "machine", and then its "findings". */
+sluice_status probe_digest(json_t *profile);
+sluice_status probe_diagnose(json_t *profile);
+
+#endif
