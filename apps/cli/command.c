@@ -24,11 +24,19 @@ bool command_starts_with(const struct command *command, const char *word)
 const struct command *command_find(const struct arguments *arguments)
 {
     const char *second = arguments->words[1];
-    for (const struct command *const *command = commands; *command; command++)
-        if (command_starts_with(*command, arguments->words[0]) &&
-            (!(*command)->group || (second && strcmp(second, (*command)->name) == 0)))
+    const struct command *bare = NULL;
+    bool is_group = false;
+    for (const struct command *const *command = commands; *command; command++) {
+        if (!command_starts_with(*command, arguments->words[0]))
+            continue;
+        if (!(*command)->group)
+            bare = *command;
+        else if (second && strcmp(second, (*command)->name) == 0)
             return *command;
-    return NULL;
+        else
+            is_group = true;
+    }
+    return is_group && second ? NULL : bare;
 }
 
 bool command_takes(const struct command *command, enum option option)

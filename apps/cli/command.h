@@ -3,6 +3,7 @@
 #define SLUICE_CLI_COMMAND_H
 
 #include "options.h"
+#include "probe_request.h"
 #include "session.h"
 
 #include <sluice/factors.h>
@@ -17,6 +18,7 @@ struct request {
     sluice_method method; /* 0 leaves the choice to the command */
     bool is_mixed;
     int coupling;
+    struct probe_request probe;
 };
 
 struct command {
@@ -39,13 +41,15 @@ extern const struct command solve_command, multiply_command, transport_command,
     bench_cholesky_command, bench_lu_command, bench_qr_command, bench_gemm_command,
     bench_tasks_command, bench_pack_command, bench_halo_command, info_command;
 
+extern const struct command probe_command;
+
 /* Only for help and options: run_if_asked() does its work. */
 extern const struct command run_program_command;
 
 /* All commands, and then NULL. */
 extern const struct command *const commands[];
 
-/* The command that the first words name, or NULL. */
+/* The command that the first words name, or NULL. A group's word may be a command by itself. */
 const struct command *command_find(const struct arguments *arguments);
 
 /* Whether `word` is the group or the name that starts `command`. */

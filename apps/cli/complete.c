@@ -38,8 +38,9 @@ static void offer_commands(const char *group)
     const char *last_group = "";
     for (const struct command *const *next = commands; *next; next++) {
         const struct command *command = *next;
-        if (group ? command_starts_with(command, group) : !command->group) {
+        if (group ? command->group && command_starts_with(command, group) : !command->group) {
             printf("%s\t%s\n", command->name, command->summary);
+            last_group = command->name;
         } else if (!group && strcmp(command->group, last_group) != 0) {
             last_group = command->group;
             puts(last_group);
@@ -50,7 +51,7 @@ static void offer_commands(const char *group)
 static void offer_word(const struct command *command, const struct arguments *arguments)
 {
     const int count = arguments->word_count;
-    if (!command && count < 2)
+    if (count < 2 && !(command && command->most_operands))
         offer_commands(arguments->words[0]);
     else if (command && command->operands_are_files &&
              count - (command->group ? 2 : 1) < command->most_operands)

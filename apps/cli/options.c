@@ -22,6 +22,16 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
     [OPTION_MIN_SIZE] = {NULL, "--min-size", "N",
                          "take (Sca)LAPACK calls from this size up; 0 takes all"},
+    [OPTION_QUICK] = {NULL, "--quick", NULL, "take about 15 seconds, not two minutes"},
+    [OPTION_SECONDS] = {NULL, "--seconds", "S", "take about this long"},
+    [OPTION_ONLY] = {NULL, "--only", "PARTS", "some of copy,memory,disk,gemm,mpi,pairs,patterns"},
+    [OPTION_BLAS] = {NULL, "--blas", "LIB", "time the GEMM of this library, such as libmkl_rt.so"},
+    [OPTION_TIME_OUT] = {NULL, "--time-out", "S", "name two ranks as stalled after this long"},
+    [OPTION_CSV] = {NULL, "--csv", "FILE", "write every figure as a row of a table"},
+    [OPTION_HTML] = {NULL, "--html", "FILE", "write one page with findings, curves and pairs"},
+    [OPTION_EXPECT] = {NULL, "--expect", "FILE", "pass or fail each host and GPU by this profile"},
+    [OPTION_TOLERANCE] = {NULL, "--tolerance", "PCT", "the difference that counts (default: 10)"},
+    [OPTION_NO_KEEP] = {NULL, "--no-keep", NULL, "do not keep the profile to tune later runs"},
     [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
     [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
     [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},
@@ -121,6 +131,20 @@ sluice_status option_number(const struct arguments *arguments, enum option optio
     if (!isdigit((unsigned char)*text) || *end || *out < least || *out > most)
         return sluice_fail(SLUICE_EINVAL,
                            "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                           option_name(option), least, most, text);
+    return SLUICE_OK;
+}
+
+sluice_status option_real(const struct arguments *arguments, enum option option, double least,
+                          double most, double *out)
+{
+    const char *text = arguments->values[option];
+    if (!text)
+        return SLUICE_OK;
+    char *end = NULL;
+    *out = strtod(text, &end);
+    if (end == text || *end || !(*out >= least && *out <= most))
+        return sluice_fail(SLUICE_EINVAL, "%s must be a number from %g to %g, not '%s'",
                            option_name(option), least, most, text);
     return SLUICE_OK;
 }

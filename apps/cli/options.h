@@ -17,6 +17,16 @@ enum option {
     OPTION_REPEAT,
     OPTION_REPORT,
     OPTION_MIN_SIZE,
+    OPTION_QUICK,
+    OPTION_SECONDS,
+    OPTION_ONLY,
+    OPTION_BLAS,
+    OPTION_TIME_OUT,
+    OPTION_CSV,
+    OPTION_HTML,
+    OPTION_EXPECT,
+    OPTION_TOLERANCE,
+    OPTION_NO_KEEP,
     /* Every command takes the options from here on. Those up to OPTION_TRACE go to the flow. */
     OPTION_THREADS,
     OPTION_GPUS,
@@ -64,6 +74,8 @@ const char *option_name(enum option option);
 /* These leave `*out` alone if the option is absent. A choice is an index into `choices`. */
 sluice_status option_number(const struct arguments *arguments, enum option option, int64_t least,
                             int64_t most, int64_t *out);
+sluice_status option_real(const struct arguments *arguments, enum option option, double least,
+                          double most, double *out);
 sluice_status option_choice(const struct arguments *arguments, enum option option,
                             const char *const choices[], int *out);
 

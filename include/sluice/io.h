@@ -58,5 +58,11 @@ enum {
 SLUICE_API sluice_status sluice_matrix_save(sluice_flow *flow, sluice_data *matrix,
                                             const char *path, unsigned flags);
 
+/**
+ * Write `text` to `path` in the same safe way, whatever the name ends in, from this process alone.
+ * If `text` is NULL, only check that it could be written.
+ */
+SLUICE_API sluice_status sluice_text_save(const char *path, const char *text);
+
 SLUICE_END_DECLS
 #endif

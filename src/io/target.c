@@ -94,7 +94,7 @@ static sluice_status check_folder(const struct target *target)
     return SLUICE_OK;
 }
 
-sluice_status target_plan(struct target *target, const char *path)
+static sluice_status plan(struct target *target, const char *path, bool needs_format)
 {
     *target = (struct target){.name = path, .format = FORMAT_DELIMITED, .separator = ' ', .fd = -1};
     if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")) {
@@ -110,7 +110,7 @@ sluice_status target_plan(struct target *target, const char *path)
     if (exists && S_ISDIR(facts.st_mode))
         return sluice_fail(SLUICE_EINVAL, "cannot write %s: it is a folder", path);
     target->is_stream = exists && !S_ISREG(facts.st_mode);
-    if (!choose_format(target, path) && !target->is_stream)
+    if (needs_format && !choose_format(target, path) && !target->is_stream)
         return sluice_fail(SLUICE_EINVAL,
                            "cannot tell the format of '%s': end the name in .npy, .mtx, .csv, "
                            ".tsv or .txt, with or without .gz",
@@ -124,6 +124,17 @@ sluice_status target_plan(struct target *target, const char *path)
         return SLUICE_OK;
     const sluice_status status = follow_links(target);
     return status ? status : check_folder(target);
+}
+
+sluice_status target_plan(struct target *target, const char *path)
+{
+    return plan(target, path, true);
+}
+
+sluice_status target_plan_text(struct target *target, const char *path)
+{
+    const sluice_status status = plan(target, path, false);
+    return status || *path ? status : sluice_fail(SLUICE_EINVAL, "the name of an output is empty");
 }
 
 /* Give the open file a new name beside the target, or create a file there if none is open. */
