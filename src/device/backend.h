@@ -25,4 +25,14 @@ sluice_status backend_claim(struct device *device, const struct gpu_claim *claim
 /* Let `device` copy directly from `peer`, if the machine allows it. */
 void backend_connect(struct device *device, struct device *peer);
 
+struct gpu_identity {
+    int index; /* as this process's driver counts */
+    unsigned char uuid[16];
+    char name[128];
+    char bus_id[32]; /* such as "0000:3B:00.0"; empty if the driver does not say */
+    int64_t bytes;
+};
+
+sluice_status backend_identify(struct device *device, struct gpu_identity *out);
+
 #endif

@@ -34,6 +34,12 @@ sluice_status backend_claim(struct device *device, const struct gpu_claim *claim
     return fail_not_built();
 }
 
+sluice_status backend_identify(struct device *device, struct gpu_identity *out)
+{
+    (void)device, (void)out;
+    return fail_not_built();
+}
+
 void backend_connect(struct device *device, struct device *peer)
 {
     (void)device, (void)peer;

@@ -62,6 +62,8 @@ static bool find_openblas(void *handle, struct blas_library *library)
     const int kind = get_parallel();
     const char *config = get_config();
     snprintf(library->name, sizeof library->name, "%s", config);
+    char *(*get_kernel)(void) = (char *(*)(void))dlsym(handle, "openblas_get_corename");
+    snprintf(library->kernel, sizeof library->kernel, "%s", get_kernel ? get_kernel() : "");
     library->unlocked = kind == SERIAL && !strstr(config, "USE_LOCKING");
     library->caller_limit = library->unlocked ? 1 : openblas_caller_limit(config);
     library->per_thread = kind == OPENMP && use_plain(library, dlsym(handle, "omp_get_max_threads"),
@@ -152,16 +154,21 @@ static const void *behind_the_shim(const char *name, const void *routine)
     return real ? real : routine;
 }
 
-/* A process may hold several BLASes, so ask only the routine's and what that depends on. */
-static struct blas_library library_of(const char *name, const void *routine)
+struct blas_library blas_library_in(void *handle, const char *file)
 {
-    const char *file = NULL;
-    void *handle = open_holder(behind_the_shim(name, routine), &file);
     struct blas_library library = {.caller_limit = INT_MAX};
     if (!find_openblas(handle, &library) && !find_mkl(handle, &library) &&
         !find_blis(handle, &library))
         snprintf(library.name, sizeof library.name, "%s", file);
     return library;
+}
+
+/* A process may hold several BLASes, so ask only the routine's and what that depends on. */
+static struct blas_library library_of(const char *name, const void *routine)
+{
+    const char *file = NULL;
+    void *handle = open_holder(behind_the_shim(name, routine), &file);
+    return blas_library_in(handle, file);
 }
 
 /* A program that brings only a BLAS, such as BLIS, leaves LAPACK to the library that we link. */

@@ -8,6 +8,7 @@ enum { MOST_BLAS_LIBRARIES = 2 };
 
 struct blas_library {
     char name[256];
+    char kernel[32]; /* the CPU that OpenBLAS has chosen its code for; empty for others */
     /* Set the number of threads, and return what would restore it. NULL if there is no way. */
     int (*exchange_threads)(const struct blas_library *library, int threads);
     void *getter, *setter; /* for that */
@@ -26,5 +27,8 @@ struct blas_libraries {
  * differs. The first call looks; the answer holds for the life of the process.
  */
 const struct blas_libraries *blas_libraries(void);
+
+/* The same for a handle of dlopen(). `file` names a library of an unknown kind. */
+struct blas_library blas_library_in(void *handle, const char *file);
 
 #endif

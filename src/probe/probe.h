@@ -16,6 +16,9 @@ struct probe {
     double seconds;            /* for the part that is running; the same on all ranks */
     json_t *figures, *skipped; /* this rank's, which rank 0 gathers at the end */
     json_t *faults;
+    json_t *mpi;        /* the profile's "mpi", to add to on rank 0; NULL without a launcher */
+    bool has_lost_some; /* a record found no memory */
+    struct node_survey *node;
 };
 
 /* Of the trials of one figure. */
@@ -41,6 +44,11 @@ void probe_skip(struct probe *probe, const char *test, const char *format, ...) 
 /* Say that data arrived wrong, or that a result failed its check. */
 void probe_fault(struct probe *probe, struct subject subject, const char *format, ...)
     SLUICE_PRINTF(3, 4);
+
+/* A JSON string of any text: if it is no UTF-8, its bytes beyond ASCII become question marks. */
+json_t *probe_text(const char *text);
+/* Give rank 0 the "hosts", "figures", "skipped" and "faults" of all ranks. Collective. */
+sluice_status probe_gather(struct probe *probe, json_t *profile);
 
 /* The parts. Every rank calls each, in this order. */
 typedef sluice_status probe_part(struct probe *probe);

@@ -73,6 +73,13 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetPCIBusId(char *pciBusId, int len, CUdevice dev)
+{
+    BEGIN(NEEDS_INIT);
+    snprintf(pciBusId, (size_t)len, "DDDD:%02X:00.0", (unsigned)context_of(dev)->index);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev)
 {
     BEGIN(NEEDS_INIT);

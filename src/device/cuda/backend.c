@@ -192,6 +192,28 @@ sluice_status backend_free_bytes(struct device *device, int64_t *out)
     return gpu_check(gpu, result, "asking for the free memory");
 }
 
+sluice_status backend_identify(struct device *device, struct gpu_identity *out)
+{
+    const struct gpu *gpu = gpu_of(device);
+    size_t free_bytes = 0;
+    size_t total = 0;
+    CUuuid uuid = {0};
+    *out = (struct gpu_identity){.index = gpu->index};
+    if (gpu_enter(device))
+        return SLUICE_EDEVICE;
+    CUresult result = gpu->cu.MemGetInfo(&free_bytes, &total);
+    if (!result)
+        result = gpu->cu.DeviceGetUuid(&uuid, gpu->handle);
+    if (!result)
+        result = gpu->cu.DeviceGetName(out->name, sizeof out->name, gpu->handle);
+    if (gpu->cu.DeviceGetPCIBusId(out->bus_id, sizeof out->bus_id, gpu->handle))
+        out->bus_id[0] = '\0';
+    gpu_leave(device);
+    memcpy(out->uuid, uuid.bytes, sizeof out->uuid);
+    out->bytes = (int64_t)total;
+    return gpu_check(gpu, result, "asking what it is");
+}
+
 sluice_status backend_claim(struct device *device, const struct gpu_claim *claim,
                             struct facts *facts)
 {

@@ -21,6 +21,7 @@ enum { DRIVER_ABI = 12000 };
     X(DeviceGet, 2000)                                                                             \
     X(DeviceGetName, 2000)                                                                         \
     X(DeviceGetUuid, 11040)                                                                        \
+    X(DeviceGetPCIBusId, 4010)                                                                     \
     X(DeviceGetAttribute, 2000)                                                                    \
     X(DeviceCanAccessPeer, 4000)                                                                   \
     X(DevicePrimaryCtxRetain, 7000)                                                                \
