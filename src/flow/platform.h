@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "disk/disk.h"
 #include "machine/placement.h"
+#include "machine/profile.h"
 #include "net/net.h"
 
 /* One rank's share of its node. The flow frees it. */
@@ -15,6 +16,7 @@ struct hardware {
     struct device *devices[MAX_GPUS];
     int64_t memory;
     struct disk *disk;
+    const struct profile *profile; /* that tunes the flow, and outlives it; or NULL */
 };
 
 struct platform {

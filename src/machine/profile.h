@@ -14,8 +14,9 @@ struct rate_curve {
     } points[MOST_RATE_POINTS];
 };
 
-/* Interpolated between the points, and level beyond the last. 0 if the curve is unknown. */
+/* Interpolated from 0 through the points, and level beyond the last. 0 if the curve is unknown. */
 double rate_at(const struct rate_curve *curve, double order);
+double rate_peak(const struct rate_curve *curve);
 
 /* The panels are 8 tiles high. */
 enum timed_kernel {
@@ -53,7 +54,10 @@ struct profile {
     char assumed[512]; /* the keys whose figures are assumed or filled in, with commas */
 };
 
-/* From JSON text. A failure is SLUICE_EINPUT, and names the key. */
+/*
+ * From JSON text. A failure is SLUICE_EINPUT, and names the key. Of the links, it fills in only
+ * those to and from the GPUs.
+ */
 sluice_status profile_parse(const char *text, struct profile *out);
 
 /* What a profile of this node's hardware has as its fingerprint. */
