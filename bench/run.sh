@@ -123,4 +123,6 @@ if [[ ! -x $programs/bench_cholesky ]]; then
 fi
 ((${#names[@]})) || names=("${all[@]}")
 
+# No benchmark is tuned by the user's cached profile, or replaces it.
+export SLUICE_PROFILE=${SLUICE_PROFILE:-none} SLUICE_CACHE=$programs/../bench/cache
 run_all | join_tables

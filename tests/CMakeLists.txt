@@ -26,6 +26,8 @@ function(sluice_add_test name)
   if(NOT TEST_TIMEOUT)
     set(TEST_TIMEOUT 180)
   endif()
+  # No test is tuned by the user's profile, or replaces it.
+  list(PREPEND TEST_ENVIRONMENT SLUICE_PROFILE=none SLUICE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
   add_test(NAME ${name} COMMAND ${TEST_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${TEST_TIMEOUT} SKIP_RETURN_CODE 77
                        LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")

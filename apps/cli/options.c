@@ -40,6 +40,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                             "host memory of each rank; the rest spills to a file"},
     [OPTION_SCRATCH] = {NULL, "--scratch", "DIR",
                         "a folder on a fast disk to spill to (default: $TMPDIR)"},
+    [OPTION_PROFILE] = {NULL, "--profile", "FILE",
+                        "the machine's profile, or none (default: the one kept)"},
     [OPTION_TRACE] = {NULL, "--trace", "FILE", "write a timeline, as JSON that Perfetto opens"},
     [OPTION_JSON] = {NULL, "--json", NULL, "print the results as one JSON object"},
     [OPTION_QUIET] = {"-q", "--quiet", NULL, "no progress bar and no advice"},

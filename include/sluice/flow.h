@@ -19,7 +19,8 @@ typedef struct sluice_flow sluice_flow;
  *
  * `settings` is NULL, or a NULL-terminated list of "name=value" strings. Each overrides its
  * variable: "host-memory=4G" overrides SLUICE_HOST_MEMORY. None is needed for full speed. The
- * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, trace and window.
+ * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, profile, hybrid,
+ * trace and window.
  */
 SLUICE_API sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out);
 

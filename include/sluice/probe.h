@@ -2,6 +2,7 @@
 #ifndef SLUICE_PROBE_H
 #define SLUICE_PROBE_H
 
+#include <sluice/data.h>
 #include <sluice/flow.h>
 
 SLUICE_BEGIN_DECLS
@@ -30,8 +31,23 @@ typedef struct sluice_probe_spec {
 SLUICE_API sluice_status sluice_probe(sluice_flow *flow, const sluice_probe_spec *spec,
                                       char **profile);
 
-/** Store a profile of this machine where later flows look for it, and are tuned by it. */
+/**
+ * Store a profile of this machine where later flows look for it, and are tuned by it. One that is
+ * faulty, or of other hardware, gives SLUICE_EINPUT. After any failure the earlier one remains.
+ */
 SLUICE_API sluice_status sluice_profile_keep(const char *profile);
+
+/** A second's worth of each. 0 means that it is unknown. */
+typedef struct sluice_rates {
+    double core_flops, gpu_flops; /**< of a large GEMM, on one core and on one GPU */
+    double to_gpu_bytes;
+} sluice_rates;
+
+/**
+ * The rates in the profile that tunes `flow`, which are the same on every rank. With no flow, those
+ * of the profile that a new one would find.
+ */
+SLUICE_API sluice_rates sluice_profile_rates(const sluice_flow *flow, sluice_type type);
 
 SLUICE_END_DECLS
 #endif

@@ -13,7 +13,8 @@ sluice_status cores_open(struct cores *cores, sluice_flow *flow, const struct co
     cores->clock = flow->clock;
     cores->window = &flow->window;
     cores->workers = aligned_alloc(CACHE_LINE, (size_t)count * sizeof *cores->workers);
-    if (!cores->workers)
+    cores->background.keys = malloc((size_t)flow->window.size * sizeof *cores->background.keys);
+    if (!cores->workers || !cores->background.keys)
         return fail_memory("the workers");
 
     while (cores->count < count) {
@@ -35,6 +36,7 @@ void cores_close(struct cores *cores)
 {
     for (int i = 0; i < cores->count; i++)
         free(cores->workers[i].ready.keys);
+    free(cores->background.keys);
     free(cores->workers);
 }
 
@@ -91,8 +93,33 @@ static struct worker *best_worker(struct cores *cores, const struct op *op, stru
     return &cores->workers[turn];
 }
 
+static void push_background(struct cores *cores, const struct op *op)
+{
+    spin_lock(&cores->background_lock);
+    heap_push(&cores->background, op_key(op));
+    atomic_store(&cores->has_background, true);
+    spin_unlock(&cores->background_lock);
+    cores_wake_one(cores, 1);
+}
+
+struct op *cores_take_background(struct cores *cores)
+{
+    if (!atomic_load(&cores->has_background))
+        return NULL;
+    spin_lock(&cores->background_lock);
+    struct heap *ready = &cores->background;
+    struct op *op = ready->count ? window_op(cores->window, heap_pop(ready)) : NULL;
+    atomic_store(&cores->has_background, ready->count > 0);
+    spin_unlock(&cores->background_lock);
+    return op;
+}
+
 void cores_push(struct cores *cores, struct op *op, struct worker *from)
 {
+    if (op->priority == BACKGROUND_PRIORITY) {
+        push_background(cores, op);
+        return;
+    }
     struct worker *worker = best_worker(cores, op, from);
     if (worker == from && (!from->held || op_key(op) < op_key(from->held))) {
         cores_unhold(cores, from);
@@ -193,7 +220,7 @@ bool cores_have_work(struct cores *cores)
     for (int i = 0; i < cores->count; i++)
         if (atomic_load(&cores->workers[i].best_level) != NO_LEVEL)
             return true;
-    return atomic_load(&cores->open_loops) > 0;
+    return atomic_load(&cores->open_loops) > 0 || atomic_load(&cores->has_background);
 }
 
 void cores_sleep(struct cores *cores, struct worker *worker, double seconds)

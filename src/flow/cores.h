@@ -37,6 +37,7 @@ struct worker {
     /* Its own. */
     alignas(CACHE_LINE) struct op *held; /* the best that it released itself, kept from thieves */
     int next_rival;
+    bool is_serving; /* within a background task, whose loop is in use */
     _Atomic double flops;
     struct meter meter;
 };
@@ -51,6 +52,11 @@ struct cores {
     atomic_int open_loops;
     atomic_int urgent_worker; /* who was last given an operation of raised priority */
     alignas(CACHE_LINE) atomic_uint next_in_turn;
+
+    /* Background tasks are long, so all workers can share one queue of them. */
+    alignas(CACHE_LINE) struct spinlock background_lock;
+    struct heap background;
+    atomic_bool has_background;
 };
 
 static inline struct worker *caller_of(struct cores *cores)
@@ -66,6 +72,8 @@ void cores_close(struct cores *cores);
 void cores_push(struct cores *cores, struct op *op, struct worker *from);
 /* The next operation for `worker` to run, or NULL. */
 struct op *cores_take(struct cores *cores, struct worker *worker);
+/* The oldest background task, or NULL. Take one only when no loop needs help. */
+struct op *cores_take_background(struct cores *cores);
 /* Let others have the operation that `worker` holds back, as it will not look for work now. */
 void cores_unhold(struct cores *cores, struct worker *worker);
 
@@ -78,7 +86,7 @@ void cores_announce_sleep(struct cores *cores, struct worker *worker);
 void cores_sleep(struct cores *cores, struct worker *worker, double seconds);
 
 sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t count,
-                         sluice_slice *run, void *context);
+                         sluice_slice *run, void *context, bool is_background);
 /* Run a slice of another worker's loop; returns whether there was one. */
 bool slices_help(struct cores *cores, struct worker *helper);
 

@@ -10,6 +10,7 @@
 enum { LEAST_WINDOW = 8192, WINDOW_A_WORKER = 512, WINDOW_A_GPU = 16384 };
 /* With this many cores, losing one to the network costs less than polling between tasks. */
 enum { CORES_TO_SPARE_ONE = 16 };
+enum { CORE_PARTS = 720 };
 
 static int64_t window_size(const sluice_flow *flow)
 {
@@ -134,6 +135,16 @@ static sluice_status open_rank(sluice_flow *flow)
     return status;
 }
 
+/* In parts of a core, so that the ranks can compare it. A rank without GPUs has no opinion. */
+static int64_t core_parts_a_gpu(const sluice_flow *flow)
+{
+    const struct hardware *hardware = &flow->hardware;
+    if (!hardware->profile || !hardware->profile->gpu.count || flow->settings.hybrid == 0)
+        return 0;
+    return hardware->gpu_count ? CORE_PARTS * (int64_t)flow->cores.count / hardware->gpu_count
+                               : INT64_MAX;
+}
+
 static sluice_status agree_on_scale(sluice_flow *flow)
 {
     int64_t gpu_bytes = INT64_MAX;
@@ -146,7 +157,7 @@ static sluice_status agree_on_scale(sluice_flow *flow)
 
     int64_t least[] = {
         host_bytes, gpus ? gpu_bytes : host_bytes, tile, -tile, traces, -traces, max64(gpus, 1),
-        gpu_bytes};
+        gpu_bytes,  core_parts_a_gpu(flow)};
     int64_t sums[] = {flow->cores.count, gpus};
     sluice_status status = flow_combine(flow, NET_MIN, least, COUNT_OF(least));
     if (!status)
@@ -161,7 +172,9 @@ static sluice_status agree_on_scale(sluice_flow *flow)
                                       .host_bytes = least[0],
                                       .gpu_bytes = sums[1] ? least[7] : 0,
                                       .work_bytes = least[1],
-                                      .work_memories = least[6]};
+                                      .work_memories = least[6],
+                                      .profile = flow->hardware.profile,
+                                      .cores_a_gpu = sums[1] ? (double)least[8] / CORE_PARTS : 0};
     return status;
 }
 
@@ -253,6 +266,12 @@ sluice_status flow_create_on(const struct platform *platform, const char *const 
     facts_add(&flow->facts, "memory", "%s of host memory for this rank",
               size_text(flow->memory.host_budget).text);
     facts_add(&flow->facts, "memory", "data that outgrows it spills to %s", flow->settings.scratch);
+    if (flow->scale.cores_a_gpu > 0)
+        facts_add(&flow->facts, "hybrid",
+                  "in double, the cores have %.3g times the rate of the GPUs",
+                  flow->scale.cores_a_gpu *
+                      rate_peak(gemm_curve(&flow->scale.profile->core, SLUICE_F64)) /
+                      rate_peak(gemm_curve(&flow->scale.profile->gpu, SLUICE_F64)));
     flow->trace.origin = flow->clock->now(flow->clock);
     flow->is_running = true;
     *out = flow;

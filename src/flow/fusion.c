@@ -1,19 +1,16 @@
 #include "flow/fusion.h"
 
-#include "base/number.h"
-
 #include <stdlib.h>
 
 /* Seconds, or about ten launches. Packs that come further apart than this gain little by fusion. */
 static const double QUIET_TIME = 50e-6;
 
-/* So many bytes take longer than their launch. */
-#define ENOUGH_BYTES (512 * KIB)
 enum { PACKS_A_LAUNCH = 4096 };
 
-bool fusion_init(struct fusion *fusion)
+bool fusion_init(struct fusion *fusion, int64_t enough_bytes)
 {
-    *fusion = (struct fusion){.packs = malloc(PACKS_A_LAUNCH * sizeof *fusion->packs)};
+    *fusion = (struct fusion){.enough_bytes = enough_bytes,
+                              .packs = malloc(PACKS_A_LAUNCH * sizeof *fusion->packs)};
     return fusion->packs;
 }
 
@@ -42,14 +39,14 @@ bool fusion_note_time(struct fusion *fusion, double now)
 
 bool fusion_is_due(const struct fusion *fusion, bool more_may_come)
 {
-    return !more_may_come || fusion->is_quiet || fusion->bytes >= ENOUGH_BYTES ||
+    return !more_may_come || fusion->is_quiet || fusion->bytes >= fusion->enough_bytes ||
            fusion->count >= PACKS_A_LAUNCH;
 }
 
 struct op *fusion_take(struct fusion *fusion)
 {
     struct op *ops = fusion->ops;
-    *fusion = (struct fusion){.packs = fusion->packs};
+    *fusion = (struct fusion){.enough_bytes = fusion->enough_bytes, .packs = fusion->packs};
     return ops;
 }
 

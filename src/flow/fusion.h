@@ -10,14 +10,14 @@
 struct fusion {
     struct op *ops; /* linked by `next` */
     int count;
-    int64_t bytes;
+    int64_t bytes, enough_bytes;
     double last_arrival;
     bool is_quiet;             /* none has come for a while */
     struct device_pack *packs; /* room for the pieces of a launch */
 };
 
 /* Returns false if there is no memory. */
-bool fusion_init(struct fusion *fusion);
+bool fusion_init(struct fusion *fusion, int64_t enough_bytes);
 void fusion_destroy(struct fusion *fusion);
 
 void fusion_add(struct fusion *fusion, struct op *op, double now);

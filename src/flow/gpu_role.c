@@ -216,7 +216,8 @@ sluice_status gpu_role_init(struct gpu_role *gpu, sluice_flow *flow, int index)
     gpu->device = flow->hardware.devices[index];
     gpu->index = index;
     gpu->loss = calloc(1, MESSAGE_CAPACITY);
-    bool allocated = fusion_init(&gpu->fusion) && gpu->loss;
+    bool allocated =
+        fusion_init(&gpu->fusion, profile_fusion_bytes(flow->hardware.profile)) && gpu->loss;
     for (int i = 0; i < COUNT_OF(gpu->waiting); i++) {
         gpu->waiting[i].keys = malloc((size_t)flow->window.size * sizeof(uint64_t));
         allocated &= gpu->waiting[i].keys != NULL;

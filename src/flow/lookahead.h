@@ -23,6 +23,7 @@ struct task_plan {
     size_t value_bytes;
     int64_t priority, flops;
     int place, count;
+    bool is_background;
     struct claim *claims;
 };
 

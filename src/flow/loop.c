@@ -127,6 +127,19 @@ void flow_run_fine_tasks(sluice_flow *flow)
     cores_unhold(&flow->cores, caller);
 }
 
+void flow_serve(sluice_flow *flow, struct worker *worker)
+{
+    worker->is_serving = true;
+    for (;;) {
+        take_turns(flow, worker);
+        struct op *op = cores_take(&flow->cores, worker);
+        if (!op)
+            break;
+        run_on_core(flow, worker, op);
+    }
+    worker->is_serving = false;
+}
+
 static void report_progress(sluice_flow *flow)
 {
     const double now = flow->clock->now(flow->clock);
@@ -149,9 +162,12 @@ static void work(sluice_flow *flow, struct worker *worker, const struct op *awai
     while (!is_released(flow, awaited)) {
         const bool progressed = take_turns(flow, worker);
         struct op *op = cores_take(&flow->cores, worker);
+        const bool has_helped = !op && slices_help(&flow->cores, worker);
+        if (!op && !has_helped)
+            op = cores_take_background(&flow->cores);
         if (op)
             run_on_core(flow, worker, op);
-        const bool has_worked = op || slices_help(&flow->cores, worker);
+        const bool has_worked = op || has_helped;
         meter_set(&worker->meter, flow->clock, has_worked);
         if (has_worked || progressed)
             idle_since = -1;

@@ -16,7 +16,7 @@ enum op_kind {
     OP_JOIN /* does nothing but finish after others */
 };
 
-enum { MOST_PRIORITY = INT16_MAX, TICKET_BITS = 48 };
+enum { MOST_PRIORITY = INT16_MAX, BACKGROUND_PRIORITY = INT16_MIN, TICKET_BITS = 48 };
 
 /* An entry in the list of those who wait for an operation. */
 struct edge {

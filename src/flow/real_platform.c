@@ -85,7 +85,12 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
         .flow = flow, .rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
     sluice_status status = survey_node(flow, &node);
     if (!status)
+        status = flow_find_profile(flow, &out->profile);
+    if (!status)
         status = take_share(flow, &node, out);
+    /* Cores that others use too would be late with their share. */
+    if (out->placement.crowded && flow->settings.hybrid == SETTING_AUTO)
+        flow->settings.hybrid = 0;
     free(node.masks);
     free(node.surveys);
 

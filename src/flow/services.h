@@ -5,6 +5,7 @@
 #include "base/facts.h"
 #include "base/settings.h"
 #include "device/device.h"
+#include "machine/profile.h"
 
 #include <sluice/task.h>
 
@@ -18,6 +19,8 @@ struct flow_scale {
     int64_t gpu_bytes;     /* the same in any GPU, or 0 if no rank has one */
     /* Work runs in a rank's GPUs, or else in its host. The least room in one, and the fewest. */
     int64_t work_bytes, work_memories;
+    const struct profile *profile; /* or NULL */
+    double cores_a_gpu; /* the fewest of any rank that may share its GPUs' work; 0 if none may */
 };
 
 const struct flow_scale *flow_scale(const sluice_flow *flow);
@@ -28,6 +31,13 @@ const struct flow_scale *flow_scale(const sluice_flow *flow);
  */
 int64_t flow_next_number(const sluice_flow *flow);
 void flow_set_next_number(sluice_flow *flow, int64_t number);
+
+/*
+ * While it is on, tasks that would run on a GPU go to the cores, which run them in program order
+ * when they have nothing else to do, and interrupt them between slices. It is this rank's affair.
+ */
+void flow_set_background(sluice_flow *flow, bool is_on);
+bool task_is_background(const sluice_task *task);
 
 /* sluice_reserve() for use amid the work: it pins nothing, since that would stall the GPUs. */
 void flow_reserve(sluice_flow *flow, sluice_data *data, int tiles_a_task);

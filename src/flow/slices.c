@@ -32,7 +32,7 @@ static void run_slice(struct worker *owner, int64_t index)
 }
 
 sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t count,
-                         sluice_slice *run, void *context)
+                         sluice_slice *run, void *context, bool is_background)
 {
     struct slices *loop = &owner->slices;
     spin_lock(&owner->lock);
@@ -47,8 +47,11 @@ sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t coun
     for (int64_t i = 1; i < count && i < cores->count; i++)
         cores_wake_one(cores, owner->index);
 
-    for (int64_t index; (index = claim_slice(cores, owner, false)) >= 0;)
+    for (int64_t index; (index = claim_slice(cores, owner, false)) >= 0;) {
         run_slice(owner, index);
+        if (is_background)
+            flow_serve(owner->flow, owner);
+    }
     while (atomic_load(&loop->helpers))
         cores->clock->park(cores->clock, &owner->parker, FOREVER);
     return loop->failure.number == NO_FAILURE

@@ -69,6 +69,7 @@ struct sluice_flow {
     struct grain grains[GRAIN_KERNELS];
     ticket caught_up; /* when it last ran the backlog of fine tasks */
     bool holds_blas;
+    bool is_background; /* see flow_set_background() */
     struct blas_hold blas_hold;
     sluice_watcher *watcher;
     void *watcher_context;
@@ -81,6 +82,7 @@ struct sluice_flow {
     int64_t failed_column;
     struct facts facts;
     struct settings settings;
+    struct profile profile; /* holds the hardware's, on the real machine */
 };
 
 /* flow.c: flow_agree(), for the time before the flow runs. */
@@ -88,6 +90,9 @@ sluice_status flow_agree_at_start_up(sluice_flow *flow, sluice_status local);
 sluice_status flow_start_thread(sluice_flow *flow, struct thread *thread, void (*entry)(void *),
                                 void *argument);
 void flow_stop_thread(sluice_flow *flow, struct thread *thread, struct parker *parker);
+
+/* tuning.c: collective, before the flow runs. `*out` is NULL on all ranks, or on none. */
+sluice_status flow_find_profile(sluice_flow *flow, const struct profile **out);
 
 /* module.c */
 void modules_free(sluice_flow *flow);
@@ -100,6 +105,8 @@ void flow_await(sluice_flow *flow, ticket operation);
 void flow_take_turns(sluice_flow *flow);
 /* Run ready tasks for as long as they are of fine grain. */
 void flow_run_fine_tasks(sluice_flow *flow);
+/* Between the slices of a background task: step the roles, and run all that is more urgent. */
+void flow_serve(sluice_flow *flow, struct worker *worker);
 void worker_main(void *argument);
 void role_main(void *argument);
 

@@ -174,6 +174,10 @@ static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_
     const int site = task.site.owner;
     if (site == flow->rank)
         task.plan.place = choose_place(flow, &task);
+    if (flow->is_background && task.plan.place != HOST && kernel->cpu) {
+        task.plan.place = HOST;
+        task.plan.is_background = true;
+    }
     if (flow->ranks > 1)
         route_inputs(flow, task.accesses, task.plan.count, site);
     if (task.has_faces)
@@ -202,6 +206,11 @@ void sluice_skip(sluice_flow *flow, int64_t submits)
                          submits < 0 ? "negative" : "too large");
     else
         flow->number += submits;
+}
+
+void flow_set_background(sluice_flow *flow, bool is_on)
+{
+    flow->is_background = is_on;
 }
 
 int64_t flow_next_number(const sluice_flow *flow)

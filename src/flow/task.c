@@ -56,7 +56,9 @@ static struct op *begin_task(sluice_flow *flow, const struct task_plan *plan)
         .flops = plan->flops,
         .count = plan->count,
         .tiles = count > TILES_ON_STACK ? (sluice_tile *)(payload + tiles_at) : NULL};
-    op->priority = (int16_t)clamp64(plan->priority, -MOST_PRIORITY, MOST_PRIORITY);
+    op->priority =
+        (int16_t)(plan->is_background ? BACKGROUND_PRIORITY
+                                      : clamp64(plan->priority, -MOST_PRIORITY, MOST_PRIORITY));
     op->place = (int8_t)plan->place;
     return op;
 }
@@ -209,17 +211,23 @@ struct device_slot *task_slot(sluice_task *task)
     return task->slot;
 }
 
+bool task_is_background(const sluice_task *task)
+{
+    return task->op && task->op->priority == BACKGROUND_PRIORITY;
+}
+
 sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
                                  void *context)
 {
     sluice_status status = SLUICE_OK;
-    if (count < 2 || !task->worker || task->is_slicing) {
+    if (count < 2 || !task->worker || task->is_slicing || task->worker->is_serving) {
         for (int64_t index = 0; !status && index < count; index++)
             status = slice(context, index);
         return status;
     }
     task->is_slicing = true;
-    status = slices_run(&task->flow->cores, task->worker, count, slice, context);
+    status = slices_run(&task->flow->cores, task->worker, count, slice, context,
+                        task_is_background(task));
     task->is_slicing = false;
     return status;
 }

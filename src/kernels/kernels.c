@@ -3,17 +3,17 @@
 #include "base/number.h"
 #include "base/status.h"
 #include "flow/services.h"
+#include "kernels/background.h"
 
 #include <inttypes.h>
 
 const struct engine *engine_of(sluice_task *task)
 {
 #ifdef SLUICE_HAVE_CUDA
-    return task_slot(task) ? &cuda_engine : &cpu_engine;
-#else
-    (void)task;
-    return &cpu_engine;
+    if (task_slot(task))
+        return &cuda_engine;
 #endif
+    return task_is_background(task) ? background_engine() : &cpu_engine;
 }
 
 static sluice_status run(engine_fn *operation, sluice_task *task, const sluice_tile tiles[],

@@ -7,6 +7,7 @@
  */
 #include "flow/services.h"
 #include "linalg/blocking.h"
+#include "linalg/hybrid.h"
 #include "linalg/triangle.h"
 
 #include <sluice/linalg.h>
@@ -71,6 +72,30 @@ static void update_tile(sluice_flow *flow, const struct triangle *A, int64_t i, 
                       products(A, work));
 }
 
+static double update_work(const struct triangle *A, int64_t i, int64_t j)
+{
+    return extent(A, i) * extent(A, j) / (i == j ? 2 : 1);
+}
+
+/* This panel and the next are on the critical path, so they stay with the GPUs. */
+static struct hybrid share_with_cores(const struct triangle *A, struct block_of_tiles block,
+                                      int64_t k)
+{
+    struct hybrid step = hybrid_open(A->matrix, A->matrix->rows.size, 0);
+    const struct stride cols = lower_own(A, COLS, max64(block.left, k));
+    for (int64_t j = cols.first; step.share && j < block.right; j += cols.step) {
+        for (int64_t i = lower_next_own(A, max64(block.top, j), j); i < block.bottom;
+             i = lower_next_own(A, i + 1, j)) {
+            const sluice_arg tile = RW(A, i, j);
+            if (j > k + 1)
+                hybrid_count(&step, tile.i, tile.j, update_work(A, i, j));
+            else
+                hybrid_count_fixed(&step, update_work(A, i, j) / (j == k ? 2 : 1));
+        }
+    }
+    return step;
+}
+
 /* The panel is shared already, so each rank visits only its own tiles and counts the others. */
 static void update_trailing(sluice_flow *flow, const struct triangle *A,
                             struct block_of_tiles block, int64_t k)
@@ -78,13 +103,18 @@ static void update_trailing(sluice_flow *flow, const struct triangle *A,
     const int64_t height = block.bottom - block.top;
     const int64_t base = flow_next_number(flow);
     const struct stride cols = lower_own(A, COLS, max64(block.left, k + 1));
+    struct hybrid step = share_with_cores(A, block, k);
     for (int64_t j = cols.first; j < block.right; j += cols.step) {
         for (int64_t i = lower_next_own(A, max64(block.top, j), j); i < block.bottom;
              i = lower_next_own(A, i + 1, j)) {
             flow_set_next_number(flow, base + i - block.top + (j - block.left) * height);
+            const sluice_arg tile = RW(A, i, j);
+            if (j > k + 1)
+                hybrid_place(&step, tile.i, tile.j, update_work(A, i, j));
             update_tile(flow, A, i, j, k);
         }
     }
+    hybrid_end(&step);
     flow_set_next_number(flow, base + (block.right - block.left) * height);
 }
 

@@ -5,6 +5,7 @@
 #include "linalg/lu.h"
 
 #include "kernels/cpu/element.h"
+#include "linalg/hybrid.h"
 #include "linalg/panel.h"
 
 struct lu {
@@ -79,9 +80,12 @@ static void for_own_columns(const struct lu *lu, int64_t k, int64_t left, int64_
 {
     const int64_t base = flow_next_number(lu->flow);
     const struct stride cols = matrix_own(lu->matrix, COLS, left);
+    const int64_t for_cores = left > k ? hybrid_first_column(lu->matrix, k, left, right, 1) : right;
     for (int64_t j = cols.first; j < right; j += cols.step) {
         flow_set_next_number(lu->flow, base + (j - left) * lu->column_submits);
+        flow_set_background(lu->flow, j >= for_cores);
         action(lu, k, j);
+        flow_set_background(lu->flow, false);
         sluice_retire(lu->flow, sluice_tiles(lu->A, k, k + 1, j, j + 1));
     }
     flow_set_next_number(lu->flow, base + max64(right - left, 0) * lu->column_submits);

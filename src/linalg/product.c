@@ -6,11 +6,15 @@
 #include "linalg/product.h"
 
 #include "linalg/elementwise.h"
+#include "linalg/hybrid.h"
+
+#include <math.h>
 
 struct step {
     const struct product *product;
     struct piece rows, cols; /* the block of C */
     struct piece k;
+    struct hybrid *hybrid;
 };
 
 void product_add_term(const struct product *product, struct patch_call call, struct piece i,
@@ -25,15 +29,30 @@ void product_add_term(const struct product *product, struct patch_call call, str
     }
 }
 
+static double area_of(struct piece i, struct piece j)
+{
+    return (double)length_of(i) * (double)length_of(j);
+}
+
+static void count_piece(const void *context, struct piece i, struct piece j)
+{
+    const struct step *step = context;
+    const struct patch tile = patch_to_read(&step->product->C, i, j);
+    if (part_meets(step->product->part, i, j))
+        hybrid_count(step->hybrid, tile.i, tile.j, area_of(i, j));
+}
+
 static void update_piece(const void *context, struct piece i, struct piece j)
 {
     const struct step *step = context;
     const struct product *product = step->product;
     const struct patch_call call = {.alpha = product->alpha,
                                     .beta = step->k.start ? 1 : product->beta};
-    if (part_meets(product->part, i, j))
-        product_add_term(product, call, i, j, step->k,
-                         patch_to_write(&product->C, i, j, product->part, call.beta == 0));
+    if (!part_meets(product->part, i, j))
+        return;
+    const struct patch into = patch_to_write(&product->C, i, j, product->part, call.beta == 0);
+    hybrid_place(step->hybrid, into.i, into.j, area_of(i, j));
+    product_add_term(product, call, i, j, step->k, into);
 }
 
 static void share_panels(const struct step *step)
@@ -77,12 +96,23 @@ static void multiply_block(const struct product *product, struct piece rows, str
     const struct cuts n = {{&C->cols, &B->cols, product->part ? &C->rows : NULL}};
     const struct cuts depth = {{&A->cols, &B->rows}};
 
+    /* The cores keep their tiles through all of k, so the whole sum counts as one step. */
+    struct hybrid sum = hybrid_open(C->matrix, A->cols.length,
+                                    fmax(bytes_of_a_tile(A->matrix), bytes_of_a_tile(B->matrix)));
+    const int64_t number = flow_next_number(C->data->flow);
+    if (sum.share)
+        visit_own_pieces(C, &m, rows, &n, cols, count_piece,
+                         &(struct step){.product = product, .hybrid = &sum});
+    flow_set_next_number(C->data->flow, number);
+
     for_each_piece (k, &depth, all_of(A->cols)) {
         if (flow_is_abandoned(C->data->flow))
             return;
-        const struct step step = {product, rows, cols, k};
+        struct hybrid hybrid = sum;
+        const struct step step = {product, rows, cols, k, &hybrid};
         (product->part ? share_mirrored_panel : share_panels)(&step);
         visit_own_pieces(C, &m, rows, &n, cols, update_piece, &step);
+        hybrid_end(&hybrid);
         if (product_turns(product, &A->cols, k.end))
             retire_pieces(A, rows, k);
         if (product_turns(product, &B->rows, k.end))

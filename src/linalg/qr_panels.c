@@ -4,6 +4,7 @@
  * one rank or GPU, so only W travels along the column.
  */
 #include "kernels/householder.h"
+#include "linalg/hybrid.h"
 #include "linalg/panel.h"
 #include "linalg/qr.h"
 
@@ -179,10 +180,14 @@ static void apply_panel(const struct sweep *s, int64_t k, int64_t left, int64_t 
 
     const int64_t base = flow_next_number(s->flow);
     const struct stride cols = matrix_own(s->matrix, COLS, left);
+    const int64_t for_cores =
+        s->C == s->V ? hybrid_first_column(s->matrix, k, left, right, 2) : right;
     for (int64_t j = cols.first; j < right; j += cols.step) {
         flow_set_next_number(s->flow, base + (j - left) * numbers_a_column(s));
+        flow_set_background(s->flow, j >= for_cores);
         update_column(s, k, j);
     }
+    flow_set_background(s->flow, false);
     flow_set_next_number(s->flow, base + (right - left) * numbers_a_column(s));
     sluice_retire(s->flow, sluice_tiles(s->V, k, s->V->rows, k, k + 1));
     sluice_retire(s->flow, sluice_tiles(s->T, row, row + 1, k, k + 1));

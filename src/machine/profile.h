@@ -17,6 +17,8 @@ struct rate_curve {
 /* Interpolated from 0 through the points, and level beyond the last. 0 if the curve is unknown. */
 double rate_at(const struct rate_curve *curve, double order);
 double rate_peak(const struct rate_curve *curve);
+/* The least order at which the curve reaches this `share` of its peak. */
+double order_reaching(const struct rate_curve *curve, double share);
 
 /* The panels are 8 tiles high. */
 enum timed_kernel {
@@ -39,6 +41,13 @@ struct processor_profile {
     struct rate_curve gemm_in_single;
 };
 
+static inline const struct rate_curve *gemm_curve(const struct processor_profile *processor,
+                                                  sluice_type type)
+{
+    return type == SLUICE_F32 || type == SLUICE_C64 ? &processor->gemm_in_single
+                                                    : &processor->in_double[TIMED_GEMM];
+}
+
 /* One way. A rate of 0 means that the machine lacks it, or that it was not measured. */
 struct link_profile {
     double latency, bytes_a_second;
@@ -59,6 +68,9 @@ struct profile {
  * those to and from the GPUs.
  */
 sluice_status profile_parse(const char *text, struct profile *out);
+
+/* The pending bytes at which packs on a GPU are launched. `profile` may be NULL. */
+int64_t profile_fusion_bytes(const struct profile *profile);
 
 /* What a profile of this node's hardware has as its fingerprint. */
 void profile_fingerprint(char out[256]);

@@ -1,4 +1,5 @@
 /* Curves of rates, and typical figures for those that a profile leaves out. */
+#include "base/number.h"
 #include "machine/profile_json.h"
 
 #include <math.h>
@@ -47,6 +48,31 @@ double rate_peak(const struct rate_curve *curve)
     for (int i = 0; i < curve->count; i++)
         peak = fmax(peak, curve->points[i].flops);
     return peak;
+}
+
+double order_reaching(const struct rate_curve *curve, double share)
+{
+    const double wanted = share * rate_peak(curve);
+    struct rate_point below = {0, 0};
+    for (int i = 0; i < curve->count; i++) {
+        const struct rate_point above = curve->points[i];
+        if (above.flops >= wanted)
+            return below.order + (above.order - below.order) * (wanted - below.flops) /
+                                     (above.flops - below.flops);
+        below = above;
+    }
+    return below.order;
+}
+
+/* Packed bytes mostly cross to the host, so a launch costs a fifth of the time of one so large. */
+int64_t profile_fusion_bytes(const struct profile *profile)
+{
+    enum { LAUNCH_TIMES = 4, USUAL_KIB = 512, LEAST_KIB = 64, MOST_KIB = 8192 };
+    if (!profile || !profile->gpu.count)
+        return USUAL_KIB * KIB;
+    const double bytes =
+        LAUNCH_TIMES * profile->gpu.task_seconds * profile->from_gpu.bytes_a_second;
+    return KIB * (int64_t)fmin(fmax(bytes / KIB, LEAST_KIB), MOST_KIB);
 }
 
 /* The order at which GEMM reaches half its rate. A faster GPU needs more work to fill it. */

@@ -8,23 +8,40 @@ static const struct rule {
     int64_t least, most, multiple;
     /* So many hold a block of 6 x 6 or 4 x 4, the tiles that update it, and those on their way. */
     int64_t tiles_in_a_memory;
-} for_cores = {8, 96, 768, 24, 56}, for_gpus = {10, 512, 4096, 128, 29};
+    double least_share; /* of GEMM's best rate, which a profile's least tile reaches */
+} for_cores = {8, 96, 768, 24, 56, 0.8}, for_gpus = {10, 512, 4096, 128, 29, 0.6};
+
+/* A profile moves the bounds, but not so far that one bad figure could do much harm. */
+static struct rule rule_for(const struct flow_scale *scale, sluice_type type)
+{
+    static const double MOST_SHARE = 0.95;
+    struct rule rule = scale->gpus ? for_gpus : for_cores;
+    const struct profile *profile = scale->profile;
+    const struct rate_curve *gemm =
+        profile ? gemm_curve(scale->gpus ? &profile->gpu : &profile->core, type) : NULL;
+    if (gemm && gemm->count) {
+        rule.least = clamp64((int64_t)order_reaching(gemm, rule.least_share), rule.least / 2,
+                             4 * rule.least);
+        rule.most = clamp64((int64_t)order_reaching(gemm, MOST_SHARE), rule.most, 2 * rule.most);
+    }
+    return rule;
+}
 
 int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length)
 {
     if (scale->tile != SETTING_AUTO)
         return scale->tile;
 
-    const struct rule *rule = scale->gpus ? &for_gpus : &for_cores;
+    const struct rule rule = rule_for(scale, type);
     const double workers = (double)(scale->gpus ? scale->gpus : scale->threads);
-    const int64_t wanted = (int64_t)((double)length / (rule->tiles_a_side * sqrt(workers)));
+    const int64_t wanted = (int64_t)((double)length / (rule.tiles_a_side * sqrt(workers)));
     /* Even out the tiles, so that the last is no sliver. */
-    const int64_t count = max64(divide_up(length, clamp64(wanted, rule->least, rule->most)), 1);
-    const int64_t size = round_up(max64(divide_up(length, count), 1), rule->multiple);
+    const int64_t count = max64(divide_up(length, clamp64(wanted, rule.least, rule.most)), 1);
+    const int64_t size = round_up(max64(divide_up(length, count), 1), rule.multiple);
 
-    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / rule->tiles_in_a_memory;
+    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / rule.tiles_in_a_memory;
     const int64_t fitting = (int64_t)sqrt((double)room / (double)sluice_type_size(type));
     if (size <= fitting)
         return size;
-    return fitting < rule->multiple ? max64(fitting, 1) : round_down(fitting, rule->multiple);
+    return fitting < rule.multiple ? max64(fitting, 1) : round_down(fitting, rule.multiple);
 }

@@ -59,6 +59,35 @@ static bool is_thin_qr(const struct call *call)
            width < LEAST_GOOD_WIDTH && length / THIN_ASPECT >= width;
 }
 
+static int library_cores(struct means means)
+{
+    return larger(1, smaller(means.library_threads, means.threads));
+}
+
+/*
+ * By a profile, the sizes for GPUs move with the order from which a GEMM on one GPU, with its four
+ * copies and the call's overhead, takes two thirds of the library's time.
+ */
+static double gpu_size_factor(const struct call *call, struct means means)
+{
+    static const double overhead_seconds = 0.015, least_gain = 1.5, step = 1.1;
+    enum { STEPS_DOWN = 14, STEPS_UP = 40 };
+    const sluice_rates rates = means.rates;
+    if (rates.gpu_flops == 0)
+        return 1;
+    for (int i = -STEPS_DOWN; i <= STEPS_UP; i++) {
+        const double factor = pow(step, i);
+        const double n = factor * rules[GEMM].size[GPUS_AGAINST_CORES];
+        const double flops =
+            (call->type == SLUICE_C64 || call->type == SLUICE_C128 ? 8 : 2) * n * n * n;
+        const double copies = 4 * n * n * (double)sluice_type_size(call->type) / rates.to_gpu_bytes;
+        if (least_gain * (overhead_seconds + copies + flops / rates.gpu_flops) <=
+            flops / (rates.core_flops * library_cores(means)))
+            return factor;
+    }
+    return INFINITY;
+}
+
 bool choice_is_faster(const struct call *call, struct means means)
 {
     const struct rule *rule = &rules[call->family];
@@ -68,8 +97,11 @@ bool choice_is_faster(const struct call *call, struct means means)
         return false;
     if (!means.has_gpus && is_thin_qr(call))
         return false;
-    const double size =
-        rule->size[contest] * (contest == CORES_AGAINST_CORES ? sqrt(means.threads / 2.0) : 1);
+    double size = rule->size[contest];
+    if (contest == CORES_AGAINST_CORES)
+        size *= sqrt(means.threads / 2.0);
+    else if (contest == GPUS_AGAINST_CORES)
+        size *= gpu_size_factor(call, means);
     const int breadth = rule->breadth * (means.has_gpus ? 4 : 1);
     return volume_of(shape) >= size * size * size &&
            smaller(smaller(shape.m, shape.n), shape.k) >= breadth;
@@ -77,8 +109,8 @@ bool choice_is_faster(const struct call *call, struct means means)
 
 bool choice_repays_start(double flops, struct means means)
 {
-    const int threads = larger(1, smaller(means.library_threads, means.threads));
-    return flops / (flops_of_a_core * threads) >=
+    const double core = means.rates.core_flops > 0 ? means.rates.core_flops : flops_of_a_core;
+    return flops / (core * library_cores(means)) >=
            (means.has_gpus ? seconds_to_repay_gpus : seconds_to_repay_cores);
 }
 

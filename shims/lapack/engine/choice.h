@@ -4,11 +4,14 @@
 
 #include "call.h"
 
+#include <sluice/probe.h>
+
 struct means {
     bool has_gpus;
     int threads;
     int library_threads;    /* as from machine_library_threads() */
     bool threads_are_asked; /* by SLUICE_THREADS */
+    sluice_rates rates;     /* for the call's type; zeros without a profile */
 };
 
 bool choice_is_faster(const struct call *call, struct means means);

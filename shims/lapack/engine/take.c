@@ -33,6 +33,17 @@ static struct means guess_means(void)
                           .threads_are_asked = threads > 0};
 }
 
+/* The profile is read once for each type that the program uses. */
+static sluice_rates rates_for(sluice_type type)
+{
+    static sluice_rates rates[SLUICE_C128 + 1];
+    static bool is_known[SLUICE_C128 + 1];
+    if (!is_known[type])
+        rates[type] = sluice_profile_rates(session_flow(), type);
+    is_known[type] = true;
+    return rates[type];
+}
+
 static struct means means_now(const struct offer *offer)
 {
     static struct means guess;
@@ -40,6 +51,7 @@ static struct means means_now(const struct offer *offer)
         guess = guess_means();
     struct means means = guess;
     means.library_threads = machine_library_threads(offer->real);
+    means.rates = rates_for(offer->call->type);
     if (session_flow()) {
         means.has_gpus = sluice_flow_gpus(session_flow());
         means.threads = sluice_flow_threads(session_flow());

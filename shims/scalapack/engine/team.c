@@ -131,6 +131,7 @@ static void start_flow(struct team *team, bool speaks)
         settings[count] = "gpu-ranks=4";
 
     int64_t gpus = 0;
+    int64_t cores = 1;
     if (sluice_flow_create_mpi(team->all, settings, &team->flow)) {
         if (speaks)
             sluice_shim_say("ScaLAPACK's calls are forwarded: %s", sluice_error_message());
@@ -138,7 +139,9 @@ static void start_flow(struct team *team, bool speaks)
     }
     sluice_flow_count(team->flow, SLUICE_ALL_GPUS, &gpus);
     sluice_flow_count(team->flow, SLUICE_LEAST_HOST_ROOM, &team->host_room);
+    sluice_flow_count(team->flow, SLUICE_ALL_THREADS, &cores);
     team->has_gpus = gpus > 0;
+    team->gpus_a_core = (double)gpus / (double)cores;
     team->is_tile_fixed = all_agree(team->all, machine_has_setting("SLUICE_TILE"));
 }
 

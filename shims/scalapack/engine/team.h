@@ -12,6 +12,7 @@ struct team {
 
     sluice_flow *flow; /* NULL if it could not start */
     bool has_gpus;
+    double gpus_a_core;
     bool is_tile_fixed; /* by SLUICE_TILE */
     int64_t host_room;
 

@@ -5,12 +5,12 @@
 #include "base/settings.h"
 #include "base/spinlock.h"
 #include "base/status.h"
+#include "machine/profile_cache.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define THRESHOLD (512 * KIB)
 #define CACHE_PAGE_BYTES MIB
 #define BUFFER_MOST (INT64_C(1) << 50)
 
@@ -110,7 +110,8 @@ sluice_status sluice_packer_create(int gpu, sluice_packer **out)
     sluice_packer *packer = calloc(1, sizeof *packer);
     if (!packer)
         return fail_memory("a packer");
-    packer->threshold = THRESHOLD;
+    struct profile profile;
+    packer->threshold = profile_fusion_bytes(profile_of_process(&profile) ? &profile : NULL);
 
     sluice_status status = settings_read_size("SLUICE_FUSION_BYTES", &packer->threshold);
     if (!status)
