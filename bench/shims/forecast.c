@@ -10,7 +10,8 @@ static struct means means_of(const struct lapack_call *call)
     return (struct means){.has_gpus = machine_may_have_gpus(),
                           .threads = machine_cores(&is_cut),
                           .library_threads = machine_library_threads(real_routine(call->name)),
-                          .threads_are_asked = machine_has_setting("SLUICE_THREADS")};
+                          .threads_are_asked = machine_has_setting("SLUICE_THREADS"),
+                          .rates = sluice_profile_rates(NULL, call->inputs.type)};
 }
 
 int forecast_threshold(const struct lapack_call *call, int top)

@@ -106,6 +106,7 @@ struct device {
     const struct device_ops *ops;
     char *arena; /* aligned to 256 bytes; the host cannot touch it */
     int64_t arena_bytes;
+    bool is_host_memory;     /* as a simulated one is, so the kernels of the cores serve it */
     int64_t workspace_bytes; /* what the device keeps of its budget for itself */
     struct seat *seat;       /* or NULL; closing leaves it */
 };

@@ -10,7 +10,7 @@
 const struct engine *engine_of(sluice_task *task)
 {
 #ifdef SLUICE_HAVE_CUDA
-    if (task_slot(task))
+    if (task_slot(task) && !task_slot(task)->device->is_host_memory)
         return &cuda_engine;
 #endif
     return task_is_background(task) ? background_engine() : &cpu_engine;

@@ -246,6 +246,7 @@ struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_ti
         return NULL;
     }
     gpu->device.ops = &ops;
+    gpu->device.is_host_memory = true;
     gpu->machine = machine;
     gpu->time = time;
     gpu->fails_at = rank == machine->ranks - 1 ? machine->gpu_fails_at : 0;

@@ -59,6 +59,7 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
     /* Crowded, since a thread that spins would stop virtual time. */
     out->placement = (struct placement){.count = machine->cores, .cores = cores, .crowded = true};
     out->memory = machine->host_bytes;
+    out->profile = machine->profile;
     out->disk = sim_disk_open(machine, &rank->simulation->time, rank->index);
     if (!out->disk)
         return fail_memory("a simulated disk");

@@ -5,6 +5,8 @@
 #include <sluice/flow.h>
 #include <stdbool.h>
 
+struct profile;
+
 struct sim_link {
     double latency, bytes_a_second;
 };
@@ -32,6 +34,8 @@ struct sim_machine {
     double gpu_fails_at;            /* on the last rank */
     int64_t gpu_bytes_lost_at_rest; /* to the program, which takes them meanwhile */
     int64_t *pack_launches;         /* if not NULL, it counts those of all GPUs */
+
+    const struct profile *profile; /* that tunes the flows, or NULL */
 
     int64_t disk_bytes;
     struct sim_link disk;

@@ -56,6 +56,24 @@ static void a_short_program_starts_no_flow(void **state)
     assert_true(choice_repays_start(1e14, means));
 }
 
+static void a_profile_moves_the_sizes_for_gpus(void **state)
+{
+    (void)state;
+    const struct call small = {.family = GEMM, .type = SLUICE_F64, .shape = {1500, 1500, 1500}};
+    const struct call large = {.family = GEMM, .type = SLUICE_F64, .shape = {3000, 3000, 3000}};
+    const struct call huge = {.family = GEMM, .type = SLUICE_F64, .shape = cube};
+    struct means means = {.has_gpus = true, .threads = 16, .library_threads = 16};
+    assert_true(!choice_is_faster(&small, means) && choice_is_faster(&large, means));
+    assert_false(choice_repays_start(1e11, means));
+
+    means.rates = (sluice_rates){.core_flops = 1e9, .gpu_flops = 1e13, .to_gpu_bytes = 1e10};
+    assert_true(choice_is_faster(&small, means) && choice_repays_start(1e11, means));
+    means.rates.core_flops = 1e11;
+    assert_true(!choice_is_faster(&large, means) && choice_is_faster(&huge, means));
+    means.rates.gpu_flops = 1e12;
+    assert_false(choice_is_faster(&huge, means));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -63,6 +81,7 @@ int main(void)
         cmocka_unit_test(cores_take_nothing_from_a_library_with_more_or_one_that_was_held),
         cmocka_unit_test(cores_leave_the_qr_of_a_thin_matrix),
         cmocka_unit_test(a_short_program_starts_no_flow),
+        cmocka_unit_test(a_profile_moves_the_sizes_for_gpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
