@@ -6,6 +6,7 @@
 #include "machine/profile.h"
 
 #include <limits.h>
+#include <stdbool.h>
 
 /* A failure is SLUICE_EINPUT, and names the file. */
 sluice_status profile_read(const char *path, struct profile *out);
