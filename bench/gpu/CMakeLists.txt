@@ -13,6 +13,10 @@ sluice_routine_benchmark(gpu_lu lu SOURCES factor.c LIBRARIES bench_nvidia)
 sluice_routine_benchmark(gpu_qr qr SOURCES factor.c LIBRARIES bench_nvidia)
 sluice_benchmark(gpu_gemm SOURCES gemm.c LIBRARIES bench_nvidia)
 
+add_library(bench_probing STATIC probing.c)
+target_link_libraries(bench_probing PUBLIC bench_nvidia PkgConfig::JANSSON)
+sluice_benchmark(gpu_probe SOURCES probe.c LIBRARIES bench_probing)
+
 if(SLUICE_HAVE_CUDART)
   add_library(bench_streaming STATIC streaming.c)
   target_link_libraries(bench_streaming PUBLIC bench_nvidia cool)

@@ -19,6 +19,7 @@ target_link_options(bench_model INTERFACE LINKER:--disable-new-dtags,--no-as-nee
 foreach(routine cholesky lu qr gemm)
   sluice_routine_benchmark(paced_${routine} ${routine} SOURCES routine.c LIBRARIES bench_model)
 endforeach()
+sluice_benchmark(paced_probe SOURCES probe.c LIBRARIES bench_probing bench_model)
 if(SLUICE_HAVE_CUDART)
   sluice_benchmark(paced_stream SOURCES stream.c
                    LIBRARIES bench_streaming cool bench_model double_cudart${major})

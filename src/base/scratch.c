@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -32,6 +33,15 @@ bool scratch_is_in_ram(const char *folder)
     struct statfs system;
     return statfs(folder, &system) == 0 &&
            (system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC);
+}
+
+int64_t scratch_free_bytes(const char *folder)
+{
+    struct statvfs space;
+    if (statvfs(folder, &space) != 0 || space.f_blocks == 0)
+        return -1;
+    const double bytes = (double)space.f_bavail * (double)space.f_frsize;
+    return bytes < 0x1p62 ? (int64_t)bytes : -1;
 }
 
 const char *scratch_default_folder(void)

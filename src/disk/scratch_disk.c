@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define BOUNCE_BYTES MIB
@@ -46,20 +45,10 @@ static bool passes_size_limit(int64_t bytes)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)bytes > limit.rlim_cur;
 }
 
-/* Negative if the file system does not say. */
-static int64_t free_bytes(const struct scratch_disk *scratch)
-{
-    struct statvfs space;
-    if (statvfs(scratch->disk.folder, &space) != 0 || space.f_blocks == 0)
-        return -1;
-    const double bytes = (double)space.f_bavail * (double)space.f_frsize;
-    return bytes < 0x1p62 ? (int64_t)bytes : -1;
-}
-
 /* Adds sizes and the remedy to the current message, which names the cause. */
 static sluice_status explain(const struct scratch_disk *scratch, int64_t needed)
 {
-    const int64_t spare = free_bytes(scratch);
+    const int64_t spare = scratch_free_bytes(scratch->disk.folder);
     return sluice_fail(SLUICE_EIO, "%s; spilling needs %s, and %s is free there; " REMEDY,
                        sluice_error_message(), size_text(needed).text,
                        spare < 0 ? "an unknown amount" : size_text(spare).text);
@@ -69,7 +58,7 @@ static sluice_status explain(const struct scratch_disk *scratch, int64_t needed)
 static sluice_status check_space(const struct scratch_disk *scratch, int64_t total, int64_t bytes,
                                  int ranks)
 {
-    const int64_t spare = free_bytes(scratch);
+    const int64_t spare = scratch_free_bytes(scratch->disk.folder);
     if (spare < 0 || bytes <= spare / ranks)
         return SLUICE_OK;
     sluice_fail(SLUICE_EIO, "the scratch folder %s has too little space", scratch->disk.folder);
@@ -280,4 +269,9 @@ sluice_status scratch_disk_open(const struct scratch_request *request, struct fa
                                      .fd = -1};
     *out = &scratch->disk;
     return SLUICE_OK;
+}
+
+bool scratch_disk_is_direct(struct disk *disk)
+{
+    return scratch_of(disk)->is_direct;
 }

@@ -18,4 +18,7 @@ struct scratch_request {
 sluice_status scratch_disk_open(const struct scratch_request *request, struct facts *facts,
                                 struct disk **out);
 
+/* Whether its transfers bypass the system's cache. Ask after the first resize. */
+bool scratch_disk_is_direct(struct disk *disk);
+
 #endif

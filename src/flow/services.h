@@ -63,6 +63,14 @@ bool flow_is_abandoned(sluice_flow *flow);
 /* Where to add a warning for the user. */
 struct facts *flow_facts(sluice_flow *flow);
 
+/*
+ * Run a kernel's body now, on this thread and on memory that the flow does not manage; with a
+ * `slot`, its CUDA body. Its slices run one by one.
+ */
+sluice_status task_run_apart(sluice_flow *flow, struct device_slot *slot,
+                             const sluice_kernel *kernel, const sluice_tile tiles[], int count,
+                             const void *value);
+
 /* Where a CUDA body runs; NULL in a CPU body. */
 struct device_slot *task_slot(sluice_task *task);
 

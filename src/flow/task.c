@@ -206,6 +206,14 @@ void *sluice_task_stream(const sluice_task *task)
     return slot ? slot->device->ops->stream(slot->device, slot->lane) : NULL;
 }
 
+sluice_status task_run_apart(sluice_flow *flow, struct device_slot *slot,
+                             const sluice_kernel *kernel, const sluice_tile tiles[], int count,
+                             const void *value)
+{
+    sluice_task task = {.flow = flow, .count = count, .slot = slot};
+    return (slot ? kernel->cuda : kernel->cpu)(&task, tiles, value);
+}
+
 struct device_slot *task_slot(sluice_task *task)
 {
     return task->slot;

@@ -3,6 +3,7 @@
 
 #include "machine/blas_library.h"
 #include "machine/cpu_mask.h"
+#include "machine/limits.h"
 #include "machine/profile.h"
 
 #include <ctype.h>
@@ -153,14 +154,15 @@ json_t *describe_host(const struct probe *probe)
 {
     hwloc_topology_t hwloc = probe->node->hwloc;
     char fingerprint[256] = "";
-    /*FINGERPRINT*/
-    return json_pack(
-        "{s:o, s:o, s:s, s:i, s:I, s:o, s:o, s:o, s:o, s:o, s:[]}", "name", probe_text(probe->host),
-        "cpu", probe_text(cpu_model(hwloc)), "vector", vector_unit(), "cores",
-        (int)hwloc_get_nbobjs_by_depth(hwloc, core_depth(hwloc)), "memory_bytes",
-        (json_int_t)hwloc_get_root_obj(hwloc)->total_memory, "fingerprint", probe_text(fingerprint),
-        "blas", describe_blas(probe->spec->blas), "numa", describe_numa(hwloc), "gpus",
-        describe_gpus(probe->node), "fabrics", describe_fabrics(), "ranks");
+    profile_fingerprint(fingerprint);
+    return json_pack("{s:o, s:o, s:s, s:i, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:[]}", "name",
+                     probe_text(probe->host), "cpu", probe_text(cpu_model(hwloc)), "vector",
+                     vector_unit(), "cores",
+                     (int)hwloc_get_nbobjs_by_depth(hwloc, core_depth(hwloc)), "memory_bytes",
+                     (json_int_t)hwloc_get_root_obj(hwloc)->total_memory, "free_bytes",
+                     (json_int_t)limits_memory(), "fingerprint", probe_text(fingerprint), "blas",
+                     describe_blas(probe->spec->blas), "numa", describe_numa(hwloc), "gpus",
+                     describe_gpus(probe->node), "fabrics", describe_fabrics(), "ranks");
 }
 
 /* Cores go by their logical index, and NUMA nodes by the system's. */

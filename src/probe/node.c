@@ -189,6 +189,14 @@ bool node_measures_gpu(const struct node_survey *node, int member, int gpu)
     return !earlier_gpu(node, member, gpu, false);
 }
 
+bool node_measures_a_gpu(const struct node_survey *node, int member)
+{
+    for (int gpu = 0; gpu < node->members[member].gpu_count; gpu++)
+        if (node_measures_gpu(node, member, gpu))
+            return true;
+    return false;
+}
+
 int node_gpu_count(const struct node_survey *node)
 {
     int count = 0;

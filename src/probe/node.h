@@ -46,6 +46,7 @@ sluice_status node_take_turns(struct probe *probe, turn_test *has_turn, turn_wor
 
 /* Of the ranks that share a GPU, the first measures it. */
 bool node_measures_gpu(const struct node_survey *node, int member, int gpu);
+bool node_measures_a_gpu(const struct node_survey *node, int member);
 int node_gpu_count(const struct node_survey *node);
 
 /* All of the node's last-level caches together. */

@@ -5,6 +5,7 @@
 #include "flow/state.h"
 #include "machine/profile.h"
 #include "probe/node.h"
+#include "probe/other_blas.h"
 
 #include <math.h>
 #include <sluice/version.h>
@@ -21,8 +22,9 @@ static const struct part {
     probe_part *run;
     double weight, weight_for_gpus, weight_for_ranks; /* the last two add to it if there are any */
 } parts[] = {
-    {"copy", NULL, 0, 12, 0},    {"memory", NULL, 3, 0, 0}, {"disk", NULL, 6, 0, 0},
-    {"gemm", NULL, 32, 20, 0},   {"mpi", NULL, 0, 0, 22},   {"pairs", NULL, 0, 0, 6},
+    {"copy", probe_copies, 0, 12, 0}, {"memory", probe_memory, 3, 0, 0},
+    {"disk", probe_disk, 6, 0, 0},    {"gemm", probe_gemm, 32, 20, 0},
+    {"mpi", NULL, 0, 0, 22},          {"pairs", NULL, 0, 0, 6},
     {"patterns", NULL, 5, 0, 3},
 };
 
@@ -55,7 +57,8 @@ static sluice_status check_seconds(const char *name, double seconds)
                        MOST_SECONDS, seconds);
 }
 
-static sluice_status complete_spec(sluice_probe_spec *spec, unsigned *chosen)
+static sluice_status complete_spec(sluice_probe_spec *spec, unsigned *chosen,
+                                   struct other_blas *blas)
 {
     sluice_status status = check_reserved(spec->reserved, COUNT_OF(spec->reserved));
     if (!status)
@@ -64,7 +67,8 @@ static sluice_status complete_spec(sluice_probe_spec *spec, unsigned *chosen)
         status = check_seconds("time-out", spec->time_out);
     if (!status)
         status = parse_only(spec->only, chosen);
-    /*BLAS*/
+    if (!status && spec->blas)
+        status = other_blas_open(spec->blas, blas);
     if (spec->seconds == 0)
         spec->seconds = DEFAULT_SECONDS;
     if (spec->time_out == 0)
@@ -92,6 +96,12 @@ static double weight_from(const sluice_flow *flow, unsigned chosen, int first)
             weight += parts[i].weight + (flow->scale.gpus ? parts[i].weight_for_gpus : 0) +
                       (flow->ranks > 1 ? parts[i].weight_for_ranks : 0);
     return weight;
+}
+
+int64_t probe_host_room(const struct probe *probe)
+{
+    const struct tier *host = &probe->flow->memory.host;
+    return (host->budget - host->held) / 2;
 }
 
 static double since(double start)
@@ -148,7 +158,7 @@ static json_t *new_profile(const struct probe *probe, double seconds)
 
 static sluice_status conclude(json_t *profile, char **text)
 {
-    sluice_status status = SLUICE_OK;
+    sluice_status status = probe_digest(profile);
     /*CONCLUDE*/
     if (status)
         return status;
@@ -185,9 +195,10 @@ sluice_status sluice_probe(sluice_flow *flow, const sluice_probe_spec *spec, cha
         return sluice_fail(SLUICE_EINVAL, "sluice_probe: the flow is NULL");
     sluice_probe_spec complete = spec ? *spec : (sluice_probe_spec){0};
     unsigned chosen = 0;
+    struct other_blas blas;
     char *text = NULL;
     sluice_status status =
-        flow_agree(flow, profile ? complete_spec(&complete, &chosen)
+        flow_agree(flow, profile ? complete_spec(&complete, &chosen, &blas)
                                  : sluice_fail(SLUICE_EINVAL, "sluice_probe: profile is NULL"));
     if (status || !profile)
         return status;
@@ -197,6 +208,7 @@ sluice_status sluice_probe(sluice_flow *flow, const sluice_probe_spec *spec, cha
         .spec = &complete,
         .hardware = &flow->hardware,
         .net = flow->net,
+        .blas = complete.blas ? &blas : NULL,
         .figures = json_array(),
         .skipped = json_array(),
         .faults = json_array(),

@@ -19,6 +19,7 @@ struct probe {
     json_t *mpi;        /* the profile's "mpi", to add to on rank 0; NULL without a launcher */
     bool has_lost_some; /* a record found no memory */
     struct node_survey *node;
+    const struct other_blas *blas; /* the spec's, or NULL */
 };
 
 /* Of the trials of one figure. */
@@ -44,6 +45,14 @@ void probe_skip(struct probe *probe, const char *test, const char *format, ...) 
 /* Say that data arrived wrong, or that a result failed its check. */
 void probe_fault(struct probe *probe, struct subject subject, const char *format, ...)
     SLUICE_PRINTF(3, 4);
+
+/* Keep a failure of one GPU or disk from ending the probe: no memory is a skip, all else a fault.
+ */
+void probe_absorb(struct probe *probe, struct subject subject, sluice_status status);
+/* Leave out a test for lack of a GPU, with the reason that the flow found. */
+void probe_skip_gpus(struct probe *probe, const char *test);
+/* The bytes of host memory that a part may allocate. */
+int64_t probe_host_room(const struct probe *probe);
 
 /* A JSON string of any text: if it is no UTF-8, its bytes beyond ASCII become question marks. */
 json_t *probe_text(const char *text);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 json_t *probe_text(const char *text)
 {
@@ -80,4 +81,25 @@ void probe_fault(struct probe *probe, struct subject subject, const char *format
     va_end(args);
     add(probe, probe->faults, entry_for(probe, &subject),
         json_pack("{s:o}", "text", probe_text(text)));
+}
+
+void probe_absorb(struct probe *probe, struct subject subject, sluice_status status)
+{
+    if (status == SLUICE_ENOMEM)
+        probe_skip(probe, subject.test, "%s", sluice_error_message());
+    else if (status)
+        probe_fault(probe, subject, "%s", sluice_error_message());
+}
+
+void probe_skip_gpus(struct probe *probe, const char *test)
+{
+    const char *topic = NULL;
+    const char *fact = NULL;
+    for (int i = 0; (fact = sluice_flow_fact(probe->flow, i, &topic)); i++)
+        if (strcmp(topic, "gpu") == 0)
+            break;
+    const char *plain = "none: ";
+    if (fact && strncmp(fact, plain, strlen(plain)) == 0)
+        fact += strlen(plain);
+    probe_skip(probe, test, "no GPU%s%s", fact ? ": " : "", fact ? fact : "");
 }
