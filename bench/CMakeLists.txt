@@ -97,6 +97,11 @@ foreach(routine lu gemm)
                            LIBRARIES bench_ours PkgConfig::JANSSON)
 endforeach()
 
+if(have_ranks)
+  sluice_benchmark(probe_diagnosis SOURCES probe_diagnosis.c LIBRARIES PkgConfig::JANSSON)
+  add_dependencies(bench_probe_diagnosis sluice_cli)
+endif()
+
 configure_file(python/bench_python.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_python @ONLY)
 
 add_subdirectory(gpu)

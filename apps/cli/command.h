@@ -41,7 +41,7 @@ extern const struct command solve_command, multiply_command, transport_command,
     bench_cholesky_command, bench_lu_command, bench_qr_command, bench_gemm_command,
     bench_tasks_command, bench_pack_command, bench_halo_command, info_command;
 
-extern const struct command probe_command;
+extern const struct command probe_command, probe_show_command, probe_compare_command;
 
 /* Only for help and options: run_if_asked() does its work. */
 extern const struct command run_program_command;

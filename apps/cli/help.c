@@ -12,7 +12,7 @@ const char help_purpose[] =
 const char help_variables[] =
     "Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n";
 const char help_statuses[] = "0 done; 1 the mathematics failed; 2 bad usage or input;\n"
-                             "3 a resource or a device failed.\n";
+                             "3 a resource, a device or a check of the machine failed.\n";
 
 static void print_option(const struct option_spec *spec)
 {

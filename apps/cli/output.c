@@ -9,9 +9,9 @@ static bool is_standard_stream(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static bool is_standard_output(const char *path)
+bool is_standard_output(const char *path)
 {
-    return is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0;
+    return is_standard_stream(path) || (path && strcmp(path, "/dev/stdout") == 0);
 }
 
 sluice_status output_prepare(const struct arguments *arguments, struct request *request)

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "report.h"
 
+bool is_standard_output(const char *path);
+
 /* Whether writing `output` would destroy `input`, which may be "-". */
 bool is_same_file(const char *output, const char *input);
 

@@ -1,7 +1,6 @@
 #include "probe_request.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { QUICK_SECONDS = 15, MOST_SECONDS = 86400 };
 
@@ -51,16 +50,4 @@ sluice_status probe_request_take(const struct arguments *arguments, struct probe
         status = option_real(arguments, OPTION_TIME_OUT, 0.01, MOST_SECONDS, &spec->time_out);
     request->tolerance = percent / 100;
     return status;
-}
-
-bool probe_request_includes(const struct probe_request *request, const char *part)
-{
-    const char *next = request->spec.only;
-    while (next && *next) {
-        const size_t length = strcspn(next, ",");
-        if (length == strlen(part) && strncmp(next, part, length) == 0)
-            return true;
-        next += length + (next[length] == ',');
-    }
-    return !next;
 }

@@ -17,7 +17,4 @@ struct probe_request {
 
 sluice_status probe_request_take(const struct arguments *arguments, struct probe_request *request);
 
-/* Whether --only includes `part`. */
-bool probe_request_includes(const struct probe_request *request, const char *part);
-
 #endif

@@ -1,0 +1,86 @@
+#include "probe/diagnose.h"
+
+#include "probe/probe.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int index_of(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? (int)json_integer_value(value) : -1;
+}
+
+void diagnosis_add(struct diagnosis *diagnosis, struct finding finding, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *text = json_vsprintf(format, args);
+    va_end(args);
+    json_t *object =
+        json_pack("{s:s, s:s, s:s*, s:o, s:s}", "kind", finding.kind, "severity", finding.severity,
+                  "host", finding.host, "text", text, "remedy", finding.remedy);
+    diagnosis->lacks_memory |= json_array_append_new(diagnosis->findings, object) != 0;
+}
+
+static const char *remedy_for_fault(const char *test)
+{
+    static const char *const remedies[][2] = {
+        {"disk", "Check the disk and the kernel's log, and use another --scratch folder."},
+        {"mpi", "Check the ports' error counters, and try another transport."},
+        {"pair", "Check the ports' error counters, and try another transport."},
+        {"copy", "Take the GPU out of service, and check its ECC errors with 'nvidia-smi -q'."},
+        {"gemm.cores", "Try another BLAS with --blas. If that fails too, test the node's memory."},
+    };
+    for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++)
+        if (strncmp(test, remedies[i][0], strlen(remedies[i][0])) == 0)
+            return remedies[i][1];
+    return "Take the node out of service, and test its memory and its GPUs.";
+}
+
+/* A bad device fails at every size, so each test speaks once for each host and GPU. */
+static void diagnose_faults(struct diagnosis *diagnosis)
+{
+    json_t *seen = json_object();
+    size_t i = 0;
+    const json_t *fault = NULL;
+    json_array_foreach(json_object_get(diagnosis->profile, "faults"), i, fault)
+    {
+        const char *test = text_of(fault, "test");
+        const char *host = text_of(fault, "host");
+        const char *peer = text_of(fault, "peer_host");
+        char gpu[32] = "";
+        char key[512];
+        if (index_of(fault, "gpu") >= 0)
+            snprintf(gpu, sizeof gpu, ", GPU %d", index_of(fault, "gpu"));
+        snprintf(key, sizeof key, "%s %s%s", test, host, gpu);
+        if (json_object_get(seen, key))
+            continue;
+        json_object_set_new_nocheck(seen, key, json_true());
+        const struct finding finding = {"wrong_data", "error", host, remedy_for_fault(test)};
+        diagnosis_add(diagnosis, finding, "The test %s failed on %s%s%s%s: %s.", test, host, gpu,
+                      *peer ? ", with " : "", peer, text_of(fault, "text"));
+    }
+    json_decref(seen);
+}
+
+sluice_status probe_diagnose(json_t *profile)
+{
+    struct diagnosis diagnosis = {.profile = profile,
+                                  .hosts = json_object_get(profile, "hosts"),
+                                  .figures = json_object_get(profile, "figures"),
+                                  .findings = json_array()};
+    diagnose_faults(&diagnosis);
+    diagnose_setup(&diagnosis);
+    diagnose_slow_parts(&diagnosis);
+    diagnose_slow_links(&diagnosis);
+    if (json_object_set_new(profile, "findings", diagnosis.findings) || diagnosis.lacks_memory)
+        return sluice_fail(SLUICE_ENOMEM, "no memory for the findings of the probe");
+    return SLUICE_OK;
+}
