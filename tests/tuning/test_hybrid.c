@@ -112,7 +112,8 @@ static void answers_are_right_on_any_machine(void **state)
         machine.gpu_bytes = seed / 4 % 2 ? 128 * KIB : MIB;
         machine.host_bytes = seed / 4 == 3 ? 192 * KIB : 8 * MIB;
         machine.ranks_without_gpus = seed / 4 == 2 && machine.ranks > 1;
-        struct trial trial = {seed, methods[seed % 4], SLUICE_F32 + random_below(&random, 4), true};
+        struct trial trial = {seed, methods[seed % 4], SLUICE_F32 + random_below(&random, 4),
+                              .is_irregular = true};
         assert_ok(real_flow ? attempt(real_flow, &trial)
                             : sim_run(&machine, NULL, attempt, &trial, NULL));
         require(trial.cores_share > 0.02 && trial.cores_share < 1, "seed %d: the cores did %g",
