@@ -159,7 +159,8 @@ static json_t *new_profile(const struct probe *probe, double seconds)
 static sluice_status conclude(json_t *profile, char **text)
 {
     sluice_status status = probe_digest(profile);
-    /*CONCLUDE*/
+    if (!status)
+        status = probe_diagnose(profile);
     if (status)
         return status;
     *text = json_dumps(profile, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
