@@ -107,6 +107,7 @@ configure_file(python/bench_python.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench
 add_subdirectory(gpu)
 add_subdirectory(layouts)
 add_subdirectory(paced)
+add_subdirectory(plan)
 add_subdirectory(shims)
 add_subdirectory(traffic)
 add_subdirectory(transport)

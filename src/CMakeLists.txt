@@ -9,6 +9,8 @@ target_link_libraries(sluice_objects PUBLIC LAPACK::LAPACK PkgConfig::HWLOC PkgC
 set_source_files_properties(kernels/cpu/measure.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 set_source_files_properties(kernels/cpu/gemv.c PROPERTIES COMPILE_OPTIONS -O3)
 
+include(../cmake/profiles.cmake)
+
 add_library(sluice_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(sluice_internal PUBLIC sluice_objects)
 

@@ -5,36 +5,10 @@
 #include "product.h"
 #include "system.h"
 
-static const char *const letters[] = {"s", "d", "c", "z", NULL};
-
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
 {
-    static const sluice_type types[] = {SLUICE_F32, SLUICE_F64, SLUICE_C64, SLUICE_C128};
-    if (!arguments->values[OPTION_ORDER])
-        return sluice_fail(SLUICE_EINVAL, "bench %s needs a size, as in '-n 8000'",
-                           arguments->words[1]);
-    int choice = 1;
-    sluice_status status = option_choice(arguments, OPTION_TYPE, letters, &choice);
-    request->type = types[choice];
-    if (!status)
-        status = option_number(arguments, OPTION_ORDER, 0, INT32_MAX, &request->order);
+    const sluice_status status = command_take_matrix(arguments, request);
     return status ? status : command_take_repeat(arguments, request);
-}
-
-static sluice_status time_factorization(struct session *session, struct system *system,
-                                        struct measurement *measurement)
-{
-    sluice_factors_destroy(system->factors);
-    system->factors = NULL;
-    session_phase(session, "Generating", system_elements(system));
-    load_matrix(session->flow, &system->a, system->matrix);
-    sluice_status status = measurement_start(session->flow, measurement);
-    if (status)
-        return status;
-    session_phase(session, "Factoring", system->report.flops);
-    status =
-        sluice_factor(session->flow, system->report.method, system->matrix, 0, &system->factors);
-    return status ? session_wait(session, status) : measurement_stop(session->flow, measurement);
 }
 
 static sluice_status time_and_solve(struct session *session, struct system *system, int64_t repeat)
@@ -42,7 +16,7 @@ static sluice_status time_and_solve(struct session *session, struct system *syst
     system->report.flops = system_flops(system, 0);
     for (int64_t i = 0; i < repeat; i++) {
         struct measurement measurement = {0};
-        const sluice_status status = time_factorization(session, system, &measurement);
+        const sluice_status status = system_time_factorization(session, system, &measurement);
         if (status)
             return status;
         measurement_keep_best(&system->report.measurement, &measurement, i);
@@ -119,7 +93,7 @@ const struct command bench_cholesky_command = {
     .summary = "time Cholesky on a generated matrix",
     .details = "Time the Cholesky" FACTORIZATION_DETAILS,
     .options = OPTIONS,
-    .choices = {[OPTION_TYPE] = letters},
+    .choices = {[OPTION_TYPE] = type_letters},
     .prepare = prepare,
     .run = run_cholesky,
 };
@@ -131,7 +105,7 @@ const struct command bench_lu_command = {
     .summary = "time LU on a generated matrix that needs pivoting",
     .details = "Time the LU" FACTORIZATION_DETAILS,
     .options = OPTIONS,
-    .choices = {[OPTION_TYPE] = letters},
+    .choices = {[OPTION_TYPE] = type_letters},
     .prepare = prepare,
     .run = run_lu,
 };
@@ -143,7 +117,7 @@ const struct command bench_qr_command = {
     .summary = "time QR on a generated matrix",
     .details = "Time the QR" FACTORIZATION_DETAILS,
     .options = OPTIONS,
-    .choices = {[OPTION_TYPE] = letters},
+    .choices = {[OPTION_TYPE] = type_letters},
     .prepare = prepare,
     .run = run_qr,
 };
@@ -157,7 +131,7 @@ const struct command bench_gemm_command = {
                "in the scratch file where they do not fit, and say what limited it. Then check\n"
                "the product with a random vector, and print its backward error.\n",
     .options = OPTIONS,
-    .choices = {[OPTION_TYPE] = letters},
+    .choices = {[OPTION_TYPE] = type_letters},
     .prepare = prepare,
     .run = run_gemm,
 };

@@ -3,10 +3,11 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &solve_command,         &multiply_command,    &transport_command,  &bench_cholesky_command,
-    &bench_lu_command,      &bench_qr_command,    &bench_gemm_command, &bench_tasks_command,
-    &bench_pack_command,    &bench_halo_command,  &probe_command,      &probe_show_command,
-    &probe_compare_command, &run_program_command, &info_command,       NULL};
+    &solve_command,         &multiply_command,      &transport_command,  &bench_cholesky_command,
+    &bench_lu_command,      &bench_qr_command,      &bench_gemm_command, &bench_tasks_command,
+    &bench_pack_command,    &bench_halo_command,    &probe_command,      &probe_show_command,
+    &probe_compare_command, &plan_cholesky_command, &plan_lu_command,    &plan_qr_command,
+    &plan_gemm_command,     &run_program_command,   &info_command,       NULL};
 
 bool command_starts_with(const struct command *command, const char *word)
 {
@@ -92,4 +93,20 @@ sluice_status command_prepare(const struct command *command, const struct argume
 
     const sluice_status status = check_trace_name(arguments->values[OPTION_TRACE]);
     return status || !command->prepare ? status : command->prepare(arguments, request);
+}
+
+const char *const type_letters[] = {"s", "d", "c", "z", NULL};
+
+sluice_status command_take_matrix(const struct arguments *arguments, struct request *request)
+{
+    static const sluice_type types[] = {SLUICE_F32, SLUICE_F64, SLUICE_C64, SLUICE_C128};
+    if (!arguments->values[OPTION_ORDER])
+        return sluice_fail(SLUICE_EINVAL, "%s %s needs a size, as in '-n 8000'",
+                           arguments->words[0], arguments->words[1]);
+    int choice = 1;
+    sluice_status status = option_choice(arguments, OPTION_TYPE, type_letters, &choice);
+    request->type = types[choice];
+    if (!status)
+        status = option_number(arguments, OPTION_ORDER, 0, INT32_MAX, &request->order);
+    return status;
 }

@@ -14,6 +14,8 @@ struct request {
     const char *operands[MOST_OPERANDS]; /* NULL where none was given */
     const char *output;
     int64_t order, tasks, repeat, tile;
+    int64_t ranks, ranks_per_node;     /* of a plan; 0 if not given */
+    const struct arguments *arguments; /* for a command that makes its own flows */
     sluice_type type;
     sluice_method method; /* 0 leaves the choice to the command */
     bool is_mixed;
@@ -29,6 +31,7 @@ struct command {
     const char *const *choices[FIRST_COMMON_OPTION]; /* of its options; each list ends in NULL */
     int most_operands;
     bool operands_are_files;
+    bool needs_no_flow; /* so the session has none */
     /* Check the arguments and fill in the request, before the flow starts. May be NULL. */
     sluice_status (*prepare)(const struct arguments *arguments, struct request *request);
     /* Leaves nothing in flight. Only a failure to print is not returned on every rank. */
@@ -42,6 +45,9 @@ extern const struct command solve_command, multiply_command, transport_command,
     bench_tasks_command, bench_pack_command, bench_halo_command, info_command;
 
 extern const struct command probe_command, probe_show_command, probe_compare_command;
+
+extern const struct command plan_cholesky_command, plan_lu_command, plan_qr_command,
+    plan_gemm_command;
 
 /* Only for help and options: run_if_asked() does its work. */
 extern const struct command run_program_command;
@@ -64,6 +70,10 @@ struct option_spec command_option(const struct command *command, enum option opt
 /* Turn the arguments into a request for `command`. If that is NULL, explain what is wrong. */
 sluice_status command_prepare(const struct command *command, const struct arguments *arguments,
                               struct request *request);
+
+/* -n and --type, for the commands on a generated matrix. */
+extern const char *const type_letters[];
+sluice_status command_take_matrix(const struct arguments *arguments, struct request *request);
 
 /* --repeat, for the benchmarks. */
 static inline sluice_status command_take_repeat(const struct arguments *arguments,

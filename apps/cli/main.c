@@ -42,7 +42,8 @@ static int run_command(struct session *session, const struct arguments *argument
     if (status)
         return session_refuse(session, status);
 
-    status = session_start(session, arguments);
+    if (!command->needs_no_flow)
+        status = session_start(session, arguments);
     if (!status)
         status = command->run(session, &request);
     return session_end(session, status);

@@ -1,7 +1,5 @@
 #include "measurement.h"
 
-#include "progress.h"
-
 #include <math.h>
 
 /* Replace each of `values` by what its counter has gained over it. */
@@ -40,20 +38,28 @@ static sluice_status count_all_since(sluice_flow *flow, struct measurement *meas
     return status ? status : count_since(flow, &megaflops, 1, &measurement->gpu_megaflops);
 }
 
+/* By the flow's clock, so that a plan measures its virtual time. */
+static double seconds_of(sluice_flow *flow)
+{
+    int64_t nanoseconds = 0;
+    sluice_flow_count(flow, SLUICE_NANOSECONDS, &nanoseconds);
+    return 1e-9 * (double)nanoseconds;
+}
+
 sluice_status measurement_start(sluice_flow *flow, struct measurement *measurement)
 {
     *measurement = (struct measurement){0};
     sluice_status status = sluice_wait(flow);
     if (!status)
         status = count_all_since(flow, measurement);
-    measurement->seconds = clock_seconds();
+    measurement->seconds = seconds_of(flow);
     return status;
 }
 
 sluice_status measurement_stop(sluice_flow *flow, struct measurement *measurement)
 {
     const sluice_status status = sluice_wait(flow);
-    measurement->seconds = clock_seconds() - measurement->seconds;
+    measurement->seconds = seconds_of(flow) - measurement->seconds;
     return status ? status : count_all_since(flow, measurement);
 }
 

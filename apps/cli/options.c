@@ -19,6 +19,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
     [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
+    [OPTION_RANKS] = {NULL, "--ranks", "P", "the ranks of the planned run (default: 1)"},
+    [OPTION_RANKS_PER_NODE] = {NULL, "--ranks-per-node", "R", "how many of them share a node"},
     [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
     [OPTION_MIN_SIZE] = {NULL, "--min-size", "N",
                          "take (Sca)LAPACK calls from this size up; 0 takes all"},

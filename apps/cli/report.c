@@ -2,7 +2,6 @@
 
 #include "element.h"
 #include "print.h"
-#include "usage.h"
 
 static const struct {
     const char *key, *name;
@@ -29,20 +28,35 @@ static bool has_logdet(const struct report *report)
     return report->method && report->rows == report->cols;
 }
 
-static json_t *as_json(const struct report *report)
+const char *report_method_key(const struct report *report)
+{
+    return methods[report->method].key;
+}
+
+const char *report_method_name(const struct report *report)
+{
+    return methods[report->method].name;
+}
+
+const char *report_type_key(const struct report *report)
 {
     static const char *const letters[] = {
         [SLUICE_F32] = "s", [SLUICE_F64] = "d", [SLUICE_C64] = "c", [SLUICE_C128] = "z"};
+    return letters[report->type];
+}
+
+static json_t *as_json(const struct report *report)
+{
     const bool is_solve = report->method != 0;
     const struct {
         const char *key;
         bool applies;
         json_t *value;
     } entries[] = {
-        {"method", true, json_string(methods[report->method].key)},
+        {"method", true, json_string(report_method_key(report))},
         {"precision", true, json_string(report->is_mixed ? "mixed" : "full")},
         {"refinements", is_solve, json_integer(report->refinements)},
-        {"type", true, json_string(letters[report->type])},
+        {"type", true, json_string(report_type_key(report))},
         {"m", true, json_integer(report->rows)},
         {"n", true, json_integer(is_solve ? report->cols : report->b_cols)},
         {"k", !is_solve, json_integer(report->cols)},
@@ -130,12 +144,17 @@ static void warn_of_doubts(struct session *session, const struct report *report)
                      methods[report->method].suspect);
 }
 
-sluice_status report_print(struct session *session, const struct report *report, FILE *stream)
+struct usage report_usage(const struct report *report, const sluice_flow *flow)
 {
-    struct usage usage = {.measurement = report->measurement,
+    return (struct usage){.measurement = report->measurement,
                           .flops = report->flops,
                           .network_bound = report->network_bound,
-                          .ranks = sluice_flow_ranks(session->flow)};
+                          .ranks = sluice_flow_ranks(flow)};
+}
+
+sluice_status report_print(struct session *session, const struct report *report, FILE *stream)
+{
+    struct usage usage = report_usage(report, session->flow);
     sluice_status status = session_tell_of_spilling(session);
     if (!status)
         status = measure_peaks(session->flow, usage.peaks);

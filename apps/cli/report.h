@@ -5,6 +5,7 @@
 #include "measurement.h"
 #include "residual.h"
 #include "session.h"
+#include "usage.h"
 
 #include <sluice/factors.h>
 #include <stdio.h>
@@ -40,6 +41,12 @@ static inline bool is_by_qr(const struct report *report)
 
 /* Whether the backward error is larger than rounding explains. */
 bool report_is_inaccurate(const struct report *report);
+
+const char *report_method_key(const struct report *report);
+const char *report_method_name(const struct report *report);
+const char *report_type_key(const struct report *report);
+/* All but the peaks. */
+struct usage report_usage(const struct report *report, const sluice_flow *flow);
 
 /* Collective. A NULL `stream` prints only warnings. */
 sluice_status report_print(struct session *session, const struct report *report, FILE *stream);

@@ -138,20 +138,27 @@ void session_phase(struct session *session, const char *label, double cost)
     progress_begin(&session->progress, label, cost / sluice_flow_ranks(session->flow));
 }
 
-sluice_status session_start(struct session *session, const struct arguments *arguments)
+const char *const *flow_settings_from(const struct arguments *arguments,
+                                      struct flow_settings *settings)
 {
-    /* A value that is cut short here is still too long for the flow, which says so. */
-    char texts[SETTING_COUNT][PATH_MAX + 32];
-    const char *settings[SETTING_COUNT + 1] = {NULL};
-    for (int i = 0, count = 0; i < SETTING_COUNT; i++) {
+    int count = 0;
+    for (int i = 0; i < SETTING_COUNT; i++) {
         const char *value = arguments->values[FIRST_SETTING + i];
         if (value) {
             const char *name = option_name(FIRST_SETTING + i) + strlen("--");
-            snprintf(texts[i], sizeof texts[i], "%s=%s", name, value);
-            settings[count++] = texts[i];
+            snprintf(settings->texts[i], sizeof settings->texts[i], "%s=%s", name, value);
+            settings->list[count++] = settings->texts[i];
         }
     }
-    const sluice_status status = sluice_flow_join(settings, &session->flow);
+    settings->list[count] = NULL;
+    return settings->list;
+}
+
+sluice_status session_start(struct session *session, const struct arguments *arguments)
+{
+    struct flow_settings settings;
+    const sluice_status status =
+        sluice_flow_join(flow_settings_from(arguments, &settings), &session->flow);
     if (status)
         return status;
 

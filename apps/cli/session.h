@@ -5,6 +5,7 @@
 #include "options.h"
 #include "progress.h"
 
+#include <limits.h>
 #include <sluice/flow.h>
 
 /* The status of a failure of the mathematics that the command's own kernels find. */
@@ -22,6 +23,16 @@ struct session {
 
 /* A session that can speak, but has no flow yet. */
 struct session session_create(void);
+
+struct flow_settings {
+    /* A value that is cut short here is still too long for the flow, which says so. */
+    char texts[SETTING_COUNT][PATH_MAX + 32];
+    const char *list[SETTING_COUNT + 1];
+};
+
+/* The options that are a flow's settings, as a list within `settings`. */
+const char *const *flow_settings_from(const struct arguments *arguments,
+                                      struct flow_settings *settings);
 
 /* Join the other ranks in a flow with the user's settings. */
 sluice_status session_start(struct session *session, const struct arguments *arguments);

@@ -1,6 +1,7 @@
 #include "system.h"
 
 #include "element.h"
+#include "load.h"
 #include "room.h"
 
 /* A thin A has very tall tiles. B's must then be narrow, to be no larger than usual. */
@@ -88,6 +89,22 @@ double system_flops(const struct system *system, int64_t right_hand_sides)
     else if (report->method == SLUICE_LU)
         flops = n * n * (2 * n / 3 + 2 * columns);
     return type_flops(report->type) * flops;
+}
+
+sluice_status system_time_factorization(struct session *session, struct system *system,
+                                        struct measurement *measurement)
+{
+    sluice_factors_destroy(system->factors);
+    system->factors = NULL;
+    session_phase(session, "Generating", system_elements(system));
+    load_matrix(session->flow, &system->a, system->matrix);
+    sluice_status status = measurement_start(session->flow, measurement);
+    if (status)
+        return status;
+    session_phase(session, "Factoring", system->report.flops);
+    status =
+        sluice_factor(session->flow, system->report.method, system->matrix, 0, &system->factors);
+    return status ? session_wait(session, status) : measurement_stop(session->flow, measurement);
 }
 
 sluice_status system_take_logdet(struct system *system)

@@ -35,4 +35,8 @@ void system_clear(struct system *system);
 /* Free a system, even a half-built one, and pass `status` on. */
 sluice_status system_destroy(struct session *session, struct system *system, sluice_status status);
 
+/* Generate A, and measure its factorization, whose flops the report has. */
+sluice_status system_time_factorization(struct session *session, struct system *system,
+                                        struct measurement *measurement);
+
 #endif

@@ -109,6 +109,10 @@ typedef enum sluice_counter {
     SLUICE_BUSY_NETWORK = 15, /**< a tile was being sent, or waited for its receiver */
     SLUICE_BUSY_FILE = 16,
 
+    /* This rank's own. */
+    SLUICE_NANOSECONDS = 21, /**< on its clock, which in a plan is virtual */
+    SLUICE_NODE_RANKS = 22,  /**< the ranks on its node */
+
     /* What a program needs to size its tiles alike on every rank. These never change. */
     SLUICE_ALL_THREADS = 17,
     SLUICE_ALL_GPUS = 18,        /**< one that ranks share counts once for each */

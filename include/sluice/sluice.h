@@ -12,6 +12,7 @@
 #include <sluice/matrix.h>
 #include <sluice/module.h>
 #include <sluice/packer.h>
+#include <sluice/plan.h>
 #include <sluice/probe.h>
 #include <sluice/status.h>
 #include <sluice/task.h>

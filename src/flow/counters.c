@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "flow/state.h"
 
-enum combination { NO_COUNTER, SUM, LARGEST, MEAN, AGREED };
+enum combination { NO_COUNTER, SUM, LARGEST, MEAN, LOCAL };
 
 struct reading {
     enum combination combination;
@@ -37,6 +37,11 @@ static int64_t megaflops_on_gpus(sluice_flow *flow)
     return (int64_t)(1e-6 * flops);
 }
 
+static int64_t nanoseconds(const sluice_flow *flow)
+{
+    return (int64_t)(1e9 * (flow->clock->now(flow->clock) - flow->trace.origin));
+}
+
 static struct reading read_here(sluice_flow *flow, sluice_counter counter)
 {
     const struct memory *memory = &flow->memory;
@@ -58,10 +63,12 @@ static struct reading read_here(sluice_flow *flow, sluice_counter counter)
         [SLUICE_BUSY_FROM_GPU] = busy_gpus(flow, LANE_DOWNLOAD),
         [SLUICE_BUSY_NETWORK] = {MEAN, meter_nanoseconds(&flow->network.meter, flow->clock), 1},
         [SLUICE_BUSY_FILE] = {MEAN, meter_nanoseconds(&flow->disk.meter, flow->clock), 1},
-        [SLUICE_ALL_THREADS] = {AGREED, flow->scale.threads, 0},
-        [SLUICE_ALL_GPUS] = {AGREED, flow->scale.gpus, 0},
-        [SLUICE_LEAST_HOST_ROOM] = {AGREED, flow->scale.host_bytes, 0},
-        [SLUICE_LEAST_GPU_ROOM] = {AGREED, flow->scale.gpu_bytes, 0},
+        [SLUICE_NANOSECONDS] = {LOCAL, nanoseconds(flow), 0},
+        [SLUICE_NODE_RANKS] = {LOCAL, flow->net ? flow->net->node_ranks : 1, 0},
+        [SLUICE_ALL_THREADS] = {LOCAL, flow->scale.threads, 0},
+        [SLUICE_ALL_GPUS] = {LOCAL, flow->scale.gpus, 0},
+        [SLUICE_LEAST_HOST_ROOM] = {LOCAL, flow->scale.host_bytes, 0},
+        [SLUICE_LEAST_GPU_ROOM] = {LOCAL, flow->scale.gpu_bytes, 0},
     };
     return (unsigned)counter < (unsigned)COUNT_OF(readings) ? readings[counter]
                                                             : (struct reading){NO_COUNTER, 0, 0};
@@ -73,7 +80,7 @@ sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64
     const struct reading here = read_here(flow, counter);
     if (here.combination == NO_COUNTER)
         return sluice_fail(SLUICE_EINVAL, "sluice_flow_count: there is no counter %d", counter);
-    if (here.combination == AGREED) {
+    if (here.combination == LOCAL) {
         *value = here.value;
         return SLUICE_OK;
     }

@@ -46,7 +46,7 @@ static int assign_roles(sluice_flow *flow)
             role->core = &placement->cores[--workers];
         }
     }
-    if (workers <= blas_caller_limit())
+    if (flow_is_dry(flow) || workers <= blas_caller_limit())
         return workers;
     facts_add(&flow->facts, FACT_WARNING,
               "only %d of %d threads run tasks, as this BLAS allows no more callers at once; use a "
@@ -108,6 +108,7 @@ static sluice_status open_memory(sluice_flow *flow)
     const int64_t budget = setting == SETTING_AUTO ? hardware->memory : setting;
     const int found = hardware->gpu_count;
     memory_init(&flow->memory, &flow->timeline, hardware->disk, &flow->facts);
+    flow->memory.is_dry = flow_is_dry(flow);
     hardware->gpu_count = 0;
     for (int i = 0; i < found; i++) {
         struct device *device = hardware->devices[i];

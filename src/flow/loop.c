@@ -56,7 +56,7 @@ static double idle_time(sluice_flow *flow, double *since)
 /* Returns false if it is time to sleep instead. */
 static bool spin(const sluice_flow *flow, double idle, double limit)
 {
-    if (flow->hardware.placement.crowded || idle >= limit)
+    if (flow->hardware.placement.crowded || flow_is_dry(flow) || idle >= limit)
         return false;
     if (idle > BRIEF_SPIN)
         sched_yield();
@@ -94,7 +94,7 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
 {
     meter_set(&worker->meter, flow->clock, true);
     trace_start(flow, op, worker->index);
-    if (flow->clock->spend)
+    if (flow->clock->spend && !flow_is_dry(flow))
         flow->clock->spend(flow->clock, op->kind == OP_TASK ? (double)op->task->flops : 0);
 
     if (op->kind == OP_MOVE) {
@@ -197,7 +197,8 @@ void flow_await(sluice_flow *flow, ticket operation)
 
 static void enter_thread(sluice_flow *flow, const struct core *core)
 {
-    blas_threads_enter_worker();
+    if (!flow_is_dry(flow))
+        blas_threads_enter_worker();
     if (core && flow->hardware.placement.bind)
         core_bind(core);
 }
@@ -229,6 +230,7 @@ void role_main(void *argument)
         /* While all workers are up they take the turns, and each wake here only disturbs one. */
         const bool is_needed = has_core || atomic_load(&flow->cores.sleepers);
         const double nap = is_needed ? nap_after(idle) : LONGEST_NAP;
-        flow->clock->park(flow->clock, &role->parker, is_loaded ? nap : FOREVER);
+        flow->clock->park(flow->clock, &role->parker,
+                          is_loaded && !flow_is_dry(flow) ? nap : FOREVER);
     }
 }

@@ -5,12 +5,14 @@
 #include "base/clock.h"
 #include "device/device.h"
 #include "disk/disk.h"
+#include "flow/stand_in.h"
 #include "machine/placement.h"
 #include "machine/profile.h"
 #include "net/net.h"
 
 /* One rank's share of its node. The flow frees it. */
 struct hardware {
+    struct stand_in *stand_in; /* NULL unless the flow is dry */
     struct placement placement;
     int gpu_count;
     struct device *devices[MAX_GPUS];
@@ -18,6 +20,12 @@ struct hardware {
     struct disk *disk;
     const struct profile *profile; /* that tunes the flow, and outlives it; or NULL */
 };
+
+/* The rest of a node's memory is for the system, MPI, the BLAS and the program itself. */
+static inline int64_t hardware_memory_share(int64_t node_bytes, int node_ranks)
+{
+    return node_bytes / 10 * 9 / node_ranks;
+}
 
 struct platform {
     const struct clock *clock;

@@ -70,8 +70,7 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
                                             .node_ranks = node->ranks,
                                             .has_no_spare_memory =
                                                 settings->host_memory == SETTING_AUTO};
-    /* The rest is for the system, MPI, the BLAS and the program itself. */
-    out->memory = limits_memory() / 10 * 9 / node->ranks;
+    out->memory = hardware_memory_share(limits_memory(), node->ranks);
     out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
     const sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
     return status ? status : placement_plan(&cores, &flow->facts, &out->placement);

@@ -12,7 +12,8 @@ void role_post(struct role *role, struct op *op)
 
     if (role->runner == BY_CALLER)
         cores_wake(&flow->cores, caller_of(&flow->cores));
-    else if (was_idle || role->runner == BY_OWN_CORE || atomic_load(&flow->cores.sleepers))
+    else if (was_idle || role->runner == BY_OWN_CORE || atomic_load(&flow->cores.sleepers) ||
+             flow_is_dry(flow))
         flow->clock->wake(flow->clock, &role->parker);
 }
 

@@ -146,6 +146,11 @@ static inline bool flow_has_failed_by(sluice_flow *flow, int64_t number)
     return atomic_load_explicit(&flow->skip_from, memory_order_relaxed) <= number;
 }
 
+static inline bool flow_is_dry(const sluice_flow *flow)
+{
+    return flow->hardware.stand_in;
+}
+
 static inline const char *kernel_name(const sluice_kernel *kernel)
 {
     return kernel->name ? kernel->name : "unnamed";

@@ -149,7 +149,7 @@ static void queue_here(sluice_flow *flow, struct submission *task)
         plan->claims[i] = (struct claim){&tile->datum, access->reads, access->writes, NULL};
     }
 
-    if (!flow->holds_blas) {
+    if (!flow->holds_blas && !flow_is_dry(flow)) {
         blas_threads_hold(&flow->blas_hold);
         flow->holds_blas = true;
     }

@@ -12,6 +12,7 @@ struct sluice_task {
     sluice_flow *flow;
     int64_t number;
     int count;
+    int64_t flops;
     struct op *op; /* NULL if it runs at its submit */
     struct worker *worker;
     struct device_slot *slot;
@@ -76,10 +77,16 @@ static double run_body(sluice_task *task, const sluice_kernel *kernel, const slu
                        const void *value, bool is_timed)
 {
     const struct clock *clock = task->flow->clock;
+    struct stand_in *stand_in = task->flow->hardware.stand_in;
     status_clear_message();
     const double start = is_timed ? clock->now(clock) : 0;
     task_enter();
-    const sluice_status status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
+    sluice_status status = SLUICE_OK;
+    if (stand_in)
+        stand_in->call(stand_in,
+                       &(struct dry_call){task, kernel, tiles, value, (double)task->flops});
+    else
+        status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
     task_leave();
     if (status)
         record_outcome(task->flow, task->number, status, kernel_name(kernel));
@@ -111,6 +118,7 @@ static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
     sluice_task task = {.flow = flow,
                         .number = flow->number,
                         .count = plan->count,
+                        .flops = plan->flops,
                         .worker = caller_of(&flow->cores)};
     const double seconds = run_body(&task, plan->kernel, tiles, plan->value, true);
     grain_observe(flow->grains, plan->kernel, seconds, 1);
@@ -167,6 +175,7 @@ void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct de
     sluice_task running = {.flow = flow,
                            .number = op->number,
                            .count = task->count,
+                           .flops = task->flops,
                            .op = op,
                            .worker = worker,
                            .slot = slot};
@@ -190,7 +199,10 @@ void task_run_move(sluice_flow *flow, struct op *op)
         return;
     status_clear_message();
     task_enter();
-    record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
+    if (flow_is_dry(flow))
+        flow->hardware.stand_in->move(flow->hardware.stand_in, &op->queued->move);
+    else
+        record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
     task_leave();
     sluice_layout_destroy(op->queued->move.scattered.layout);
 }

@@ -32,9 +32,10 @@ void flow_transfer(sluice_flow *flow, enum net_kind kind, int peer, struct datum
     if (claim.writes || !flow_has_failed_by(flow, flow->number))
         flow_record(flow, flow->number, grant_message(&flow->memory, &claim));
 
+    const bool has_bytes = claim.copy && !flow_is_dry(flow);
     const struct net_request request = {.kind = kind,
                                         .peer = peer,
-                                        .buffer = claim.copy ? claim.copy->view.data : NULL,
+                                        .buffer = has_bytes ? claim.copy->view.data : NULL,
                                         .bytes = tile_bytes(&datum->shape)};
     struct op *op = begin_transfer(flow, &request);
     struct transfer *transfer = op->transfer;

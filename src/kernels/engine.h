@@ -92,18 +92,11 @@ extern const struct engine cuda_engine; /* only with SLUICE_HAVE_CUDA */
 
 const struct engine *engine_of(sluice_task *task);
 
-/* A kernel whose body uses only its engine. */
-#ifdef SLUICE_HAVE_CUDA
+/* A kernel whose body uses only its engine. A build without CUDA can still plan for GPUs. */
 #define ENGINE_KERNEL(label, body)                                                                 \
     {                                                                                              \
         .name = (label), .cpu = (body), .cuda = (body)                                             \
     }
-#else
-#define ENGINE_KERNEL(label, body)                                                                 \
-    {                                                                                              \
-        .name = (label), .cpu = (body)                                                             \
-    }
-#endif
 
 static inline sluice_tile tile_part(sluice_tile tile, int64_t row, int64_t col, int64_t rows,
                                     int64_t cols)

@@ -9,7 +9,7 @@ enum {
 };
 
 struct exchange {
-    struct plan_layout layout;
+    struct plan_layout layout; /* first, as pivoting.h promises */
     int64_t group;
     int64_t segment; /* of its first tile below the top; the others follow */
     bool undoes;
@@ -112,11 +112,11 @@ static sluice_status trim(sluice_task *task, const sluice_tile tiles[], const vo
     return SLUICE_OK;
 }
 
-static const sluice_kernel swap_kernel = ENGINE_KERNEL("swap rows", swap);
-static const sluice_kernel pick_kernel = ENGINE_KERNEL("pick rows", pick);
-static const sluice_kernel trade_kernel = ENGINE_KERNEL("trade rows", trade);
-static const sluice_kernel put_kernel = ENGINE_KERNEL("put rows", put);
-static const sluice_kernel trim_kernel = {.name = "trim rows", .cpu = trim};
+const sluice_kernel swap_kernel = ENGINE_KERNEL("swap rows", swap);
+const sluice_kernel pick_kernel = ENGINE_KERNEL("pick rows", pick);
+const sluice_kernel trade_kernel = ENGINE_KERNEL("trade rows", trade);
+const sluice_kernel put_kernel = ENGINE_KERNEL("put rows", put);
+const sluice_kernel trim_kernel = {.name = "trim rows", .cpu = trim};
 
 static sluice_data *create_buffers(const struct exchanger *exchanger, int64_t tile_rows)
 {

@@ -50,4 +50,7 @@ int64_t exchanger_most_submits(const struct exchanger *exchanger);
 void exchange_rows(const struct exchanger *exchanger, int64_t k, int64_t j, bool undoes,
                    int priority);
 
+/* For the cost model. Their values start with a struct plan_layout. */
+extern const sluice_kernel swap_kernel, pick_kernel, trade_kernel, put_kernel, trim_kernel;
+
 #endif

@@ -16,6 +16,9 @@ enum { DISK = -2, HOST = -1 };
  */
 enum { LAID_OUT = DISK };
 
+/* Where the tiers of a dry flow start. No process can map it, so a touch is caught. */
+#define DRY_ADDRESS ((char *)(UINTPTR_MAX / 2 + 1))
+
 /* Where a datum's first value comes from: the caller's array, a function, or else zeros. */
 struct backing {
     bool is_array, is_pinned;

@@ -26,9 +26,8 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
 }
 
 /* Only addresses are reserved: a page costs memory once a block on it is used. */
-sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers)
+static sluice_status map_host(struct memory *memory, int64_t budget)
 {
-    budget = max64(budget - memory->staging_bytes, 0);
     void *mapping = MAP_FAILED;
     for (;; budget -= budget / 4) { /* ulimit -v or strict overcommit may allow less */
         mapping = mmap(NULL, (size_t)(budget + HUGE_PAGE), PROT_READ | PROT_WRITE,
@@ -39,12 +38,22 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
             return fail_errno(SLUICE_ENOMEM, "cannot reserve host memory");
     }
     memory->host_mapping = mapping;
-    memory->host_budget = budget + memory->staging_bytes;
 
     char *base = (char *)mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1));
     if (budget > SMALL_PAGE_BYTES)
         madvise(base + SMALL_PAGE_BYTES, (size_t)(budget - SMALL_PAGE_BYTES), MADV_HUGEPAGE);
     tier_init(&memory->host, memory->timeline, base, budget);
+    return SLUICE_OK;
+}
+
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers)
+{
+    budget = max64(budget - memory->staging_bytes, 0);
+    if (memory->is_dry)
+        tier_init(&memory->host, memory->timeline, DRY_ADDRESS, budget);
+    else if (map_host(memory, budget))
+        return SLUICE_ENOMEM;
+    memory->host_budget = memory->host.budget + memory->staging_bytes;
     memory->workers = workers;
     memory->host.direct_from = DIRECT_IO_BYTES;
     memory->host.slack_blocks = 2 * workers + 4 * memory->gpu_count + 2;
@@ -116,7 +125,7 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
     }
     if (on_a_gpu && backing->array_place == HOST)
         return sluice_fail(SLUICE_EINVAL, "the array is on a GPU that this rank does not use");
-    if (!memory->gpu_count && !host_can_read(array))
+    if (!memory->gpu_count && !memory->is_dry && !host_can_read(array))
         return sluice_fail(
             SLUICE_EINVAL,
             "the host cannot read the array; it may be on a GPU that this rank does not use");

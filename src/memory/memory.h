@@ -30,6 +30,7 @@ struct pinning {
 struct memory {
     struct timeline *timeline;
     struct facts *facts;
+    bool is_dry; /* the host's tier has no memory behind it */
     struct tier host;
     void *host_mapping;
     int64_t host_budget, staging_bytes;

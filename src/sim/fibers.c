@@ -7,29 +7,20 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#include <sanitizer/common_interface_defs.h>
-#endif
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
-
-/* An alarm is a time in nanoseconds, above a fiber's index. */
-enum { INDEX_BITS = 16, STACK_BYTES = 1024 * 1024 };
+enum { NO_ALARM = -1 };
+/* Seconds: about a century, so that nanoseconds fit in 64 bits. */
+static const double END_OF_TIME = 3e9;
 /* Threads that do nothing but poll for this many seconds wait for something that will not come. */
 static const double HANG_SECONDS = 2;
 
 struct fiber {
     struct virtual_time *time;
     struct thread *thread;
-    struct context context;
-    int index;
-    uint64_t alarm; /* the one that counts, or HEAP_EMPTY */
+    int64_t alarm; /* the number of the one that counts, or NO_ALARM */
     bool has_ended;
     struct fiber *joiner;
+    struct context context;
     char message[MESSAGE_CAPACITY]; /* each thread has its own */
 };
 
@@ -38,76 +29,54 @@ static struct virtual_time *time_of(const struct clock *clock)
     return CONTAINER_OF(clock, struct virtual_time, clock);
 }
 
-double virtual_now(const struct virtual_time *time)
-{
-    return 1e-9 * (double)time->nanoseconds;
-}
-
 double virtual_end(struct virtual_time *time, double start, double seconds)
 {
     /* Mostly a little late, and now and then very late, which reorders the most. */
-    const double lateness = time->jitter * pow(random_unit(&time->random), 4);
+    const double lateness =
+        time->jitter > 0 ? time->jitter * pow(random_unit(&time->random), 4) : 0;
     const double end = fmax(start, virtual_now(time)) + seconds + lateness;
     time->busy_until = fmax(time->busy_until, end);
     return end;
 }
 
+static int64_t add_alarm(struct virtual_time *time, double seconds, struct alarm alarm)
+{
+    const bool is_in_time = virtual_now(time) + seconds < END_OF_TIME;
+    alarm.due = time->nanoseconds + (is_in_time ? (int64_t)ceil(1e9 * seconds) : 0);
+    alarm.number = time->alarms_set++;
+    time->is_out_of_time |= !is_in_time;
+    time->is_out_of_memory |= !alarms_add(&time->alarms, alarm);
+    return alarm.number;
+}
+
 static void set_alarm(struct fiber *fiber, double seconds)
 {
-    struct virtual_time *time = fiber->time;
-    if (time->alarms.count == time->alarm_capacity) {
-        const int64_t capacity = max64(2 * time->alarm_capacity, 64);
-        uint64_t *keys = realloc(time->alarms.keys, (size_t)capacity * sizeof *keys);
-        if (!keys) {
-            time->is_out_of_memory = true;
-            return;
-        }
-        time->alarms.keys = keys;
-        time->alarm_capacity = capacity;
-    }
-    const int64_t due = time->nanoseconds + (int64_t)ceil(1e9 * seconds);
-    fiber->alarm = (uint64_t)due << INDEX_BITS | (uint64_t)fiber->index;
-    heap_push(&time->alarms, fiber->alarm);
+    fiber->alarm = add_alarm(fiber->time, seconds, (struct alarm){.fiber = fiber});
 }
 
-static void arrive(struct context *context, struct context *previous)
+void virtual_ring(struct virtual_time *time, const struct bell *bell, double moment)
 {
-#ifdef __SANITIZE_ADDRESS__
-    __sanitizer_finish_switch_fiber(context->sanitizer, previous ? &previous->stack : NULL,
-                                    previous ? &previous->stack_bytes : NULL);
-#endif
-    (void)context, (void)previous;
-}
-
-static void switch_context(struct context *from, struct context *to)
-{
-#ifdef __SANITIZE_ADDRESS__
-    __sanitizer_start_switch_fiber(&from->sanitizer, to->stack, to->stack_bytes);
-#endif
-#ifdef __SANITIZE_THREAD__
-    from->sanitizer = __tsan_get_current_fiber();
-    __tsan_switch_to_fiber(to->sanitizer, 0);
-#endif
-    swapcontext(&from->registers, &to->registers);
-    arrive(from, NULL);
+    time->busy_until = fmax(time->busy_until, moment);
+    if (bell) /* late by more than rounding could make it early */
+        add_alarm(time, fmax(moment - virtual_now(time), 0) + 1e-9 + 1e-15 * moment,
+                  (struct alarm){.bell = bell});
 }
 
 static void yield(struct fiber *fiber)
 {
     const bool has_message = *sluice_error_message();
-    if (has_message)
+    if (has_message) {
         snprintf(fiber->message, sizeof fiber->message, "%s", sluice_error_message());
-    status_clear_message();
-    switch_context(&fiber->context, &fiber->time->scheduler);
+        status_clear_message();
+    }
+    context_switch(&fiber->context, &fiber->time->scheduler);
     if (has_message)
         sluice_fail(SLUICE_OK, "%s", fiber->message);
 }
 
-/* makecontext passes only ints. */
-static void fiber_main(unsigned high, unsigned low)
+static void fiber_main(struct context *context)
 {
-    struct fiber *fiber = (struct fiber *)((uintptr_t)high << 32 | low);
-    arrive(&fiber->context, &fiber->time->scheduler);
+    struct fiber *fiber = CONTAINER_OF(context, struct fiber, context);
     fiber->thread->main(fiber->thread->argument);
 
     fiber->has_ended = true;
@@ -117,52 +86,25 @@ static void fiber_main(unsigned high, unsigned low)
     yield(fiber);
 }
 
-static void prepare(struct fiber *fiber, void *stack)
-{
-    struct context *context = &fiber->context;
-    context->stack = stack;
-    context->stack_bytes = STACK_BYTES;
-#ifdef __SANITIZE_THREAD__
-    context->sanitizer = __tsan_create_fiber(0);
-#endif
-    getcontext(&context->registers);
-    context->registers.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
-    makecontext(&context->registers, (void (*)(void))fiber_main, 2,
-                (unsigned)((uintptr_t)fiber >> 32), (unsigned)(uintptr_t)fiber);
-#ifdef __SANITIZE_ADDRESS__
-    /* Once is enough. ASan would clear the whole stack's shadow at each switch, if it saw it here.
-     */
-    __asan_unpoison_memory_region(stack, STACK_BYTES);
-    context->registers.uc_stack = (stack_t){0};
-#endif
-}
-
 static sluice_status start(const struct clock *clock, struct thread *thread)
 {
     struct virtual_time *time = time_of(clock);
-    if (time->fiber_count == 1 << INDEX_BITS)
-        return sluice_fail(SLUICE_EINVAL, "too many simulated threads");
     struct fiber **fibers =
         realloc(time->fibers, ((size_t)time->fiber_count + 1) * sizeof(struct fiber *));
     if (fibers)
         time->fibers = fibers;
     struct fiber *fiber = fibers ? calloc(1, sizeof *fiber) : NULL;
-    void *stack = !fiber ? MAP_FAILED
-                         : mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack == MAP_FAILED) {
+    if (!fiber || !context_open(&fiber->context, time->fiber_count, fiber_main)) {
         free(fiber);
         return fail_memory("a simulated thread");
     }
 
     fiber->time = time;
     fiber->thread = thread;
-    fiber->index = time->fiber_count++;
-    fibers[fiber->index] = fiber;
+    fibers[time->fiber_count++] = fiber;
     time->unfinished++;
     thread->simulated = fiber;
     thread->started = true;
-    prepare(fiber, stack);
     set_alarm(fiber, 0);
     return SLUICE_OK;
 }
@@ -194,14 +136,18 @@ static void wake(const struct clock *clock, struct parker *parker)
     if (parker->sleeper)
         set_alarm(parker->sleeper, 0);
     else
-        atomic_store(&parker->state, 1);
+        atomic_store_explicit(&parker->state, 1, memory_order_relaxed);
+}
+
+void virtual_sleep(struct virtual_time *time, double seconds)
+{
+    set_alarm(time->running, virtual_end(time, 0, seconds) - virtual_now(time));
+    yield(time->running);
 }
 
 static void spend(const struct clock *clock, double flops)
 {
-    struct virtual_time *time = time_of(clock);
-    set_alarm(time->running, virtual_end(time, 0, flops / time->core_flops) - virtual_now(time));
-    yield(time->running);
+    virtual_sleep(time_of(clock), flops / time_of(clock)->core_flops);
 }
 
 static double now(const struct clock *clock)
@@ -217,19 +163,27 @@ void virtual_time_init(struct virtual_time *time, uint64_t seed, double core_flo
                                   .jitter = jitter};
 }
 
+static void sound(struct virtual_time *time, struct alarm alarm)
+{
+    if (alarm.fiber ? alarm.fiber->alarm != alarm.number : !alarm.bell->parker)
+        return;
+    time->nanoseconds = alarm.due;
+    time->running = alarm.fiber ? alarm.fiber : alarm.bell->parker->sleeper;
+    if (time->running) {
+        time->running->alarm = NO_ALARM;
+        context_switch(&time->scheduler, &time->running->context);
+    } else {
+        wake(&time->clock, alarm.bell->parker);
+    }
+}
+
 sluice_status virtual_time_run(struct virtual_time *time)
 {
     while (time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
-           !time->is_out_of_memory) {
-        const uint64_t alarm = heap_pop(&time->alarms);
-        struct fiber *fiber = time->fibers[alarm & ((1 << INDEX_BITS) - 1)];
-        if (alarm != fiber->alarm)
-            continue;
-        fiber->alarm = HEAP_EMPTY;
-        time->nanoseconds = (int64_t)(alarm >> INDEX_BITS);
-        time->running = fiber;
-        switch_context(&time->scheduler, &fiber->context);
-    }
+           !time->is_out_of_memory && !time->is_out_of_time)
+        sound(time, alarms_take_first(&time->alarms));
+    if (time->is_out_of_time)
+        return sluice_fail(SLUICE_EINVAL, "the run would take about a century, or more");
     if (time->is_out_of_memory)
         return fail_memory("the simulation");
     if (time->unfinished)
@@ -242,12 +196,9 @@ sluice_status virtual_time_run(struct virtual_time *time)
 void virtual_time_free(struct virtual_time *time)
 {
     for (int i = 0; i < time->fiber_count; i++) {
-#ifdef __SANITIZE_THREAD__
-        __tsan_destroy_fiber(time->fibers[i]->context.sanitizer);
-#endif
-        munmap((void *)time->fibers[i]->context.stack, STACK_BYTES);
+        context_close(&time->fibers[i]->context);
         free(time->fibers[i]);
     }
     free(time->fibers);
-    free(time->alarms.keys);
+    free(time->alarms.items);
 }

@@ -3,17 +3,13 @@
 #define SLUICE_SIM_FIBERS_H
 
 #include "base/clock.h"
-#include "base/heap.h"
 #include "base/list.h"
+#include "sim/alarms.h"
+#include "sim/context.h"
 
-#include <ucontext.h>
-
-/* Where a coroutine, or the scheduler that runs them, stopped. */
-struct context {
-    ucontext_t registers;
-    const void *stack;
-    size_t stack_bytes;
-    void *sanitizer;
+/* It outlives the parker that it wakes, which is NULL while there is none. */
+struct bell {
+    struct parker *parker;
 };
 
 struct virtual_time {
@@ -24,9 +20,9 @@ struct virtual_time {
 
     int64_t nanoseconds;
     double busy_until; /* the end of all work and transfers that have begun */
-    struct heap alarms;
-    int64_t alarm_capacity;
-    bool is_out_of_memory;
+    struct alarms alarms;
+    int64_t alarms_set;
+    bool is_out_of_memory, is_out_of_time;
     int fiber_count, unfinished;
     struct fiber **fibers;
     struct fiber *running;
@@ -38,8 +34,16 @@ void virtual_time_init(struct virtual_time *time, uint64_t seed, double core_flo
 sluice_status virtual_time_run(struct virtual_time *time);
 void virtual_time_free(struct virtual_time *time);
 
-double virtual_now(const struct virtual_time *time);
+static inline double virtual_now(const struct virtual_time *time)
+{
+    return 1e-9 * (double)time->nanoseconds;
+}
+
 /* When something that takes `seconds`, and starts no sooner than `start`, will end. */
 double virtual_end(struct virtual_time *time, double start, double seconds);
+/* Let the running thread be busy for so long. */
+void virtual_sleep(struct virtual_time *time, double seconds);
+/* Ring `bell`, unless it is NULL, as soon as virtual_now() has reached `moment`. */
+void virtual_ring(struct virtual_time *time, const struct bell *bell, double moment);
 
 #endif

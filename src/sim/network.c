@@ -22,7 +22,10 @@ struct endpoint {
     struct list under_way; /* its own */
     struct post *collective;
     int sends;
-    double sending_until, receiving_until;
+    double first_done_at; /* of those under way */
+    const struct bell *bell;
+    double sending_until, receiving_until; /* of its node's link, if it has the node's number */
+    double copying_until, copy_seconds;
 };
 
 struct sim_network {
@@ -32,22 +35,50 @@ struct sim_network {
     struct endpoint ends[];
 };
 
+static void set_under_way(struct sim_network *network, struct post *post, double done_at)
+{
+    struct endpoint *end = &network->ends[post->rank];
+    post->done_at = done_at;
+    list_append(&end->under_way, &post->link);
+    end->first_done_at = fmin(end->first_done_at, done_at);
+    virtual_ring(network->time, end->bell, done_at);
+}
+
+/* Returns when the last byte arrives. A busy receiver does not hold up the sender's other sends. */
+static double cross_nodes(struct sim_network *network, int from, int to, double seconds)
+{
+    double *sending_until = &network->ends[from].sending_until;
+    double *receiving_until = &network->ends[to].receiving_until;
+    const double now = virtual_now(network->time);
+    *sending_until = fmax(*sending_until, now) + seconds;
+    *receiving_until = fmax(*receiving_until, now) + seconds;
+    return fmax(*sending_until, *receiving_until);
+}
+
+static double copy_within_node(struct endpoint *receiver, double seconds)
+{
+    receiver->copy_seconds += seconds;
+    receiver->copying_until =
+        fmax(receiver->copying_until, virtual_now(receiver->network->time)) + seconds;
+    return receiver->copying_until;
+}
+
 static void match(struct sim_network *network, struct post *send, struct post *receive)
 {
-    const struct sim_link *link = &network->machine->network;
-    struct endpoint *from = &network->ends[send->rank];
-    struct endpoint *to = &network->ends[receive->rank];
-    const double start =
-        fmax(virtual_now(network->time), fmax(from->sending_until, to->receiving_until));
-    const double sent = start + (double)send->request->bytes / link->bytes_a_second;
+    const struct sim_machine *machine = network->machine;
+    const int from = sim_node_of(machine, send->rank);
+    const int to = sim_node_of(machine, receive->rank);
+    const struct sim_link *link =
+        from == to && send->rank != receive->rank ? &machine->within_node : &machine->network;
+    const double seconds = (double)send->request->bytes / link->bytes_a_second;
+    const double sent = link == &machine->network
+                            ? cross_nodes(network, from, to, seconds)
+                            : copy_within_node(&network->ends[receive->rank], seconds);
 
-    from->sending_until = to->receiving_until = sent;
-    send->done_at = virtual_end(network->time, sent, link->latency);
-    receive->done_at = virtual_end(network->time, sent, link->latency);
     send->partner = receive;
     receive->partner = send;
-    list_append(&from->under_way, &send->link);
-    list_append(&to->under_way, &receive->link);
+    set_under_way(network, send, virtual_end(network->time, sent, link->latency));
+    set_under_way(network, receive, virtual_end(network->time, sent, link->latency));
 }
 
 static int sender_of(const struct post *post)
@@ -101,13 +132,13 @@ static sluice_status run_collective(struct sim_network *network)
             combine(result, request);
     }
 
+    const double latency = sim_node_of(machine, machine->ranks - 1) ? machine->network.latency
+                                                                    : machine->within_node.latency;
     for (int rank = 0; rank < machine->ranks; rank++) {
         struct endpoint *end = &network->ends[rank];
         struct post *post = end->collective;
         memmove(post->request->buffer, result->buffer, (size_t)result->bytes);
-        post->done_at =
-            virtual_end(network->time, 0, machine->network.latency * log2(machine->ranks));
-        list_append(&end->under_way, &post->link);
+        set_under_way(network, post, virtual_end(network->time, 0, latency * log2(machine->ranks)));
         end->collective = NULL;
     }
     network->in_collective = 0;
@@ -139,7 +170,7 @@ static sluice_status start(struct net *net, struct net_request *request)
     if (request->kind == NET_SEND || request->kind == NET_RECEIVE)
         return post_message(network, post);
     if (request->kind == NET_NODE_GATHER) {
-        list_append(&end->under_way, &post->link);
+        set_under_way(network, post, 0);
         return SLUICE_OK;
     }
     end->collective = post;
@@ -151,7 +182,7 @@ static void deliver(struct post *post)
     const bool is_send = post->request->kind == NET_SEND;
     const struct net_request *send = is_send ? post->request : post->partner->request;
     struct net_request *receive = is_send ? post->partner->request : post->request;
-    if (send->bytes)
+    if (send->bytes && send->buffer) /* a dry flow's tiles have none */
         memcpy(receive->buffer, send->buffer, (size_t)send->bytes);
     receive->bytes = send->bytes;
     post->partner->partner = NULL;
@@ -163,11 +194,18 @@ static sluice_status poll(struct net *net, struct net_request **done)
     *done = NULL;
     if (check_health(end->network))
         return SLUICE_ENETWORK;
+    const double now = virtual_now(end->network->time);
+    if (now < end->first_done_at)
+        return SLUICE_OK;
+
+    end->first_done_at = INFINITY;
     for (struct list *link = end->under_way.next; link != &end->under_way;) {
         struct post *post = CONTAINER_OF(link, struct post, link);
         link = link->next;
-        if (post->done_at > virtual_now(end->network->time))
+        if (post->done_at > now) {
+            end->first_done_at = fmin(end->first_done_at, post->done_at);
             continue;
+        }
         if (post->partner)
             deliver(post);
         end->sends -= post->request->kind == NET_SEND;
@@ -195,10 +233,13 @@ struct sim_network *sim_network_create(const struct sim_machine *machine, struct
     network->time = time;
     for (int rank = 0; rank < machine->ranks; rank++) {
         struct endpoint *end = &network->ends[rank];
+        const int node_ranks = machine->node_ranks ? machine->node_ranks : 1;
+        const int first = rank - rank % node_ranks;
         end->net = (struct net){.ops = &ops,
                                 .rank = rank,
                                 .ranks = machine->ranks,
-                                .node_ranks = 1,
+                                .node_rank = rank - first,
+                                .node_ranks = (int)min64(node_ranks, machine->ranks - first),
                                 .tag_limit = machine->tag_limit,
                                 .any_thread = machine->any_thread,
                                 .name = "a simulated network"};
@@ -212,6 +253,19 @@ struct sim_network *sim_network_create(const struct sim_machine *machine, struct
 struct net *sim_network_end(struct sim_network *network, int rank)
 {
     return &network->ends[rank].net;
+}
+
+void sim_network_connect(struct net *net, const struct bell *bell)
+{
+    CONTAINER_OF(net, struct endpoint, net)->bell = bell;
+}
+
+double sim_network_take_copy_time(struct net *net)
+{
+    struct endpoint *end = CONTAINER_OF(net, struct endpoint, net);
+    const double seconds = end->copy_seconds;
+    end->copy_seconds = 0;
+    return seconds;
 }
 
 static void free_posts(struct list *posts)

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/status.h"
 #include "flow/platform.h"
+#include "sim/dry.h"
 #include "sim/parts.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ struct simulation {
     void *context;
     struct virtual_time time;
     struct sim_network *network;
+    struct rank *ranks;
 
     int failed_rank;
     sluice_status status;
@@ -27,6 +29,8 @@ struct rank {
     struct simulation *simulation;
     int index;
     struct thread thread;
+    struct dry_rank dry;
+    double disk_busy_until; /* of its node, if it has the node's number */
 };
 
 struct sim_machine sim_machine_of(int ranks, uint64_t seed)
@@ -43,14 +47,22 @@ struct sim_machine sim_machine_of(int ranks, uint64_t seed)
                                 .bus = {5e-6, 25e9},
                                 .pinnable_bytes = INT64_MAX,
                                 .disk_bytes = GIB,
-                                .disk = {100e-6, 1e9}};
+                                .from_disk = {100e-6, 1e9},
+                                .to_disk = {100e-6, 1e9}};
 }
 
 static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)
 {
-    (void)flow;
-    const struct rank *rank = context;
-    const struct sim_machine *machine = rank->simulation->machine;
+    struct rank *rank = context;
+    struct simulation *simulation = rank->simulation;
+    const struct sim_machine *machine = simulation->machine;
+    struct rank *node = &simulation->ranks[sim_node_of(machine, rank->index)];
+    out->disk = sim_disk_open(machine, &simulation->time, rank->index, &node->disk_busy_until);
+    if (!out->disk)
+        return fail_memory("a simulated disk");
+    if (machine->dry)
+        return dry_rank_open(&rank->dry, machine, &simulation->time, flow, out);
+
     struct core *cores = calloc((size_t)machine->cores, sizeof *cores);
     if (!cores)
         return fail_memory("simulated cores");
@@ -60,9 +72,6 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
     out->placement = (struct placement){.count = machine->cores, .cores = cores, .crowded = true};
     out->memory = machine->host_bytes;
     out->profile = machine->profile;
-    out->disk = sim_disk_open(machine, &rank->simulation->time, rank->index);
-    if (!out->disk)
-        return fail_memory("a simulated disk");
 
     const int gpus = rank->index < machine->ranks_without_gpus ? 0 : machine->gpus;
     for (; out->gpu_count < gpus; out->gpu_count++) {
@@ -93,9 +102,12 @@ static void rank_main(void *argument)
                                       .context = rank};
     sluice_flow *flow = NULL;
     note_outcome(rank, flow_create_on(&platform, simulation->settings, &flow));
+    if (flow && simulation->machine->dry)
+        dry_rank_connect(&rank->dry);
     if (flow)
         note_outcome(rank, simulation->program(flow, simulation->context));
     note_outcome(rank, sluice_flow_destroy(flow));
+    dry_rank_disconnect(&rank->dry);
 }
 
 sluice_status sim_run(const struct sim_machine *machine, const char *const settings[],
@@ -106,11 +118,13 @@ sluice_status sim_run(const struct sim_machine *machine, const char *const setti
     struct virtual_time *time = &simulation.time;
     virtual_time_init(time, machine->seed, machine->core_flops, machine->jitter);
     simulation.network = sim_network_create(machine, time);
-    struct rank *ranks = calloc((size_t)machine->ranks, sizeof *ranks);
+    struct rank *ranks = simulation.ranks = calloc((size_t)machine->ranks, sizeof *ranks);
 
     sluice_status status = simulation.network && ranks ? SLUICE_OK : fail_memory("the simulation");
     for (int i = 0; !status && i < machine->ranks; i++) {
-        ranks[i] = (struct rank){&simulation, i, {.main = rank_main, .argument = &ranks[i]}};
+        ranks[i] = (struct rank){.simulation = &simulation,
+                                 .index = i,
+                                 .thread = {.main = rank_main, .argument = &ranks[i]}};
         status = time->clock.start(&time->clock, &ranks[i].thread);
     }
     if (!status)

@@ -11,15 +11,17 @@ struct sim_link {
     double latency, bytes_a_second;
 };
 
-/* Each rank is a node of its own. */
 struct sim_machine {
     uint64_t seed;
     double jitter; /* the most seconds by which a task, copy or message may be late */
     int ranks, cores;
+    int node_ranks; /* neighbours share a node, with its link and its disk; 0 means 1 */
+    /* If set, no body runs and no byte moves, and it describes the cores, GPUs and memories. */
+    const struct sim_dry *dry;
     double core_flops; /* a second; a task's work is its SLUICE_COST */
     int64_t host_bytes;
 
-    struct sim_link network;
+    struct sim_link network, within_node;
     int tag_limit;
     bool any_thread;
     double network_fails_at; /* seconds; 0 for never */
@@ -38,9 +40,14 @@ struct sim_machine {
     const struct profile *profile; /* that tunes the flows, or NULL */
 
     int64_t disk_bytes;
-    struct sim_link disk;
+    struct sim_link from_disk, to_disk;
     int64_t disk_fails_at; /* the last rank's transfer of this number, from 1 */
 };
+
+static inline int sim_node_of(const struct sim_machine *machine, int rank)
+{
+    return machine->node_ranks ? rank / machine->node_ranks : rank;
+}
 
 /* Ordinary figures for `ranks` nodes without GPUs, to change as needed. */
 struct sim_machine sim_machine_of(int ranks, uint64_t seed);

@@ -189,7 +189,8 @@ static void reads_writes_and_arithmetic_overlap(void **state)
     (void)state;
     struct sim_machine machine = tight_machine(1, 0);
     machine.jitter = 0;
-    machine.disk.latency = 1e-3; /* one after the other, they would take over twice as long */
+    /* one after the other, they would take over twice as long */
+    machine.from_disk.latency = machine.to_disk.latency = 1e-3;
     double seconds = 0;
     double busy[2] = {0};
     assert_ok(sim_run(&machine, NULL, stream, busy, &seconds));

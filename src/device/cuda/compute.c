@@ -6,12 +6,9 @@
 
 extern const char own_kernels_cubins[], own_kernels_ptx[];
 
-enum { COMPUTE_LANES = LANE_COUNT - LANE_URGENT };
-
-/* cuBLAS asks for 32 MiB on Hopper. The rest lets potrf take a double tile of 4096 whole. */
+/* cuBLAS asks for 32 MiB on Hopper. */
 #define BLAS_WORKSPACE_MOST (32 * MIB)
 #define BLAS_WORKSPACE_LEAST (16 * KIB)
-#define LANE_WORKSPACE_MOST (192 * MIB)
 
 #define KERNEL_NAME(number, name) #name,
 static const char *const kernel_names[] = {OWN_KERNELS(KERNEL_NAME)};
@@ -90,13 +87,6 @@ sluice_status compute_open(struct gpu *gpu, struct facts *facts)
     if (!status)
         gpu->has_solver = open_solvers(gpu, facts);
     return status;
-}
-
-/* One aligned unit for the lanes' states, and then an equal part for each. */
-int64_t compute_workspace_bytes(int64_t budget)
-{
-    const int64_t part = min64(budget / 16 / COMPUTE_LANES, LANE_WORKSPACE_MOST);
-    return DEVICE_ALIGNMENT + COMPUTE_LANES * round_down(part, DEVICE_ALIGNMENT);
 }
 
 sluice_status compute_set_workspace(struct gpu *gpu)

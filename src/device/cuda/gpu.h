@@ -3,13 +3,12 @@
 #define SLUICE_DEVICE_CUDA_GPU_H
 
 #include "device/backend.h"
+#include "device/budget.h"
 #include "device/cuda/binding.h"
 #include "device/cuda/libraries.h"
 #include "device/cuda/own_kernels.h"
 
 #include <sys/types.h>
-
-enum { DEVICE_ALIGNMENT = 256 };
 
 #define KERNEL_NUMBER(number, name) number,
 enum own_kernel { OWN_KERNELS(KERNEL_NUMBER) OWN_KERNEL_COUNT };
@@ -119,8 +118,7 @@ void gpu_unpin(struct device *device, void *pages);
 
 /* Load our kernels, and make the libraries' handles. */
 sluice_status compute_open(struct gpu *gpu, struct facts *facts);
-/* How much of `budget` the lanes want as workspace, and handing it to them. */
-int64_t compute_workspace_bytes(int64_t budget);
+/* Hand the lanes their workspace. */
 sluice_status compute_set_workspace(struct gpu *gpu);
 void compute_drop_workspace(struct gpu *gpu);
 void compute_close(struct gpu *gpu);

@@ -103,16 +103,9 @@ void gpu_unpin(struct device *device, void *pages)
     gpu_pop(gpu, saved);
 }
 
-/* What is left for kernels that load later, and for the program's own allocations. */
-static int64_t headroom(int64_t free_bytes)
-{
-    return min64(free_bytes / 4, max64(GIB, free_bytes / 20));
-}
-
 static int64_t bytes_to_ask(const struct gpu_claim *claim)
 {
-    const int64_t share = (claim->free_bytes - headroom(claim->free_bytes)) / claim->sharers;
-    return claim->budget == SETTING_AUTO ? share : min64(claim->budget, share);
+    return gpu_bytes_to_take(claim->free_bytes, claim->sharers, claim->budget);
 }
 
 /* Not all that the driver calls free can be had in one piece. */
@@ -132,7 +125,7 @@ static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
 
 static void divide(struct gpu *gpu, int64_t bytes)
 {
-    gpu->device.workspace_bytes = compute_workspace_bytes(bytes);
+    gpu->device.workspace_bytes = gpu_workspace_bytes(bytes);
     gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
     gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
 }
@@ -204,8 +197,9 @@ static sluice_status take_again(struct gpu *gpu)
         return SLUICE_EDEVICE;
     struct gpu_claim claim = gpu->claim;
     claim.free_bytes = (int64_t)free_bytes;
-    int64_t bytes = max64(bytes_to_ask(&claim),
-                          min64(gpu->claimed_bytes, claim.free_bytes - headroom(claim.free_bytes)));
+    int64_t bytes =
+        max64(bytes_to_ask(&claim),
+              min64(gpu->claimed_bytes, claim.free_bytes - gpu_headroom(claim.free_bytes)));
     if (allocate_at_most(gpu, &bytes))
         return SLUICE_EDEVICE;
     divide(gpu, bytes);

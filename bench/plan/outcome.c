@@ -1,0 +1,47 @@
+#include "outcome.h"
+
+#include "support/child.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_WORDS = 32 };
+
+static void read_outcome(const char *text, struct outcome *out)
+{
+    json_t *json = json_loads(text, 0, NULL);
+    const char *limit = NULL;
+    if (json_unpack(json, "{s:F, s:F, s:{s:F, s:F}, s:{s:F}, s:i, s:s, s?F}", "seconds",
+                    &out->seconds, "gflops", &out->gflops, "bytes", "network", &out->network_bytes,
+                    "from_file", &out->file_bytes, "peak_bytes", "host", &out->host_bytes, "tile",
+                    &out->tile, "limited_by", &limit, "backward_error", &out->backward_error) != 0)
+        die("sluice printed no figures: %s", text);
+    snprintf(out->limit, sizeof out->limit, "%s", limit);
+    json_decref(json);
+}
+
+struct outcome outcome_of(const char *launcher, const char *profile, const char *format, ...)
+{
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+
+    const char *command[MOST_WORDS] = {
+        launcher, BENCH_PROGRAMS "/sluice", "--json", "--quiet", "--profile", profile};
+    int count = 6;
+    for (char *rest = line; rest && count + 1 < MOST_WORDS;)
+        command[count++] = strsep(&rest, " ");
+
+    struct outcome outcome = {.backward_error = NAN, .wall_seconds = -now()};
+    double resident_bytes = 0;
+    char *text = child_output(launcher ? command : command + 1, &resident_bytes);
+    outcome.wall_seconds += now();
+    read_outcome(text, &outcome);
+    free(text);
+    return outcome;
+}

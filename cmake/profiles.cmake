@@ -1,0 +1,13 @@
+# Embeds profiles/*.json, as lines of a table: {"name", "text"},
+file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+set(table "")
+foreach(profile IN LISTS profiles)
+  get_filename_component(name ${profile} NAME_WE)
+  file(READ ${profile} text)
+  string(REGEX REPLACE "([\"\\])" "\\\\\\1" text "${text}")
+  string(REGEX REPLACE "\r?\n *" " " text "${text}")
+  string(APPEND table "{\"${name}\", \"${text}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT embedded/profiles.inc CONTENT "@table@" @ONLY)
+set_source_files_properties(plan/source.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
