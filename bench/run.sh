@@ -7,7 +7,7 @@ all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm 
     shim_lapack shim_large shim_scalapack python
     probe_diagnosis
     sweep sweep_ranks sweep_spill sweep_coupling
-    plan_accuracy plan_scaling
+    plan_accuracy plan_scaling plan_hybrid
     paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep paced_probe
     gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack
     gpu_sweep gpu_probe)

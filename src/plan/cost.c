@@ -72,10 +72,14 @@ static struct cost arithmetic(const struct work *work)
     return (struct cost){.seconds = seconds_at(work, work->timed, order), .slices = slices};
 }
 
+/* In the background, these are QR's triangular products. */
 static struct cost any_kernel(const struct work *work)
 {
+    const bool is_sliced = task_is_background(work->call->task) && work->count;
     return (struct cost){.seconds = fmax(seconds_at(work, TIMED_GEMM, mean_order(work)),
-                                         touching(work, bytes_of(work, 0, work->count)).seconds)};
+                                         touching(work, bytes_of(work, 0, work->count)).seconds),
+                         .slices =
+                             is_sliced ? divide_up(work->tiles[work->count - 1].cols, STRIP) : 0};
 }
 
 /* Its products, on half of its width, are sliced. The rest of its measured time is serial. */
