@@ -3,6 +3,7 @@
 #include "print.h"
 #include "probe_span.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,9 +68,18 @@ static void print_machine(const struct profile *profile, FILE *stream)
                       *text_in(mpi, "transport") ? ", transport " : "", text_in(mpi, "transport"));
 }
 
+/* Without a unit, in the scale in which `median` is printed. */
+static struct words in_scale_of(double value, double median, const char *unit)
+{
+    const double printed = strtod(quantity_words(median, unit).text, NULL);
+    if (printed <= 0)
+        return quantity_words(value, unit);
+    return quantity_words(value / pow(10, round(log10(median / printed))), "order");
+}
+
 static void print_figures(const struct profile *profile, FILE *stream)
 {
-    static const char row[] = "%-9s %-25s %10s %12s  %s%s%s\n";
+    static const char row[] = "%-9s %-25s %9s %13s %8s %8s\n";
     const char *part = NULL;
     for (struct span test = {0}; next_test(profile, &test);) {
         const struct test_kind kind = kind_of(test);
@@ -77,19 +87,16 @@ static void print_figures(const struct profile *profile, FILE *stream)
             continue;
         if (!part) {
             fputc('\n', stream);
-            fprintf(stream, row, "", "", "size", "median", "worst", " to ", "best");
+            fprintf(stream, row, "", "", "size", "median", "worst", "best");
         }
         const struct span figures = headline(test, test);
         const struct overall overall = overall_of(figures);
         const char *unit = figures.first->unit;
-        struct words worst = quantity_words(overall.worst, unit);
-        const struct words best = quantity_words(overall.best, unit);
-        char *worst_unit = strchr(worst.text, ' ');
-        if (worst_unit && strstr(best.text, worst_unit))
-            *worst_unit = '\0';
         fprintf(stream, row, part && strcmp(part, kind.part) == 0 ? "" : kind.part, kind.label,
                 size_words(figures.first->size, unit).text,
-                quantity_words(overall.median, unit).text, worst.text, " to ", best.text);
+                quantity_words(overall.median, unit).text,
+                in_scale_of(overall.worst, overall.median, unit).text,
+                in_scale_of(overall.best, overall.median, unit).text);
         part = kind.part;
     }
 }

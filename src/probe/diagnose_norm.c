@@ -66,10 +66,12 @@ struct norm norm_of(struct sample samples[], size_t count, double margin)
 struct amount amount_of(const struct sample *sample, double cost)
 {
     struct amount amount;
-    const bool is_bandwidth = strcmp(text_of(sample->figure, "unit"), "B/s") == 0;
-    const double value = is_time(sample->figure) ? 1e6 * cost : 1e-9 / cost;
-    const char *rate = is_bandwidth ? "GB/s" : "GFlop/s";
-    snprintf(amount.text, sizeof amount.text, value < 100 ? "%.3g %s" : "%.0f %s", value,
-             is_time(sample->figure) ? "us" : rate);
+    const char *unit = strcmp(text_of(sample->figure, "unit"), "B/s") == 0 ? "B/s" : "Flop/s";
+    const char *prefix = is_time(sample->figure) ? "um" : "MGT";
+    double value = is_time(sample->figure) ? 1e6 * cost : 1e-6 / cost;
+    for (; value >= 999.5 && prefix[1]; prefix++)
+        value /= 1000;
+    snprintf(amount.text, sizeof amount.text, value < 100 ? "%.3g %c%s" : "%.0f %c%s", value, *prefix,
+             is_time(sample->figure) ? "s" : unit);
     return amount;
 }

@@ -65,7 +65,7 @@ static void slow_parts_are_named(void **state)
         {"gemm.cores.d", NULL, -1, 1.5, "slow_node", "n3", "n3 multiplies matrices"},
         {"memory.copy", NULL, -1, 2, "slow_node", "n3", "n3 copies memory"},
         {"disk.read", NULL, -1, 4, "slow_node", "n3", "scratch disk"},
-        {"gemm.gpu.d", NULL, 1, 1.4, "slow_gpu", "n3", "GPU 1 of n3"},
+        {"gemm.gpu.d", NULL, 1, 1.4, "slow_gpu", "n3", "GPU 1 of n3 multiplies matrices at 4."},
         {"copy.to_gpu.pinned", NULL, 0, 2, "slow_link", "n3", "GPU 0 of n3 uploads"},
         {"pair.bandwidth", NULL, -1, 2, "slow_link", "n3", "with 7 of 7 other nodes"},
         {"pair.latency", NULL, -1, 5, "slow_link", "n3", "latency"},
