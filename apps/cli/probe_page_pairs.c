@@ -7,11 +7,11 @@
 
 enum { MOST_CELLS = 64, MOST_LABELS = 16, LONGEST_LABEL = 13, SIDE = 416, MARGIN = 100 };
 
-/* By how many times a pair is slower than the median pair. Lightness alone tells them apart. */
+/* By how many times a pair is slower than the median pair. */
 static const struct shade {
     double below;
     const char *colour, *label;
-} shades[] = {{0.9, "#f3f8fb", "faster"},         {1.1, "#cfe3ee", "within 10% of the median"},
+} shades[] = {{0.9, "#8fbfd9", "faster"},         {1.1, "#d5e5ee", "within 10% of the median"},
               {1.25, "#f6cf7a", "to 1.25\u00d7"}, {1.5, "#ef9b4f", "to 1.5\u00d7"},
               {2.5, "#d1492e", "to 2.5\u00d7"},   {INFINITY, "#7a1230", "slower still"}};
 
@@ -101,14 +101,14 @@ static void draw_map(struct map *map, struct span figures, FILE *stream)
     map->median = overall.median;
     fill(map, figures);
     html(stream,
-         "<figure><figcaption>%s: the median is %s</figcaption>\n<svg viewBox='0 0 %d %d'>\n",
-         kind_of(figures).label, quantity_words(overall.median, unit).text, SIDE + MARGIN,
-         SIDE + MARGIN);
+         "<figure><figcaption>%s: the median is %s</figcaption>\n<p>The slowest is %s: %s.</p>\n"
+         "<svg viewBox='0 0 %d %d'>\n",
+         kind_of(figures).label, quantity_words(overall.median, unit).text,
+         subject_words(map->profile, overall.slowest).text,
+         quantity_words(overall.slowest->median, unit).text, SIDE + MARGIN, SIDE + MARGIN);
     draw_cells(map, stream);
     draw_labels(map, stream);
-    html(stream, "</svg><p>The slowest is %s: %s.</p></figure>\n",
-         subject_words(map->profile, overall.slowest).text,
-         quantity_words(overall.slowest->median, unit).text);
+    html(stream, "</svg></figure>\n");
 }
 
 void page_pairs(const struct profile *profile, FILE *stream)

@@ -71,7 +71,7 @@ struct amount amount_of(const struct sample *sample, double cost)
     double value = is_time(sample->figure) ? 1e6 * cost : 1e-6 / cost;
     for (; value >= 999.5 && prefix[1]; prefix++)
         value /= 1000;
-    snprintf(amount.text, sizeof amount.text, value < 100 ? "%.3g %c%s" : "%.0f %c%s", value, *prefix,
-             is_time(sample->figure) ? "s" : unit);
+    snprintf(amount.text, sizeof amount.text, value < 100 ? "%.3g %c%s" : "%.0f %c%s", value,
+             *prefix, is_time(sample->figure) ? "s" : unit);
     return amount;
 }

@@ -38,7 +38,8 @@ static void the_summary_table_and_page_hold_the_figures(void **state)
     const struct outcome *outcome = run(1, "sluice probe show a.json --csv a.csv --html a.html");
     assert_succeeded(outcome);
     assert_contains(outcome->out, "4 nodes with 8 ranks");
-    assert_contains(outcome->out, "n = 4096  78.8 GFlop/s     78.8     78.8\n"); /* 80 * 4096 / 4160 */
+    assert_contains(outcome->out,
+                    "n = 4096  78.8 GFlop/s     78.8     78.8\n"); /* 80 * 4096 / 4160 */
     assert_contains(outcome->out, " 8 GB/s        4       12\n");
     assert_contains(outcome->out, "disk.write on n1: full");
     assert_contains(outcome->out, "The network link of n2 is slow");
