@@ -5,7 +5,7 @@ set -uo pipefail
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     shim_lapack shim_large shim_scalapack python
-    probe_diagnosis
+    probe_diagnosis probe_netpipe
     sweep sweep_ranks sweep_spill sweep_coupling
     plan_accuracy plan_scaling plan_hybrid
     paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep paced_probe
@@ -52,7 +52,7 @@ run_benchmark() {
         launcher=("$two_ranks")
         needs="Open MPI"
         ;;
-    probe_diagnosis) needs="Open MPI" ;;
+    probe_*) needs="Open MPI" ;;
     gpu_* | paced_*) needs="the CUDA toolkit" ;;
     *) needs="SLUICE_BENCH=ON" ;;
     esac

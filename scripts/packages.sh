@@ -39,6 +39,7 @@ thorough | want | has_program zsh         | zsh                        | zsh
 thorough | want | has_program fish        | fish                       | fish
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
+bench  | want  | has_program NPopenmpi    | netpipe-openmpi            |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
 bench  | want  | has_python test          | python3-scipy python3-pytest | scipy pytest
 bundle | need  | has_program patchelf     | patchelf                   | patchelf

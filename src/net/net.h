@@ -29,6 +29,7 @@ struct net_request {
 };
 
 struct net;
+struct wire;
 
 /* One thread at a time calls these. After a failure only `close` is called. */
 struct net_ops {
@@ -37,6 +38,8 @@ struct net_ops {
     sluice_status (*poll)(struct net *net, struct net_request **done);
     /* Collective, unless `broken`: then it must not wait for any other rank. */
     void (*close)(struct net *net, bool broken);
+    /* For up to `most_pending` transfers at once; NULL for no memory. Only MPI's net has it. */
+    struct wire *(*open_wire)(struct net *net, int most_pending);
 };
 
 struct net {
@@ -48,8 +51,8 @@ struct net {
     char name[128];  /* such as "Open MPI 4.1.4" */
 };
 
-/* Raised with every change to this file, since libsluice_mpi is a library of its own. */
-enum { NET_ABI = 1 };
+/* Raised with every change to this file or wire.h, since libsluice_mpi is a library of its own. */
+enum { NET_ABI = 2 };
 
 /* For libsluice_mpi alone: start a flow on `net`. If `abi` is ours, it closes `net`, after a
  * failure too. */

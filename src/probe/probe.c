@@ -17,15 +17,16 @@ enum { DEFAULT_SECONDS = 120, LEAST_TIME_OUT = 30, MOST_SECONDS = 86400 };
 /* A part that follows overruns still gets this much of the time that was meant for it. */
 static const double LEAST_SHARE = 0.5;
 
+/* "pairs" comes before "mpi", whose collectives could not say which pair has stalled. */
 static const struct part {
     const char *name;
     probe_part *run;
     double weight, weight_for_gpus, weight_for_ranks; /* the last two add to it if there are any */
 } parts[] = {
-    {"copy", probe_copies, 0, 12, 0}, {"memory", probe_memory, 3, 0, 0},
-    {"disk", probe_disk, 6, 0, 0},    {"gemm", probe_gemm, 32, 20, 0},
-    {"mpi", NULL, 0, 0, 22},          {"pairs", NULL, 0, 0, 6},
-    {"patterns", NULL, 5, 0, 3},
+    {"copy", probe_copies, 0, 12, 0},      {"memory", probe_memory, 3, 0, 0},
+    {"disk", probe_disk, 6, 0, 0},         {"gemm", probe_gemm, 32, 20, 0},
+    {"pairs", probe_pairs, 0, 0, 6},       {"mpi", probe_mpi, 0, 0, 22},
+    {"patterns", probe_patterns, 5, 0, 3},
 };
 
 /* A bit for each part. */
@@ -127,7 +128,7 @@ static sluice_status run_parts(struct probe *probe, unsigned chosen, double star
     const double total = fmax(weight_from(probe->flow, chosen, 0), 1);
     sluice_status status = SLUICE_OK;
     for (int i = 0; !status && i < COUNT_OF(parts); i++) {
-        if (!(chosen >> i & 1U) || !parts[i].run)
+        if (!(chosen >> i & 1U))
             continue;
         const double rest = weight_from(probe->flow, chosen, i);
         const double own = fmax(weight_from(probe->flow, chosen & 1U << i, i), 0.01);

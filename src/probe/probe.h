@@ -61,7 +61,7 @@ sluice_status probe_gather(struct probe *probe, json_t *profile);
 
 /* The parts. Every rank calls each, in this order. */
 typedef sluice_status probe_part(struct probe *probe);
-probe_part probe_copies, probe_memory, probe_disk, probe_gemm, probe_mpi, probe_pairs,
+probe_part probe_copies, probe_memory, probe_disk, probe_gemm, probe_pairs, probe_mpi,
     probe_patterns;
 
 /* On rank 0, once the rest of `profile` is complete: add its "machine", and then its "findings". */

@@ -1,6 +1,7 @@
 #include "net/mpi/mpi_net.h"
 
 #include "base/number.h"
+#include "net/mpi/mpi_wire.h"
 #include "net/mpi/program_mpi.h"
 
 #include <stdio.h>
@@ -288,6 +289,11 @@ static void close_net(struct net *net, bool broken)
     free(mpi);
 }
 
+static struct wire *open_wire(struct net *net, int most_pending)
+{
+    return mpi_wire_open(((struct mpi_net *)net)->comm, most_pending);
+}
+
 static int make_communicators(struct mpi_net *mpi, MPI_Comm comm)
 {
     struct net *net = &mpi->net;
@@ -330,7 +336,7 @@ static void read_name(char *name, size_t capacity)
 
 sluice_status mpi_net_open(MPI_Comm comm, struct mpi_net_options options, struct net **out)
 {
-    static const struct net_ops ops = {start, poll, close_net};
+    static const struct net_ops ops = {start, poll, close_net, open_wire};
     struct mpi_net *mpi = calloc(1, sizeof *mpi);
     if (!mpi)
         return sluice_fail(SLUICE_ENETWORK, "no memory to join the other ranks");

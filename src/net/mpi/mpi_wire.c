@@ -1,0 +1,105 @@
+#include "net/mpi/mpi_wire.h"
+
+#include "net/mpi/program_mpi.h"
+
+#include <stdlib.h>
+
+struct mpi_wire {
+    struct wire wire;
+    MPI_Comm comm;
+    int started, ended; /* both return to 0 when they meet */
+    struct pending {
+        MPI_Request handle;
+        int peer;
+    } pending[];
+};
+
+static MPI_Request *add_pending(struct mpi_wire *mpi, int peer)
+{
+    mpi->pending[mpi->started] = (struct pending){MPI_REQUEST_NULL, peer};
+    return &mpi->pending[mpi->started++].handle;
+}
+
+static sluice_status send(struct wire *wire, int peer, int tag, const void *from, int bytes)
+{
+    struct mpi_wire *mpi = (struct mpi_wire *)wire;
+    return mpi_check(MPI_Isend(from, bytes, MPI_BYTE, peer, tag, mpi->comm, add_pending(mpi, peer)),
+                     "start a send");
+}
+
+static sluice_status receive(struct wire *wire, int peer, int tag, void *to, int bytes)
+{
+    struct mpi_wire *mpi = (struct mpi_wire *)wire;
+    return mpi_check(MPI_Irecv(to, bytes, MPI_BYTE, peer, tag, mpi->comm, add_pending(mpi, peer)),
+                     "start a receive");
+}
+
+/* It blocks if there is no `handle`. */
+static int call_collective(MPI_Comm comm, enum wire_collective kind, const void *from, void *to,
+                           int bytes, MPI_Request *handle)
+{
+    const int doubles = bytes / (int)sizeof(double);
+    MPI_Op op = kind == WIRE_ALLMAX ? MPI_MAX : MPI_SUM;
+    switch (kind) {
+    case WIRE_BARRIER:
+        return handle ? MPI_Ibarrier(comm, handle) : MPI_Barrier(comm);
+    case WIRE_BROADCAST:
+        return handle ? MPI_Ibcast(to, bytes, MPI_BYTE, 0, comm, handle)
+                      : MPI_Bcast(to, bytes, MPI_BYTE, 0, comm);
+    case WIRE_REDUCE:
+        return handle ? MPI_Ireduce(from, to, doubles, MPI_DOUBLE, op, 0, comm, handle)
+                      : MPI_Reduce(from, to, doubles, MPI_DOUBLE, op, 0, comm);
+    case WIRE_ALLTOALL:
+        return handle ? MPI_Ialltoall(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, comm, handle)
+                      : MPI_Alltoall(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, comm);
+    default:
+        return handle ? MPI_Iallreduce(from, to, doubles, MPI_DOUBLE, op, comm, handle)
+                      : MPI_Allreduce(from, to, doubles, MPI_DOUBLE, op, comm);
+    }
+}
+
+static sluice_status collect(struct wire *wire, enum wire_collective kind, bool blocks,
+                             const void *from, void *to, int bytes)
+{
+    struct mpi_wire *mpi = (struct mpi_wire *)wire;
+    MPI_Request *handle = blocks ? NULL : add_pending(mpi, WIRE_ALL);
+    return mpi_check(call_collective(mpi->comm, kind, from, to, bytes, handle), "run a collective");
+}
+
+static void forget(struct wire *wire)
+{
+    struct mpi_wire *mpi = (struct mpi_wire *)wire;
+    mpi->started = mpi->ended = 0;
+}
+
+static sluice_status test(struct wire *wire, int *awaited)
+{
+    struct mpi_wire *mpi = (struct mpi_wire *)wire;
+    for (; mpi->ended < mpi->started; mpi->ended++) {
+        struct pending *oldest = &mpi->pending[mpi->ended];
+        int has_ended = 0;
+        const int code = MPI_Test(&oldest->handle, &has_ended, MPI_STATUS_IGNORE);
+        *awaited = oldest->peer;
+        if (code || !has_ended)
+            return mpi_check(code, "finish a transfer");
+    }
+    forget(wire);
+    *awaited = WIRE_NOTHING;
+    return SLUICE_OK;
+}
+
+static void close_wire(struct wire *wire)
+{
+    free(wire);
+}
+
+struct wire *mpi_wire_open(MPI_Comm comm, int most_pending)
+{
+    static const struct wire_ops ops = {send, receive, collect, test, forget, close_wire};
+    struct mpi_wire *mpi = calloc(1, sizeof *mpi + (size_t)most_pending * sizeof *mpi->pending);
+    if (!mpi)
+        return NULL;
+    mpi->wire = (struct wire){&ops, sluice_mpi_is_cuda_aware()};
+    mpi->comm = comm;
+    return &mpi->wire;
+}

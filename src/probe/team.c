@@ -1,0 +1,257 @@
+#include "probe/team.h"
+
+#include "base/status.h"
+#include "flow/state.h"
+#include "probe/node.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TESTS_BETWEEN_LOOKS = 64, PAGE = 4096, HOST_BYTES = sizeof((struct probe *)0)->host };
+/* After this long, a wait lets a rank that shares its core run. */
+static const double SPIN_SECONDS = 50e-6, NAP_SECONDS = 500e-6;
+
+static sluice_status allocate(struct team *team, struct net *net)
+{
+    team->node_of = calloc((size_t)team->ranks, sizeof *team->node_of);
+    team->leaders = calloc((size_t)team->nodes, sizeof *team->leaders);
+    team->hosts = calloc((size_t)team->nodes, HOST_BYTES);
+    team->out = aligned_alloc(PAGE, TEAM_BUFFER_BYTES);
+    team->in = aligned_alloc(PAGE, TEAM_BUFFER_BYTES);
+    if (team->ranks > 1 && !net->ops->open_wire)
+        return sluice_fail(SLUICE_EINVAL, "the probe can time no network but MPI's");
+    if (team->ranks > 1)
+        team->wire = net->ops->open_wire(net, 2 * (team->ranks + TEAM_WINDOW));
+    const bool has_all = team->node_of && team->leaders && team->hosts && team->out && team->in;
+    return has_all && (team->wire || team->ranks == 1) ? SLUICE_OK
+                                                       : fail_memory("the probe's messages");
+}
+
+/* Each rank adds its own entry to a table of zeros. */
+static sluice_status find_places(struct team *team)
+{
+    struct probe *probe = team->probe;
+    int64_t *node_of = team->node_of;
+    node_of[team->rank] = probe->node->members[0].rank;
+    const sluice_status status = flow_combine(probe->flow, NET_SUM, node_of, team->ranks);
+    if (status)
+        return status;
+    for (int rank = 0, nodes = 0; rank < team->ranks; rank++) {
+        if (node_of[rank] == rank)
+            team->leaders[nodes] = rank;
+        node_of[rank] = node_of[rank] == rank ? nodes++ : node_of[node_of[rank]];
+    }
+    if (probe->node->index == 0)
+        memcpy(team->hosts + node_of[team->rank] * HOST_BYTES, probe->host, strlen(probe->host));
+    return flow_combine(probe->flow, NET_SUM, (void *)team->hosts, team->nodes * (HOST_BYTES / 8));
+}
+
+static void release(struct team *team)
+{
+    if (team->wire)
+        team->wire->ops->close(team->wire);
+    free(team->node_of);
+    free(team->leaders);
+    free(team->hosts);
+    free(team->out);
+    free(team->in);
+    free(team);
+}
+
+struct team *team_open(struct probe *probe, const char *test, sluice_status *status)
+{
+    sluice_flow *flow = probe->flow;
+    int64_t nodes = probe->node->index == 0;
+    *status = flow_combine(flow, NET_SUM, &nodes, 1);
+    if (*status)
+        return NULL;
+    struct team *team = calloc(1, sizeof *team);
+    if (team)
+        *team = (struct team){.probe = probe,
+                              .test = test,
+                              .rank = flow->rank,
+                              .ranks = flow->ranks,
+                              .nodes = (int)nodes};
+    const sluice_status local = team ? allocate(team, probe->net) : fail_memory("the probe");
+    *status = flow_agree(flow, local);
+    if (!*status && !local)
+        *status = find_places(team);
+    if (team && (*status || local)) {
+        release(team);
+        return NULL;
+    }
+    return team;
+}
+
+sluice_status team_close(struct team *team)
+{
+    team_rest(team, team->probe->seconds);
+    const sluice_status status = team->status;
+    if (!status) /* otherwise MPI may still write to it */
+        release(team);
+    return status;
+}
+
+const char *team_host(const struct team *team, int rank)
+{
+    return team->hosts + team->node_of[rank] * HOST_BYTES;
+}
+
+struct subject team_subject(const struct team *team, int peer, int64_t size)
+{
+    if (peer == EVERY_RANK)
+        return (struct subject){.test = team->test, .size = size};
+    return (struct subject){.test = team->test,
+                            .peer_rank = peer + 1,
+                            .peer_host = team_host(team, peer),
+                            .size = size};
+}
+
+void team_send(struct team *team, int peer, int tag, const void *from, int64_t bytes)
+{
+    if (!team->status)
+        team->status = team->wire->ops->send(team->wire, peer, tag, from, (int)bytes);
+}
+
+void team_receive(struct team *team, int peer, int tag, void *to, int64_t bytes)
+{
+    if (!team->status)
+        team->status = team->wire->ops->receive(team->wire, peer, tag, to, (int)bytes);
+}
+
+/* Whom it still waits for after `seconds`. A short wait never reads the clock. */
+static int await(struct team *team, double seconds, bool naps)
+{
+    struct parker parker = {0};
+    double last = 0, waited = 0;
+    for (unsigned tests = 1; !team->status; tests++) {
+        int awaited = WIRE_NOTHING;
+        team->status = team->wire->ops->test(team->wire, &awaited);
+        if (awaited == WIRE_NOTHING)
+            break;
+        if (tests % TESTS_BETWEEN_LOOKS)
+            continue;
+        const double now = seconds_now();
+        waited += last == 0 ? 0 : fmin(now - last, seconds / 4); /* a job may be suspended */
+        last = now;
+        if (waited > seconds)
+            return awaited;
+        if (waited > SPIN_SECONDS && naps)
+            system_clock.park(&system_clock, &parker, NAP_SECONDS);
+        else if (waited > SPIN_SECONDS)
+            sched_yield();
+    }
+    return WIRE_NOTHING;
+}
+
+static void wait_for_peers(struct team *team, double seconds)
+{
+    const int peer = await(team, seconds, false);
+    if (peer != WIRE_NOTHING)
+        team->status = sluice_fail(
+            SLUICE_ENETWORK,
+            "a pair has stalled in %s: rank %d on %s had no answer from rank %d on %s within the "
+            "time-out of %g s; check both nodes and the route between them",
+            team->test, team->rank, team_host(team, team->rank), peer, team_host(team, peer),
+            team->probe->spec->time_out);
+}
+
+void team_wait(struct team *team)
+{
+    wait_for_peers(team, team->probe->spec->time_out);
+}
+
+static void call_roll(struct team *team, const struct party *party, double seconds)
+{
+    for (int step = 1; step < party->count; step++) {
+        const int peer = party_rank(party, (party->index + step) % party->count);
+        team_receive(team, peer, TAG_ROLL_CALL, team->numbers, 0);
+        team_send(team, peer, TAG_ROLL_CALL, team->numbers, 0);
+    }
+    wait_for_peers(team, seconds);
+}
+
+void party_greet(struct team *team, const struct party *party)
+{
+    call_roll(team, party, team->probe->spec->time_out);
+}
+
+/* Many ranks wait behind one stall, and time out together. Those that then fail to answer a roll
+ * call are its cause. */
+static void wait_for_party(struct team *team, const struct party *party, double seconds, bool naps)
+{
+    if (await(team, seconds, naps) == WIRE_NOTHING)
+        return;
+    team->wire->ops->forget(team->wire);
+    call_roll(team, party, team->probe->spec->time_out / 4);
+    if (team->status)
+        return;
+    struct parker parker = {0}; /* a rank that misses an answer shall speak first */
+    system_clock.park(&system_clock, &parker, team->probe->spec->time_out / 2);
+    team->status = sluice_fail(SLUICE_ENETWORK,
+                               "%s has stalled: rank %d on %s waited %g s for the others, although "
+                               "each answers a short message",
+                               team->test, team->rank, team_host(team, team->rank), seconds);
+}
+
+static void wait_for_all(struct team *team, double seconds, bool naps)
+{
+    wait_for_party(team, &(struct party){NULL, team->ranks, team->rank}, seconds, naps);
+}
+
+void team_wait_among_all(struct team *team)
+{
+    if (team->wire)
+        wait_for_all(team, team->probe->spec->time_out, false);
+}
+
+void party_meet(struct team *team, const struct party *party)
+{
+    const int count = party->count;
+    for (int step = 1; step < count; step *= 2) {
+        team_receive(team, party_rank(party, (party->index + count - step) % count), TAG_MEET,
+                     team->numbers, 0);
+        team_send(team, party_rank(party, (party->index + step) % count), TAG_MEET, team->numbers,
+                  0);
+        wait_for_party(team, party, team->probe->spec->time_out, false);
+    }
+}
+
+void team_collect(struct team *team, enum wire_collective kind, bool blocks, const void *from,
+                  void *to, int64_t bytes)
+{
+    if (!team->wire && bytes && kind != WIRE_BROADCAST)
+        memcpy(to, from, (size_t)bytes);
+    if (!team->wire || team->status)
+        return;
+    team->status = team->wire->ops->collect(team->wire, kind, blocks, from, to, (int)bytes);
+    if (!blocks)
+        team_wait_among_all(team);
+}
+
+void team_agree(struct team *team, int peer, double values[2])
+{
+    enum { BYTES = 2 * sizeof(double) };
+    double *theirs = team->numbers + 2;
+    memcpy(team->numbers, values, BYTES);
+    if (peer == EVERY_RANK) {
+        team_collect(team, WIRE_ALLMAX, false, team->numbers, theirs, BYTES);
+    } else {
+        team_receive(team, peer, TAG_AGREE, theirs, BYTES);
+        team_send(team, peer, TAG_AGREE, team->numbers, BYTES);
+        team_wait(team);
+    }
+    for (int i = 0; i < 2; i++)
+        values[i] = fmax(values[i], theirs[i]);
+}
+
+void team_rest(struct team *team, double seconds)
+{
+    if (!team->wire || team->status)
+        return;
+    team->status = team->wire->ops->collect(team->wire, WIRE_BARRIER, false, NULL, NULL, 0);
+    /* The ranks at work may overrun, and they name a stall among them first. */
+    wait_for_all(team, 2 * team->probe->spec->time_out + 4 * seconds, true);
+}
