@@ -2,12 +2,27 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {
-    &solve_command,         &multiply_command,      &transport_command,  &bench_cholesky_command,
-    &bench_lu_command,      &bench_qr_command,      &bench_gemm_command, &bench_tasks_command,
-    &bench_pack_command,    &bench_halo_command,    &probe_command,      &probe_show_command,
-    &probe_compare_command, &plan_cholesky_command, &plan_lu_command,    &plan_qr_command,
-    &plan_gemm_command,     &run_program_command,   &info_command,       NULL};
+const struct command *const commands[] = {&solve_command,
+                                          &multiply_command,
+                                          &transport_command,
+                                          &bench_cholesky_command,
+                                          &bench_lu_command,
+                                          &bench_qr_command,
+                                          &bench_gemm_command,
+                                          &bench_tasks_command,
+                                          &bench_pack_command,
+                                          &bench_halo_command,
+                                          &probe_command,
+                                          &probe_show_command,
+                                          &probe_compare_command,
+                                          &probe_transports_command,
+                                          &plan_cholesky_command,
+                                          &plan_lu_command,
+                                          &plan_qr_command,
+                                          &plan_gemm_command,
+                                          &run_program_command,
+                                          &info_command,
+                                          NULL};
 
 bool command_starts_with(const struct command *command, const char *word)
 {

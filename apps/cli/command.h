@@ -44,7 +44,8 @@ extern const struct command solve_command, multiply_command, transport_command,
     bench_cholesky_command, bench_lu_command, bench_qr_command, bench_gemm_command,
     bench_tasks_command, bench_pack_command, bench_halo_command, info_command;
 
-extern const struct command probe_command, probe_show_command, probe_compare_command;
+extern const struct command probe_command, probe_show_command, probe_compare_command,
+    probe_transports_command;
 
 extern const struct command plan_cholesky_command, plan_lu_command, plan_qr_command,
     plan_gemm_command;

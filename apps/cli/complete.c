@@ -101,7 +101,7 @@ void complete_print(int count, char *words[])
         offer_value(command, option);
     else if (is_option)
         offer_options(command);
-    else if (command == &run_program_command)
+    else if (command == &run_program_command || command == &probe_transports_command)
         printf("program %d\n", count - 1);
     else
         offer_word(command, &arguments);

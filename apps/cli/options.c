@@ -28,7 +28,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_SECONDS] = {NULL, "--seconds", "S", "take about this long"},
     [OPTION_ONLY] = {NULL, "--only", "PARTS", "some of copy,memory,disk,gemm,mpi,pairs,patterns"},
     [OPTION_BLAS] = {NULL, "--blas", "LIB", "time the GEMM of this library, such as libmkl_rt.so"},
-    [OPTION_TIME_OUT] = {NULL, "--time-out", "S", "name two ranks as stalled after this long"},
+    [OPTION_TIME_OUT] = {NULL, "--time-out", "S", "give up on stalled ranks after this long"},
+    [OPTION_LAUNCHER] = {NULL, "--launcher", "COMMAND",
+                         "what starts the ranks (default: mpirun -n 2)"},
     [OPTION_CSV] = {NULL, "--csv", "FILE", "write every figure as a row of a table"},
     [OPTION_HTML] = {NULL, "--html", "FILE", "write one page with findings, curves and pairs"},
     [OPTION_EXPECT] = {NULL, "--expect", "FILE", "pass or fail each host and GPU by this profile"},
@@ -91,6 +93,14 @@ static sluice_status take_option(char *argv[], int *next, struct arguments *out)
     return sluice_fail(SLUICE_EINVAL, "there is no option '%s'", text);
 }
 
+static bool program_is_next(const struct arguments *so_far)
+{
+    const char *const *words = so_far->words;
+    if (so_far->word_count == 2)
+        return strcmp(words[0], "probe") == 0 && strcmp(words[1], "transports") == 0;
+    return so_far->word_count == 1 && strcmp(words[0], "run") == 0;
+}
+
 sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
 {
     *out = (struct arguments){0};
@@ -103,7 +113,7 @@ sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
             next++;
         } else if (!options_ended && text[0] == '-' && text[1]) {
             status = take_option(argv, &next, out);
-        } else if (out->word_count == 1 && strcmp(out->words[0], "run") == 0) {
+        } else if (program_is_next(out)) {
             out->program = argv + next;
             break;
         } else if (out->word_count < MOST_WORDS) {

@@ -24,6 +24,7 @@ enum option {
     OPTION_ONLY,
     OPTION_BLAS,
     OPTION_TIME_OUT,
+    OPTION_LAUNCHER,
     OPTION_CSV,
     OPTION_HTML,
     OPTION_EXPECT,
@@ -63,7 +64,7 @@ struct arguments {
     const char *values[OPTION_COUNT]; /* NULL if the option is absent */
     const char *words[MOST_WORDS];    /* the command and its operands */
     int word_count;
-    char **program; /* of `sluice run`, with its arguments; NULL if there is none */
+    char **program; /* for `run` or `probe transports`, with its arguments; or NULL */
 };
 
 /* Options may stand anywhere before "--" or a program. `out` points into `argv`. */

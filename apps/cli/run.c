@@ -72,8 +72,7 @@ static sluice_status take_options(struct session *session, const struct argument
     return status;
 }
 
-/* A launcher would pass the shim on to the ranks of this node at most. */
-static sluice_status refuse_launcher(const char *name)
+bool is_launcher(const char *name)
 {
     static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun",
                                             "srun",   "jsrun",   "aprun"};
@@ -81,11 +80,18 @@ static sluice_status refuse_launcher(const char *name)
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const size_t length = strlen(launchers[i]);
         if (strncmp(file, launchers[i], length) == 0 && (!file[length] || file[length] == '.'))
-            return sluice_fail(SLUICE_EINVAL,
-                               "the launcher goes first, as in '%s -n 2 sluice run -- ./app'",
-                               name);
+            return true;
     }
-    return SLUICE_OK;
+    return false;
+}
+
+/* A launcher would pass the shim on to the ranks of this node at most. */
+static sluice_status refuse_launcher(const char *name)
+{
+    if (!is_launcher(name))
+        return SLUICE_OK;
+    return sluice_fail(SLUICE_EINVAL,
+                       "the launcher goes first, as in '%s -n 2 sluice run -- ./app'", name);
 }
 
 static sluice_status become_program(struct session *session, const struct arguments *arguments)

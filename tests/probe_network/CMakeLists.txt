@@ -1,5 +1,10 @@
 sluice_unit_test(probe_pairs test_pairs.c)
 
+sluice_test_program(test_probe_transports test_transports.c ../cli/run.c)
+target_compile_definitions(test_probe_transports PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>")
+add_dependencies(test_probe_transports sluice_cli)
+sluice_add_test(probe_transports COMMAND test_probe_transports)
+
 # Whatever a test sends by TCP stays on the loopback interface.
 set(loopback OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo UCX_NET_DEVICES=lo
              FI_PROVIDER=tcp FI_TCP_IFACE=lo)
@@ -38,4 +43,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   endforeach()
   set_property(TEST probe_stall_of_long_messages_${flavour} probe_stall_of_a_frozen_rank_${flavour}
                PROPERTY LABELS mpi thorough)
+
+  sluice_add_test(probe_transports_${flavour} LABELS mpi thorough ENVIRONMENT ${loopback}
+                  COMMAND test_probe_transports "${SLUICE_LAUNCHER_${flavour}} ${two_${flavour}}")
 endforeach()
