@@ -7,6 +7,7 @@
 #include "probe/node.h"
 #include "probe/points.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -255,7 +256,7 @@ static sluice_status measure_gpu(struct copier *copier, int gpu)
         if (!status && !is_right) {
             wrong_kind = point->kind;
             subject.size = point->size;
-            probe_fault(probe, subject, "a copy of %s arrived wrong", size_text(point->size).text);
+            probe_fault(probe, subject, "a copy of %" PRId64 " B arrived wrong", point->size);
         }
     }
     return status;

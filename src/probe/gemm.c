@@ -8,6 +8,7 @@
 #include "probe/crew.h"
 #include "probe/node.h"
 
+#include <math.h>
 #include <sluice/matrix.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -137,7 +138,8 @@ sluice_status probe_gemm(struct probe *probe)
     probe_absorb(probe, (struct subject){.test = "gemm.cores"},
                  gemm_on_cores(probe, has_gpus ? SHARE_OF_CORES * left : left, cores));
     if (node_gpu_count(probe->node))
-        return gemm_on_gpus(probe, cores, (1 - SHARE_OF_CORES) * left);
+        return gemm_on_gpus(probe, cores,
+                            fmax(end - point_clock(), (1 - SHARE_OF_CORES) * left / 2));
     probe_skip_gpus(probe, "gemm.gpu");
     return SLUICE_OK;
 }

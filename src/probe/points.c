@@ -20,8 +20,7 @@ static sluice_status run_trial(struct point *point, const struct timing_plan *pl
 }
 
 /* One untimed run of each point warms it up, and says where its curve ends. */
-static sluice_status rehearse(struct point points[], int count, const struct timing_plan *plan,
-                              int *kept)
+static sluice_status rehearse(struct point points[], int count, const struct timing_plan *plan)
 {
     sluice_status status = SLUICE_OK;
     double seconds = 0;
@@ -32,27 +31,45 @@ static sluice_status rehearse(struct point points[], int count, const struct tim
             continue;
         if (before && seconds * growth > plan->longest) /* it may only have been cold */
             status = run_trial(before, plan, 0, &seconds);
-        if (!status && seconds * growth <= plan->longest) {
+        if (!status && seconds * growth <= plan->longest)
             status = run_trial(&points[i], plan, 0, &seconds);
-            ++*kept;
-        }
     }
     return status;
+}
+
+int points_count_curves(const struct point points[], int count)
+{
+    int curves = 1;
+    for (int i = 1; i < count; i++)
+        curves += points[i].kind != points[i - 1].kind;
+    return curves;
+}
+
+static int count_kept(const struct point points[], int count, int kind)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        kept += points[i].kind == kind && points[i].pace > 0;
+    return kept;
 }
 
 sluice_status points_time(struct point points[], int count, struct timing_plan plan)
 {
     const double end = point_clock() + plan.seconds;
-    int kept = 0;
-    sluice_status status = rehearse(points, count, &plan, &kept);
+    const int curves = points_count_curves(points, count);
+    sluice_status status = rehearse(points, count, &plan);
     for (int round = 0; !status && round < MOST_ROUNDS; round++) {
         const double left = end - point_clock();
         if (round >= LEAST_ROUNDS && left <= 0)
             break;
-        const double length = fmin(left / (MOST_ROUNDS - round) / kept, LONGEST_TRIAL);
-        for (struct point *point = points; !status && point < points + count; point++)
-            if (point->pace > 0)
-                status = run_trial(point, &plan, length, &point->seconds[point->trials++]);
+        const double for_a_curve = left / (MOST_ROUNDS - round) / curves;
+        for (struct point *point = points; !status && point < points + count; point++) {
+            if (point->pace == 0)
+                continue;
+            const double length = for_a_curve / count_kept(points, count, point->kind);
+            status = run_trial(point, &plan, fmin(length, LONGEST_TRIAL),
+                               &point->seconds[point->trials++]);
+        }
     }
     return status;
 }

@@ -28,7 +28,12 @@ struct timing_plan {
     double longest; /* a curve ends before the point whose one repetition would take longer */
 };
 
-/* Each round has one trial of every point, so that a burst of noise spoils no whole figure. */
+int points_count_curves(const struct point points[], int count);
+
+/*
+ * Each round has one trial of every point, so that a burst of noise spoils no whole figure. The
+ * curves get equal shares of the time.
+ */
 sluice_status points_time(struct point points[], int count, struct timing_plan plan);
 
 /* Make `mean`, which is that of `count` cores so far, take in the same point of one more. */

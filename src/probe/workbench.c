@@ -337,10 +337,8 @@ static sluice_status time_point(void *context, const struct point *point, int64_
 
 sluice_status workbench_time(struct workbench *bench, double seconds)
 {
-    int kinds = 1;
-    for (int i = 1; i < bench->count; i++)
-        kinds += bench->points[i].kind != bench->points[i - 1].kind;
+    const int curves = points_count_curves(bench->points, bench->count);
     /* A curve costs about twice its last point, and runs four times or more. */
-    const struct timing_plan plan = {time_point, bench, seconds, seconds / (8 * kinds)};
+    const struct timing_plan plan = {time_point, bench, seconds, seconds / (8 * curves)};
     return points_time(bench->points, bench->count, plan);
 }

@@ -116,11 +116,25 @@ void machine_unlock(const int *unused)
     pthread_mutex_unlock(&lock);
 }
 
+/* A call of getpid() in each check would add a tenth to the paced mode's latency. */
+static pid_t this_process;
+
+static void note_process(void)
+{
+    this_process = getpid();
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+    note_process();
+    pthread_atfork(NULL, NULL, note_process);
+}
+
 CUresult check_call(const char *call, enum needs needs)
 {
     if (!machine.initialised_by)
         return CUDA_ERROR_NOT_INITIALIZED;
-    REQUIRE(machine.initialised_by == getpid(), "%s in a child forked after cuInit", call);
+    REQUIRE(machine.initialised_by == this_process, "%s in a child forked after cuInit", call);
     if (needs >= NEEDS_HEALTH)
         paced_catch_up();
     if (needs >= NEEDS_HEALTH && machine.crashed)
