@@ -151,7 +151,7 @@ sluice_status standings_print(struct standing standings[], int count, const char
     else
         print_table(standings, count, mpi);
     if (!status && standings->failure[0])
-        status = sluice_fail(SLUICE_ESYSTEM, "every transport failed, and the default so: %s",
+        status = sluice_fail(SLUICE_ESYSTEM, "every transport failed; the default: %s",
                              standings->failure);
     return status;
 }

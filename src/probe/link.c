@@ -194,13 +194,14 @@ void link_overlap(struct team *team, int peer, double seconds)
                           .bytes = largest_message(team) / 4,
                           .context = &overlap};
     team->test = "mpi.overlap";
-    const double transfer = drill_time(&drill, 0.3 * seconds).median;
+    /* The best times of the two alone, or noise in them would pass for overlap. */
+    const double transfer = drill_time(&drill, 0.3 * seconds).best;
 
     /* As much arithmetic as lasts as long as the transfer. */
     overlap = (struct overlap){.products = SAMPLE_PRODUCTS};
     overlap.products = 1 + (int64_t)(SAMPLE_PRODUCTS * transfer /
                                      fmax(drill_time(&drill, 0.1 * seconds).best, 1e-6));
-    const double arithmetic = drill_time(&drill, 0.2 * seconds).median;
+    const double arithmetic = drill_time(&drill, 0.2 * seconds).best;
 
     overlap.transfers = true;
     const struct spread both = drill_time(&drill, 0.4 * seconds);

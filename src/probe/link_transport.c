@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { MESSAGE_BYTES = 1 << 20, TEXT = 512 };
 
@@ -60,14 +61,13 @@ static const char *judge(struct openings before, struct openings after, bool is_
         snprintf(evidence, TEXT, "the kernel does not count the bytes of sockets");
         return "unknown";
     }
-    if (bytes >= MESSAGE_BYTES / 4) { /* a message may be striped over several networks */
-        snprintf(evidence, TEXT, "%" PRId64 "%% of a message came through TCP sockets",
-                 min64(100, 100 * bytes / MESSAGE_BYTES));
-        return "tcp";
-    }
-    const bool has_adapter = !is_within_node && after.adapter[0];
-    snprintf(evidence, TEXT, "a message passed by the TCP sockets%s%s",
+    const bool is_tcp = bytes >= MESSAGE_BYTES / 4; /* it may be striped over several networks */
+    const bool has_adapter = !is_tcp && !is_within_node && after.adapter[0];
+    snprintf(evidence, TEXT, "%" PRId64 "%% of a message came through TCP sockets%s%s",
+             clamp64(100 * bytes / MESSAGE_BYTES, 0, 100),
              has_adapter ? ", and MPI has opened " : "", has_adapter ? after.adapter : "");
+    if (is_tcp)
+        return "tcp";
     if (is_within_node)
         return "shared memory";
     return has_adapter ? "rdma" : "unknown";
@@ -89,10 +89,31 @@ static void add_settings(char evidence[TEXT])
     }
 }
 
+/* With its shared memory turned off, MPICH counts each rank as a node. The kernel knows better. */
+static bool share_a_machine(struct team *team, int peer)
+{
+    char identity[TEXT] = "";
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    const bool is_known =
+        file && fgets(identity, TEXT / 4, file) && gethostname(identity + TEXT / 4, TEXT / 2) == 0;
+    if (file)
+        fclose(file);
+    const double sum = is_known ? (double)crc32(0, (const Bytef *)identity, TEXT) : -1 - team->rank;
+    double largest[2] = {sum, -sum};
+    team_agree(team, peer, largest);
+    return largest[0] == -largest[1];
+}
+
+static void note(struct team *team, const char *key, const char *text)
+{
+    team->probe->has_lost_some |= json_object_set_new(team->probe->mpi, key, probe_text(text)) != 0;
+}
+
 void link_find_transport(struct team *team, int peer)
 {
     struct drill drill = {.kind = &ping_pong, .team = team, .peer = peer, .bytes = MESSAGE_BYTES};
     team->test = "mpi.transport";
+    const bool is_one_machine = share_a_machine(team, peer);
     ping_pong.prepare(&drill);
     ping_pong.step(&drill); /* the first message may set up the connection by another way */
     const struct openings before = look_at_open_files();
@@ -102,15 +123,15 @@ void link_find_transport(struct team *team, int peer)
     if (!ping_pong.holds(&drill))
         probe_fault(team->probe, team_subject(team, peer, drill.bytes), "data arrived wrong");
 
-    const bool is_within_node = is_on_this_node(team, peer);
+    const bool is_one_node = is_on_this_node(team, peer);
     char evidence[TEXT];
-    const char *transport = judge(before, look_at_open_files(), is_within_node, evidence);
+    const char *transport =
+        judge(before, look_at_open_files(), is_one_node || is_one_machine, evidence);
     add_settings(evidence);
-    team->probe->has_lost_some |=
-        json_object_update_new(
-            team->probe->mpi,
-            json_pack("{s:s, s:o, s:s}", "transport", transport, "transport_evidence",
-                      probe_text(evidence),
-                      is_within_node ? "transport_within_node" : "transport_between_nodes",
-                      transport)) != 0;
+    note(team, "transport", transport);
+    note(team, "transport_evidence", evidence);
+    if (is_one_node || is_one_machine)
+        note(team, "transport_within_node", transport);
+    if (!is_one_node)
+        note(team, "transport_between_nodes", transport);
 }
