@@ -99,11 +99,11 @@ static sluice_status repeat_launches(const struct copier *copier, int64_t repeat
 {
     const struct gpu_site *site = copier->site;
     struct device_slot slot = {.device = site->device, .lane = LANE_URGENT};
-    const sluice_tile one = {
-        .data = site->memory, .rows = 1, .cols = 1, .ld = 1, .type = SLUICE_F64};
+    const sluice_tile tiny = {
+        .data = site->memory, .rows = 4, .cols = 1, .ld = 4, .type = SLUICE_F64};
     sluice_status status = SLUICE_OK;
     while (!status && repeats--) {
-        status = task_run_apart(copier->probe->flow, &slot, &tile_set, &one, 1,
+        status = task_run_apart(copier->probe->flow, &slot, &tile_set, &tiny, 1,
                                 &(struct tile_op){.alpha = 1});
         if (!status && repeats % LAUNCHES_A_WAIT == 0)
             status = site_finish(site, LANE_URGENT);
