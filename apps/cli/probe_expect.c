@@ -181,26 +181,31 @@ sluice_status verdicts_add(struct profile *profile, const struct profile *refere
                                                   "common with this profile, so nothing is judged");
 }
 
+static void print_verdict(const json_t *verdict, double tolerance, FILE *stream)
+{
+    const json_t *failures = json_object_get(verdict, "failures");
+    const int checks = index_in(verdict, "checks");
+    const struct subject_words name = place_words(verdict);
+    if (json_array_size(failures))
+        print_wrapped(stream, "FAIL", "%s", name.text);
+    else if (checks)
+        print_wrapped(stream, "pass", "%s: %d figure%s within %g%%", name.text, checks,
+                      plural(checks), tolerance);
+    else
+        print_wrapped(stream, "unjudged", "%s: no figure in common with the reference", name.text);
+    for (size_t i = 0; i < json_array_size(failures); i++)
+        print_wrapped(stream, "", "%s", json_string_value(json_array_get(failures, i)));
+}
+
+/* Failures come last, where a long list does not scroll them away. */
 void verdicts_print(const struct profile *profile, FILE *stream)
 {
     const json_t *expect = json_object_get(profile->json, "expect");
     const json_t *verdicts = json_object_get(expect, "verdicts");
     if (expect)
         fputc('\n', stream);
-    for (size_t i = 0; i < json_array_size(verdicts); i++) {
-        const json_t *verdict = json_array_get(verdicts, i);
-        const json_t *failures = json_object_get(verdict, "failures");
-        const int checks = index_in(verdict, "checks");
-        const struct subject_words name = place_words(verdict);
-        if (json_array_size(failures))
-            print_wrapped(stream, "FAIL", "%s", name.text);
-        else if (checks)
-            print_wrapped(stream, "pass", "%s: %d figure%s within %g%%", name.text, checks,
-                          plural(checks), number_in(expect, "tolerance"));
-        else
-            print_wrapped(stream, "unjudged", "%s: the reference has none of its figures",
-                          name.text);
-        for (size_t k = 0; k < json_array_size(failures); k++)
-            print_wrapped(stream, "", "%s", json_string_value(json_array_get(failures, k)));
-    }
+    for (int failed = 0; failed < 2; failed++)
+        for (size_t i = 0; i < json_array_size(verdicts); i++)
+            if ((length_in(json_array_get(verdicts, i), "failures") > 0) == failed)
+                print_verdict(json_array_get(verdicts, i), number_in(expect, "tolerance"), stream);
 }

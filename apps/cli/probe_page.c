@@ -35,7 +35,8 @@ static const char style[] =
     ".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr));"
     "gap:24px}\n"
-    "figure{margin:0}svg{width:100%;display:block}svg text{font-size:12px;fill:var(--dim)}\n"
+    "figure{margin:0}svg{width:100%;display:block;overflow:visible}svg "
+    "text{font-size:12px;fill:var(--dim)}\n"
     "svg line{stroke:var(--line)}.key{display:inline-block;margin-right:14px;font-size:13px}\n"
     ".key i{display:inline-block;width:16px;height:10px;margin-right:5px}\n";
 

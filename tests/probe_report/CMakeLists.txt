@@ -16,7 +16,7 @@ endforeach()
 sluice_add_test(probe_reports COMMAND test_probe_reports ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(probe_command_alone COMMAND test_probe_command ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(probe_command_keeps COMMAND test_probe_command LABELS thorough
-                ENVIRONMENT SLUICE_GPUS=0 PROBE_KEEPS=1)
+                ENVIRONMENT SLUICE_GPUS= CUDA_VISIBLE_DEVICES= PROBE_KEEPS=1)
 if(SLUICE_MPI_FLAVOURS)
   list(GET SLUICE_MPI_FLAVOURS -1 flavour)
   sluice_add_test(probe_command_${flavour} COMMAND test_probe_command ${SLUICE_MPIRUN_${flavour}}
