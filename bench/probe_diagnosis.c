@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char launcher[] = BENCH_PROGRAMS "/bench_two_ranks";
+static const char sluice_program[] = BENCH_PROGRAMS "/sluice";
+
 struct planting {
     const char *name;
     const char *wrapper[3]; /* around each rank */
@@ -17,19 +20,9 @@ struct planting {
 static bool is_diagnosed(const struct planting *planting, const char *seconds)
 {
     const char *const *wrapper = planting->wrapper;
-    const char *const command[] = {BENCH_PROGRAMS "/bench_two_ranks",
-                                   wrapper[0],
-                                   wrapper[1],
-                                   wrapper[2],
-                                   BENCH_PROGRAMS "/sluice",
-                                   "probe",
-                                   "--seconds",
-                                   seconds,
-                                   "--gpus=0",
-                                   "--no-keep",
-                                   "--quiet",
-                                   "--json",
-                                   NULL};
+    const char *const command[] = {launcher,  wrapper[0],  wrapper[1], wrapper[2], sluice_program,
+                                   "probe",   "--seconds", seconds,    "--gpus=0", "--no-keep",
+                                   "--quiet", "--json",    NULL};
     double peak = 0;
     char *text = child_output(command, &peak);
     json_t *profile = json_loads(text, 0, NULL);

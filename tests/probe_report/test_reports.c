@@ -77,7 +77,7 @@ static void a_large_heat_map_keeps_its_slowest_pair(void **state)
 static void add_to_every_string(json_t *value, const char *key)
 {
     if (json_is_string(value) && strcmp(key, "test") != 0 && strcmp(key, "unit") != 0) {
-        json_t *longer = json_sprintf("=<u>'\"&,\033[1m\n\u202e%s", json_string_value(value));
+        json_t *longer = json_sprintf("=<u>'\"&,\033[1m\n\u202c%s", json_string_value(value));
         json_string_set(value, json_string_value(longer));
         json_decref(longer);
     }
@@ -109,7 +109,7 @@ static void text_stays_text(void **state)
     assert_int_equal(outcome->status, 3);
     assert_contains(outcome->out, "FAIL      =<u>'\"&,?[1m??n1");
     assert_null(strstr(outcome->out, "\033"));
-    assert_null(strstr(outcome->out, "\u202e"));
+    assert_null(strstr(outcome->out, "\u202c"));
 
     char *page = file_read("a.html", NULL);
     assert_null(strstr(page, "<u>"));
