@@ -12,6 +12,12 @@ struct spinlock {
     atomic_bool held;
 };
 
+static inline void prefetch_lines(const void *start, int lines)
+{
+    for (int i = 0; i < lines; i++)
+        __builtin_prefetch((const char *)start + (long)i * CACHE_LINE);
+}
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

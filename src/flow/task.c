@@ -164,11 +164,28 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
     return op_publish(flow, op);
 }
 
+/* The windows of a plan's many ranks outgrow every cache, and misses would take most of its time.
+ */
+static void prefetch_what_follows(const sluice_flow *flow, const struct op *op,
+                                  const struct worker *worker)
+{
+    const struct heap *ready = &worker->ready;
+    const struct edge *edge = atomic_load(&op->successors);
+    for (int i = 1; i < 3 && i < ready->count; i++)
+        prefetch_lines(window_op(&flow->window, ready->keys[i]), 1);
+    if (ready->count)
+        prefetch_lines(window_op(&flow->window, heap_least(ready))->payload, 5);
+    if (edge)
+        prefetch_lines(edge->successor, 1);
+}
+
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot)
 {
     struct task *task = op->task;
     sluice_tile on_stack[TILES_ON_STACK];
     sluice_tile *tiles = task->tiles ? task->tiles : on_stack;
+    if (worker && flow_is_dry(flow))
+        prefetch_what_follows(flow, op, worker);
     for (int i = 0; i < task->count; i++)
         tiles[i] = task->uses[i].copy->view;
 

@@ -13,7 +13,10 @@ struct alarm {
     int64_t due;    /* nanoseconds */
     int64_t number; /* of those that are due at once, the lowest goes first */
     struct fiber *fiber;
-    const struct bell *bell; /* to ring, if there is no fiber to run */
+    union {
+        const struct bell *bell; /* to ring, if there is no fiber to run */
+        const char *frame;       /* about where the fiber's stack will be in use */
+    };
 };
 
 /* A binary heap. */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "base/spinlock.h"
 #include "base/status.h"
 
 #include <math.h>
@@ -51,7 +52,8 @@ static int64_t add_alarm(struct virtual_time *time, double seconds, struct alarm
 
 static void set_alarm(struct fiber *fiber, double seconds)
 {
-    fiber->alarm = add_alarm(fiber->time, seconds, (struct alarm){.fiber = fiber});
+    fiber->alarm = add_alarm(fiber->time, seconds,
+                             (struct alarm){.fiber = fiber, .frame = __builtin_frame_address(0)});
 }
 
 void virtual_ring(struct virtual_time *time, const struct bell *bell, double moment)
@@ -177,11 +179,23 @@ static void sound(struct virtual_time *time, struct alarm alarm)
     }
 }
 
+/* A large plan has far more fibers than the caches hold. */
+static struct alarm take_alarm(struct alarms *alarms)
+{
+    const struct alarm first = alarms_take_first(alarms);
+    const struct alarm *next = &alarms->items[0];
+    if (alarms->count && next->fiber) {
+        prefetch_lines(next->fiber, 3);
+        prefetch_lines(next->frame - CACHE_LINE, 20);
+    }
+    return first;
+}
+
 sluice_status virtual_time_run(struct virtual_time *time)
 {
     while (time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
            !time->is_out_of_memory && !time->is_out_of_time)
-        sound(time, alarms_take_first(&time->alarms));
+        sound(time, take_alarm(&time->alarms));
     if (time->is_out_of_time)
         return sluice_fail(SLUICE_EINVAL, "the run would take about a century, or more");
     if (time->is_out_of_memory)

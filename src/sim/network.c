@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { BUCKETS = 251 };
+
 struct post {
     struct list link;
     struct net_request *request;
@@ -18,7 +20,6 @@ struct post {
 struct endpoint {
     struct net net;
     struct sim_network *network;
-    struct list unmatched; /* its receives, and the sends to it */
     struct list under_way; /* its own */
     struct post *collective;
     int sends;
@@ -26,6 +27,7 @@ struct endpoint {
     const struct bell *bell;
     double sending_until, receiving_until; /* of its node's link, if it has the node's number */
     double copying_until, copy_seconds;
+    struct list unmatched[BUCKETS]; /* its receives, and the sends to it, by sender and tag */
 };
 
 struct sim_network {
@@ -90,7 +92,9 @@ static sluice_status post_message(struct sim_network *network, struct post *post
 {
     const struct net_request *request = post->request;
     const bool is_send = request->kind == NET_SEND;
-    struct list *unmatched = &network->ends[is_send ? request->peer : post->rank].unmatched;
+    struct endpoint *receiver = &network->ends[is_send ? request->peer : post->rank];
+    struct list *unmatched =
+        &receiver->unmatched[(37 * (int64_t)sender_of(post) + request->tag) % BUCKETS];
     list_for_each (link, unmatched) {
         struct post *other = CONTAINER_OF(link, struct post, link);
         if (sender_of(other) != sender_of(post) || other->request->tag != request->tag)
@@ -244,7 +248,8 @@ struct sim_network *sim_network_create(const struct sim_machine *machine, struct
                                 .any_thread = machine->any_thread,
                                 .name = "a simulated network"};
         end->network = network;
-        list_init(&end->unmatched);
+        for (int i = 0; i < BUCKETS; i++)
+            list_init(&end->unmatched[i]);
         list_init(&end->under_way);
     }
     return network;
@@ -280,7 +285,8 @@ static void free_posts(struct list *posts)
 void sim_network_free(struct sim_network *network)
 {
     for (int rank = 0; network && rank < network->machine->ranks; rank++) {
-        free_posts(&network->ends[rank].unmatched);
+        for (int i = 0; i < BUCKETS; i++)
+            free_posts(&network->ends[rank].unmatched[i]);
         free_posts(&network->ends[rank].under_way);
         free(network->ends[rank].collective);
     }
