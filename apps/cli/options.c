@@ -19,9 +19,23 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_TYPE] = {NULL, "--type", "s|d|c|z", "single, double (the default), or their complex"},
     [OPTION_TASKS] = {NULL, "--tasks", "N", "independent and chained tasks (default: 200000)"},
     [OPTION_REPEAT] = {NULL, "--repeat", "R", "report the best of R runs (default: 3)"},
+    [OPTION_RANKS] = {NULL, "--ranks", "P", "the ranks of the planned run (default: 1)"},
+    [OPTION_RANKS_PER_NODE] = {NULL, "--ranks-per-node", "R", "how many of them share a node"},
     [OPTION_REPORT] = {NULL, "--report", NULL, "at the end, say which calls were taken"},
     [OPTION_MIN_SIZE] = {NULL, "--min-size", "N",
                          "take (Sca)LAPACK calls from this size up; 0 takes all"},
+    [OPTION_QUICK] = {NULL, "--quick", NULL, "take about 15 seconds, not two minutes"},
+    [OPTION_SECONDS] = {NULL, "--seconds", "S", "take about this long"},
+    [OPTION_ONLY] = {NULL, "--only", "PARTS", "some of copy,memory,disk,gemm,mpi,pairs,patterns"},
+    [OPTION_BLAS] = {NULL, "--blas", "LIB", "time the GEMM of this library, such as libmkl_rt.so"},
+    [OPTION_TIME_OUT] = {NULL, "--time-out", "S", "give up on stalled ranks after this long"},
+    [OPTION_LAUNCHER] = {NULL, "--launcher", "COMMAND",
+                         "what starts the ranks (default: mpirun -n 2)"},
+    [OPTION_CSV] = {NULL, "--csv", "FILE", "write every figure as a row of a table"},
+    [OPTION_HTML] = {NULL, "--html", "FILE", "write one page with findings, curves and pairs"},
+    [OPTION_EXPECT] = {NULL, "--expect", "FILE", "pass or fail each host and GPU by this profile"},
+    [OPTION_TOLERANCE] = {NULL, "--tolerance", "PCT", "the difference that counts (default: 10)"},
+    [OPTION_NO_KEEP] = {NULL, "--no-keep", NULL, "do not keep the profile to tune later runs"},
     [OPTION_THREADS] = {NULL, "--threads", "N", "threads of each rank (default: its cores)"},
     [OPTION_GPUS] = {NULL, "--gpus", "N", "GPUs of each rank; 0 uses only cores"},
     [OPTION_TILE] = {NULL, "--tile", "N", "rows and columns of a tile (default: chosen)"},
@@ -30,6 +44,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                             "host memory of each rank; the rest spills to a file"},
     [OPTION_SCRATCH] = {NULL, "--scratch", "DIR",
                         "a folder on a fast disk to spill to (default: $TMPDIR)"},
+    [OPTION_PROFILE] = {NULL, "--profile", "FILE",
+                        "the machine's profile, or none (default: the one kept)"},
     [OPTION_TRACE] = {NULL, "--trace", "FILE", "write a timeline, as JSON that Perfetto opens"},
     [OPTION_JSON] = {NULL, "--json", NULL, "print the results as one JSON object"},
     [OPTION_QUIET] = {"-q", "--quiet", NULL, "no progress bar and no advice"},
@@ -77,6 +93,14 @@ static sluice_status take_option(char *argv[], int *next, struct arguments *out)
     return sluice_fail(SLUICE_EINVAL, "there is no option '%s'", text);
 }
 
+static bool program_is_next(const struct arguments *so_far)
+{
+    const char *const *words = so_far->words;
+    if (so_far->word_count == 2)
+        return strcmp(words[0], "probe") == 0 && strcmp(words[1], "transports") == 0;
+    return so_far->word_count == 1 && strcmp(words[0], "run") == 0;
+}
+
 sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
 {
     *out = (struct arguments){0};
@@ -89,7 +113,7 @@ sluice_status arguments_split(int argc, char *argv[], struct arguments *out)
             next++;
         } else if (!options_ended && text[0] == '-' && text[1]) {
             status = take_option(argv, &next, out);
-        } else if (out->word_count == 1 && strcmp(out->words[0], "run") == 0) {
+        } else if (program_is_next(out)) {
             out->program = argv + next;
             break;
         } else if (out->word_count < MOST_WORDS) {
@@ -121,6 +145,20 @@ sluice_status option_number(const struct arguments *arguments, enum option optio
     if (!isdigit((unsigned char)*text) || *end || *out < least || *out > most)
         return sluice_fail(SLUICE_EINVAL,
                            "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                           option_name(option), least, most, text);
+    return SLUICE_OK;
+}
+
+sluice_status option_real(const struct arguments *arguments, enum option option, double least,
+                          double most, double *out)
+{
+    const char *text = arguments->values[option];
+    if (!text)
+        return SLUICE_OK;
+    char *end = NULL;
+    *out = strtod(text, &end);
+    if (end == text || *end || !(*out >= least && *out <= most))
+        return sluice_fail(SLUICE_EINVAL, "%s must be a number from %g to %g, not '%s'",
                            option_name(option), least, most, text);
     return SLUICE_OK;
 }

@@ -15,8 +15,21 @@ enum option {
     OPTION_TYPE,
     OPTION_TASKS,
     OPTION_REPEAT,
+    OPTION_RANKS,
+    OPTION_RANKS_PER_NODE,
     OPTION_REPORT,
     OPTION_MIN_SIZE,
+    OPTION_QUICK,
+    OPTION_SECONDS,
+    OPTION_ONLY,
+    OPTION_BLAS,
+    OPTION_TIME_OUT,
+    OPTION_LAUNCHER,
+    OPTION_CSV,
+    OPTION_HTML,
+    OPTION_EXPECT,
+    OPTION_TOLERANCE,
+    OPTION_NO_KEEP,
     /* Every command takes the options from here on. Those up to OPTION_TRACE go to the flow. */
     OPTION_THREADS,
     OPTION_GPUS,
@@ -24,6 +37,7 @@ enum option {
     OPTION_GPU_MEMORY,
     OPTION_HOST_MEMORY,
     OPTION_SCRATCH,
+    OPTION_PROFILE,
     OPTION_TRACE,
     OPTION_JSON,
     OPTION_QUIET,
@@ -50,7 +64,7 @@ struct arguments {
     const char *values[OPTION_COUNT]; /* NULL if the option is absent */
     const char *words[MOST_WORDS];    /* the command and its operands */
     int word_count;
-    char **program; /* of `sluice run`, with its arguments; NULL if there is none */
+    char **program; /* for `run` or `probe transports`, with its arguments; or NULL */
 };
 
 /* Options may stand anywhere before "--" or a program. `out` points into `argv`. */
@@ -64,6 +78,8 @@ const char *option_name(enum option option);
 /* These leave `*out` alone if the option is absent. A choice is an index into `choices`. */
 sluice_status option_number(const struct arguments *arguments, enum option option, int64_t least,
                             int64_t most, int64_t *out);
+sluice_status option_real(const struct arguments *arguments, enum option option, double least,
+                          double most, double *out);
 sluice_status option_choice(const struct arguments *arguments, enum option option,
                             const char *const choices[], int *out);
 

@@ -19,7 +19,8 @@ typedef struct sluice_flow sluice_flow;
  *
  * `settings` is NULL, or a NULL-terminated list of "name=value" strings. Each overrides its
  * variable: "host-memory=4G" overrides SLUICE_HOST_MEMORY. None is needed for full speed. The
- * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, trace and window.
+ * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, profile, hybrid,
+ * trace and window.
  */
 SLUICE_API sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out);
 
@@ -113,6 +114,10 @@ typedef enum sluice_counter {
     SLUICE_BUSY_FROM_GPU = 14,
     SLUICE_BUSY_NETWORK = 15, /**< a tile was being sent, or waited for its receiver */
     SLUICE_BUSY_FILE = 16,
+
+    /* This rank's own. */
+    SLUICE_NANOSECONDS = 21, /**< on its clock, which in a plan is virtual */
+    SLUICE_NODE_RANKS = 22,  /**< the ranks on its node */
 
     /* What a program needs to size its tiles alike on every rank. These never change. */
     SLUICE_ALL_THREADS = 17,

@@ -81,8 +81,7 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
                                             .node_ranks = node->ranks,
                                             .has_no_spare_memory =
                                                 settings->host_memory == SETTING_AUTO};
-    /* The rest is for the system, MPI, the BLAS and the program itself. */
-    out->memory = limits_memory() / 10 * 9 / node->ranks;
+    out->memory = hardware_memory_share(limits_memory(), node->ranks);
     out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
     sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
     if (!status)
@@ -100,7 +99,12 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
         .flow = flow, .rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
     sluice_status status = survey_node(flow, &node);
     if (!status)
+        status = flow_find_profile(flow, &out->profile);
+    if (!status)
         status = take_share(flow, &node, out);
+    /* Cores that others use too would be late with their share. */
+    if (out->placement.crowded && flow->settings.hybrid == SETTING_AUTO)
+        flow->settings.hybrid = 0;
     free(node.masks);
     free(node.surveys);
 

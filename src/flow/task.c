@@ -12,6 +12,7 @@ struct sluice_task {
     sluice_flow *flow;
     int64_t number;
     int count;
+    int64_t flops;
     struct op *op; /* NULL if it runs at its submit */
     struct worker *worker;
     struct device_slot *slot;
@@ -56,7 +57,9 @@ static struct op *begin_task(sluice_flow *flow, const struct task_plan *plan)
         .flops = plan->flops,
         .count = plan->count,
         .tiles = count > TILES_ON_STACK ? (sluice_tile *)(payload + tiles_at) : NULL};
-    op->priority = (int16_t)clamp64(plan->priority, -MOST_PRIORITY, MOST_PRIORITY);
+    op->priority =
+        (int16_t)(plan->is_background ? BACKGROUND_PRIORITY
+                                      : clamp64(plan->priority, -MOST_PRIORITY, MOST_PRIORITY));
     op->place = (int8_t)plan->place;
     return op;
 }
@@ -74,10 +77,16 @@ static double run_body(sluice_task *task, const sluice_kernel *kernel, const slu
                        const void *value, bool is_timed)
 {
     const struct clock *clock = task->flow->clock;
+    struct stand_in *stand_in = task->flow->hardware.stand_in;
     status_clear_message();
     const double start = is_timed ? clock->now(clock) : 0;
     task_enter();
-    const sluice_status status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
+    sluice_status status = SLUICE_OK;
+    if (stand_in)
+        stand_in->call(stand_in,
+                       &(struct dry_call){task, kernel, tiles, value, (double)task->flops});
+    else
+        status = (task->slot ? kernel->cuda : kernel->cpu)(task, tiles, value);
     task_leave();
     if (status)
         record_outcome(task->flow, task->number, status, kernel_name(kernel));
@@ -109,6 +118,7 @@ static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
     sluice_task task = {.flow = flow,
                         .number = flow->number,
                         .count = plan->count,
+                        .flops = plan->flops,
                         .worker = caller_of(&flow->cores)};
     const double seconds = run_body(&task, plan->kernel, tiles, plan->value, true);
     grain_observe(flow->grains, plan->kernel, seconds, 1);
@@ -154,17 +164,35 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
     return op_publish(flow, op);
 }
 
+/* The windows of a plan's many ranks outgrow every cache, and misses would take most of its time.
+ */
+static void prefetch_what_follows(const sluice_flow *flow, const struct op *op,
+                                  const struct worker *worker)
+{
+    const struct heap *ready = &worker->ready;
+    const struct edge *edge = atomic_load(&op->successors);
+    for (int i = 1; i < 3 && i < ready->count; i++)
+        prefetch_lines(window_op(&flow->window, ready->keys[i]), 1);
+    if (ready->count)
+        prefetch_lines(window_op(&flow->window, heap_least(ready))->payload, 5);
+    if (edge)
+        prefetch_lines(edge->successor, 1);
+}
+
 void task_run(sluice_flow *flow, struct op *op, struct worker *worker, struct device_slot *slot)
 {
     struct task *task = op->task;
     sluice_tile on_stack[TILES_ON_STACK];
     sluice_tile *tiles = task->tiles ? task->tiles : on_stack;
+    if (worker && flow_is_dry(flow))
+        prefetch_what_follows(flow, op, worker);
     for (int i = 0; i < task->count; i++)
         tiles[i] = task->uses[i].copy->view;
 
     sluice_task running = {.flow = flow,
                            .number = op->number,
                            .count = task->count,
+                           .flops = task->flops,
                            .op = op,
                            .worker = worker,
                            .slot = slot};
@@ -188,7 +216,10 @@ void task_run_move(sluice_flow *flow, struct op *op)
         return;
     status_clear_message();
     task_enter();
-    record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
+    if (flow_is_dry(flow))
+        flow->hardware.stand_in->move(flow->hardware.stand_in, &op->queued->move);
+    else
+        record_outcome(flow, op->number, move_run_on_core(&op->queued->move), "a fill function");
     task_leave();
     sluice_layout_destroy(op->queued->move.scattered.layout);
 }
@@ -204,22 +235,36 @@ void *sluice_task_stream(const sluice_task *task)
     return slot ? slot->device->ops->stream(slot->device, slot->lane) : NULL;
 }
 
+sluice_status task_run_apart(sluice_flow *flow, struct device_slot *slot,
+                             const sluice_kernel *kernel, const sluice_tile tiles[], int count,
+                             const void *value)
+{
+    sluice_task task = {.flow = flow, .count = count, .slot = slot};
+    return (slot ? kernel->cuda : kernel->cpu)(&task, tiles, value);
+}
+
 struct device_slot *task_slot(sluice_task *task)
 {
     return task->slot;
+}
+
+bool task_is_background(const sluice_task *task)
+{
+    return task->op && task->op->priority == BACKGROUND_PRIORITY;
 }
 
 sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
                                  void *context)
 {
     sluice_status status = SLUICE_OK;
-    if (count < 2 || !task->worker || task->is_slicing) {
+    if (count < 2 || !task->worker || task->is_slicing || task->worker->is_serving) {
         for (int64_t index = 0; !status && index < count; index++)
             status = slice(context, index);
         return status;
     }
     task->is_slicing = true;
-    status = slices_run(&task->flow->cores, task->worker, count, slice, context);
+    status = slices_run(&task->flow->cores, task->worker, count, slice, context,
+                        task_is_background(task));
     task->is_slicing = false;
     return status;
 }

@@ -134,6 +134,7 @@ static sluice_status create_flow(struct team *team)
 static void start_flow(struct team *team, bool speaks)
 {
     int64_t gpus = 0;
+    int64_t cores = 1;
     if (create_flow(team)) {
         if (speaks)
             sluice_shim_say("ScaLAPACK's calls are forwarded: %s", sluice_error_message());
@@ -141,7 +142,9 @@ static void start_flow(struct team *team, bool speaks)
     }
     sluice_flow_count(team->flow, SLUICE_ALL_GPUS, &gpus);
     sluice_flow_count(team->flow, SLUICE_LEAST_HOST_ROOM, &team->host_room);
+    sluice_flow_count(team->flow, SLUICE_ALL_THREADS, &cores);
     team->has_gpus = gpus > 0;
+    team->gpus_a_core = (double)gpus / (double)cores;
     team->is_tile_fixed = all_agree(team->all, machine_has_setting("SLUICE_TILE"));
 }
 
