@@ -78,8 +78,8 @@ static void compare(const struct contest *contest, int64_t n, int pairs, double 
     const struct goal goal = {"GFlop/s", HIGHER, target, contest->options.judged};
     table_row(goal, &tiles, peer, "%s n=%" PRId64 ", own tiles", routine->name, n);
     table_row(goal, &in_place, peer, "%s n=%" PRId64 ", in place", routine->name, n);
-    table_row((struct goal){"GFlop/s", .better = HIGHER}, &tiles, &peak, "%s n=%" PRId64 ", share of peak",
-              routine->name, n);
+    table_row((struct goal){"GFlop/s", .better = HIGHER}, &tiles, &peak,
+              "%s n=%" PRId64 ", share of peak", routine->name, n);
     table_note("%s n=%" PRId64 ": %d pairs; %d threads; tile %" PRId64 ", in place %" PRId64,
                BENCH_NAME, n, pairs, contest->threads, our_job_tile(&ours, false),
                our_job_tile(&ours, true));

@@ -183,7 +183,8 @@ static struct side side_of(struct solver *solver, struct run run, const char *na
     struct side side = {.run = run.library ? run_lapack : run_solve,
                         .context = &solver->full,
                         .rehearsal = &solver->small};
-    snprintf(side.name, sizeof side.name, "%s %s", run.library ? run.library->name : "Sluice", name);
+    snprintf(side.name, sizeof side.name, "%s %s", run.library ? run.library->name : "Sluice",
+             name);
     return side;
 }
 
@@ -198,9 +199,9 @@ static void compare(const struct contest *contest, struct system system, int pai
         run.library = &contest->libraries[i];
         peers[i] = side_of(&theirs[i], run, system.routine == LU ? "dsgesv" : "dsposv");
     }
-    struct side *peer = contest->library_count
-                            ? best_side(peers, contest->library_count, HIGHER, contest->options.peer)
-                            : NULL;
+    struct side *peer = contest->library_count ? best_side(peers, contest->library_count, HIGHER,
+                                                           contest->options.peer)
+                                               : NULL;
     measure((struct side *[]){&in_double, &ours, peer}, peer ? 3 : 2, pairs);
 
     const char *name = routines[system.routine].name;

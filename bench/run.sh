@@ -5,10 +5,12 @@ set -uo pipefail
 all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     shim_lapack shim_large shim_scalapack python
+    probe_diagnosis probe_netpipe
     sweep sweep_ranks sweep_spill sweep_coupling
-    paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep
+    plan_accuracy plan_scaling plan_hybrid
+    paced_cholesky paced_lu paced_qr paced_gemm paced_stream paced_sweep paced_probe
     gpu_cholesky gpu_lu gpu_qr gpu_gemm gpu_beyond gpu_stream gpu_fusion gpu_halo gpu_pack
-    gpu_sweep)
+    gpu_sweep gpu_probe)
 unmeasured=77
 
 usage() {
@@ -50,6 +52,7 @@ run_benchmark() {
         launcher=("$two_ranks")
         needs="Open MPI"
         ;;
+    probe_*) needs="Open MPI" ;;
     gpu_* | paced_*) needs="the CUDA toolkit" ;;
     *) needs="SLUICE_BENCH=ON" ;;
     esac
@@ -123,4 +126,6 @@ if [[ ! -x $programs/bench_cholesky ]]; then
 fi
 ((${#names[@]})) || names=("${all[@]}")
 
+# No benchmark is tuned by the user's cached profile, or replaces it.
+export SLUICE_PROFILE=${SLUICE_PROFILE:-none} SLUICE_CACHE=$programs/../bench/cache
 run_all | join_tables

@@ -46,8 +46,8 @@ static double time_dgemm(const struct lapack_run *run, int n, int *info)
 {
     double *const *arrays = run->job->arrays;
     const double one = 1, start = timer_start(run->meter);
-    library_of(run)->gemm("N", "N", &n, &n, &n, &one, arrays[LEFT], &n, arrays[RIGHT], &n, &one, arrays[RESULT],
-           &n, 1, 1);
+    library_of(run)->gemm("N", "N", &n, &n, &n, &one, arrays[LEFT], &n, arrays[RIGHT], &n, &one,
+                          arrays[RESULT], &n, 1, 1);
     *info = 0;
     return timer_stop(run->meter, start);
 }

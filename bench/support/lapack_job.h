@@ -9,7 +9,7 @@
 struct lapack_run {
     const struct job *job;
     sluice_part part;
-    struct memory_meter *meter; /* may be NULL */
+    struct memory_meter *meter;    /* may be NULL */
     const struct library *library; /* NULL for the one that is linked */
 };
 

@@ -22,7 +22,8 @@ static void identify(void *handle, struct library *library)
         sscanf(openblas(), "OpenBLAS %15s", version);
     } else if (mkl) {
         mkl(text, sizeof text - 1);
-        sscanf(strstr(text, "Version") ? strstr(text, "Version") : "", "Version %15[0-9.]", version);
+        sscanf(strstr(text, "Version") ? strstr(text, "Version") : "", "Version %15[0-9.]",
+               version);
     }
     snprintf(library->name, sizeof library->name, "%s %s", openblas ? "OpenBLAS" : "MKL", version);
     library->set_threads =

@@ -95,8 +95,8 @@ const void *derived_get(sluice_flow *flow, const struct use *use,
     void *data = form ? form->data : NULL;
     const bool makes_it = form && !form->is_claimed && derived->readers > 1;
     if (makes_it)
-        *form =
-            (struct form){true, derivation->kind, derivation->input->rows, derivation->input->cols, NULL};
+        *form = (struct form){true, derivation->kind, derivation->input->rows,
+                              derivation->input->cols, NULL};
     spin_unlock(&derived->lock);
     if (!makes_it)
         return data;

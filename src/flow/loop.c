@@ -56,7 +56,7 @@ static double idle_time(sluice_flow *flow, double *since)
 /* Returns false if it is time to sleep instead. */
 static bool spin(const sluice_flow *flow, double idle, double limit)
 {
-    if (flow->hardware.placement.crowded || idle >= limit)
+    if (flow->hardware.placement.crowded || flow_is_dry(flow) || idle >= limit)
         return false;
     if (idle > BRIEF_SPIN)
         sched_yield();
@@ -94,7 +94,7 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
 {
     meter_set(&worker->meter, flow->clock, true);
     trace_start(flow, op, worker->index);
-    if (flow->clock->spend)
+    if (flow->clock->spend && !flow_is_dry(flow))
         flow->clock->spend(flow->clock, op->kind == OP_TASK ? (double)op->task->flops : 0);
 
     if (op->kind == OP_MOVE) {
@@ -128,6 +128,19 @@ void flow_run_fine_tasks(sluice_flow *flow)
     cores_unhold(&flow->cores, caller);
 }
 
+void flow_serve(sluice_flow *flow, struct worker *worker)
+{
+    worker->is_serving = true;
+    for (;;) {
+        take_turns(flow, worker);
+        struct op *op = cores_take(&flow->cores, worker);
+        if (!op)
+            break;
+        run_on_core(flow, worker, op);
+    }
+    worker->is_serving = false;
+}
+
 static void report_progress(sluice_flow *flow)
 {
     const double now = flow->clock->now(flow->clock);
@@ -150,9 +163,12 @@ static void work(sluice_flow *flow, struct worker *worker, const struct op *awai
     while (!is_released(flow, awaited)) {
         const bool progressed = take_turns(flow, worker);
         struct op *op = cores_take(&flow->cores, worker);
+        const bool has_helped = !op && slices_help(&flow->cores, worker);
+        if (!op && !has_helped)
+            op = cores_take_background(&flow->cores);
         if (op)
             run_on_core(flow, worker, op);
-        const bool has_worked = op || slices_help(&flow->cores, worker);
+        const bool has_worked = op || has_helped;
         meter_set(&worker->meter, flow->clock, has_worked);
         if (has_worked || progressed)
             idle_since = -1;
@@ -182,7 +198,8 @@ void flow_await(sluice_flow *flow, ticket operation)
 
 static void enter_thread(sluice_flow *flow, const struct core *core)
 {
-    blas_threads_enter_worker();
+    if (!flow_is_dry(flow))
+        blas_threads_enter_worker();
     if (core && flow->hardware.placement.bind)
         core_bind(core);
 }
@@ -214,6 +231,7 @@ void role_main(void *argument)
         /* While all workers are up they take the turns, and each wake here only disturbs one. */
         const bool is_needed = has_core || atomic_load(&flow->cores.sleepers);
         const double nap = is_needed ? nap_after(idle) : LONGEST_NAP;
-        flow->clock->park(flow->clock, &role->parker, is_loaded ? nap : FOREVER);
+        flow->clock->park(flow->clock, &role->parker,
+                          is_loaded && !flow_is_dry(flow) ? nap : FOREVER);
     }
 }

@@ -1,4 +1,5 @@
 /* Flows on the real machine: each rank finds its share of the node's cores, GPUs and memory. */
+#include "base/number.h"
 #include "device/gpus.h"
 #include "disk/scratch_disk.h"
 #include "flow/state.h"
@@ -50,6 +51,16 @@ static void meet(void *context)
     gather(node->flow, node->masks, sizeof *node->masks);
 }
 
+/*
+ * A flow maps its whole budget at once. The program needs addresses too, and OpenBLAS tries for
+ * ever if a thread gets none for its buffer.
+ */
+static int64_t share_of_addresses(int threads)
+{
+    const int64_t left = limits_addresses();
+    return max64(max64((left - 256 * MIB * threads) / 2, left / 8), LIMITS_LEAST_MEMORY);
+}
+
 static sluice_status take_share(sluice_flow *flow, struct node *node, struct hardware *out)
 {
     const struct settings *settings = &flow->settings;
@@ -71,11 +82,14 @@ static sluice_status take_share(sluice_flow *flow, struct node *node, struct har
                                             .node_ranks = node->ranks,
                                             .has_no_spare_memory =
                                                 settings->host_memory == SETTING_AUTO};
-    /* The rest is for the system, MPI, the BLAS and the program itself. */
-    out->memory = limits_memory() / 10 * 9 / node->ranks;
+    out->memory = hardware_memory_share(limits_memory(), node->ranks);
     out->gpu_count = gpus_open(&gpus, &flow->facts, out->devices);
-    const sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
-    return status ? status : placement_plan(&cores, &flow->facts, &out->placement);
+    sluice_status status = scratch_disk_open(&scratch, &flow->facts, &out->disk);
+    if (!status)
+        status = placement_plan(&cores, &flow->facts, &out->placement);
+    if (!status)
+        out->memory = min64(out->memory, share_of_addresses(out->placement.count));
+    return status;
 }
 
 static sluice_status discover(void *context, sluice_flow *flow, struct hardware *out)
@@ -86,7 +100,12 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
         .flow = flow, .rank = net ? net->node_rank : 0, .ranks = net ? net->node_ranks : 1};
     sluice_status status = survey_node(flow, &node);
     if (!status)
+        status = flow_find_profile(flow, &out->profile);
+    if (!status)
         status = take_share(flow, &node, out);
+    /* Cores that others use too would be late with their share. */
+    if (out->placement.crowded && flow->settings.hybrid == SETTING_AUTO)
+        flow->settings.hybrid = 0;
     free(node.masks);
     free(node.surveys);
 

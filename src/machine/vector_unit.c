@@ -64,7 +64,8 @@ sluice_status vector_unit_describe(struct facts *facts)
 {
     const enum vector_unit unit = vector_unit_chosen();
     if (choice.refused[0])
-        return sluice_fail(SLUICE_EINVAL, "SLUICE_KERNELS must be auto, own%s%s%s or blas here, not '%s'",
+        return sluice_fail(SLUICE_EINVAL,
+                           "SLUICE_KERNELS must be auto, own%s%s%s or blas here, not '%s'",
                            vector_unit_exists(BY_AVX2) ? ", avx2" : "",
                            vector_unit_exists(BY_AVX512) ? ", avx512" : "",
                            vector_unit_exists(BY_NEON) ? ", neon" : "", choice.refused);

@@ -29,10 +29,8 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
 }
 
 /* Only addresses are reserved: a page costs memory once a block on it is used. */
-sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers,
-                              bool wants_shelf)
+static sluice_status map_host(struct memory *memory, int64_t budget, bool wants_shelf)
 {
-    budget = max64(budget - memory->staging_bytes, 0);
     void *mapping = MAP_FAILED;
     for (;; budget -= budget / 4) { /* ulimit -v or strict overcommit may allow less */
         mapping = mmap(NULL, (size_t)(budget + HUGE_PAGE), PROT_READ | PROT_WRITE,
@@ -43,7 +41,6 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
             return fail_errno(SLUICE_ENOMEM, "cannot reserve host memory");
     }
     memory->host_mapping = mapping;
-    memory->host_budget = budget + memory->staging_bytes;
 
     char *base = (char *)mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1));
     if (budget > SMALL_PAGE_BYTES)
@@ -54,6 +51,17 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
         budget = rest;
     }
     tier_init(&memory->host, memory->timeline, base, budget);
+    return SLUICE_OK;
+}
+
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers, bool wants_shelf)
+{
+    budget = max64(budget - memory->staging_bytes, 0);
+    if (memory->is_dry)
+        tier_init(&memory->host, memory->timeline, DRY_ADDRESS, budget);
+    else if (map_host(memory, budget, wants_shelf))
+        return SLUICE_ENOMEM;
+    memory->host_budget = memory->host.budget + memory->staging_bytes;
     memory->workers = workers;
     memory->host.direct_from = DIRECT_IO_BYTES;
     memory->host.slack_blocks = 2 * workers + 4 * memory->gpu_count + 2;
@@ -98,7 +106,8 @@ void memory_destroy(struct memory *memory, bool keep_host)
     tier_destroy(&memory->host);
     tier_destroy(&memory->file);
     if (memory->host_mapping && !keep_host)
-        munmap(memory->host_mapping, (size_t)(memory->host.budget + memory->shelf.budget + HUGE_PAGE));
+        munmap(memory->host_mapping,
+               (size_t)(memory->host.budget + memory->shelf.budget + HUGE_PAGE));
 }
 
 /* The kernel can tell without a fault, and without CUDA. If it will not say, assume the best. */
@@ -125,7 +134,7 @@ sluice_status memory_locate(struct memory *memory, const void *array, int64_t by
     }
     if (on_a_gpu && backing->array_place == HOST)
         return sluice_fail(SLUICE_EINVAL, "the array is on a GPU that this rank does not use");
-    if (!memory->gpu_count && !host_can_read(array))
+    if (!memory->gpu_count && !memory->is_dry && !host_can_read(array))
         return sluice_fail(
             SLUICE_EINVAL,
             "the host cannot read the array; it may be on a GPU that this rank does not use");

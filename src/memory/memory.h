@@ -31,6 +31,7 @@ struct pinning {
 struct memory {
     struct timeline *timeline;
     struct facts *facts;
+    bool is_dry; /* the host's tier has no memory behind it */
     struct tier host;
     struct shelf shelf; /* behind the host's tier; any thread may call it */
     void *host_mapping;
@@ -59,8 +60,7 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
                  struct facts *facts);
 sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share);
 /* `workers` says how many temporaries can usefully be in flight. */
-sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers,
-                              bool wants_shelf);
+sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers, bool wants_shelf);
 /* With `keep_host`, host memory stays mapped, since a broken network may still write to it. */
 void memory_destroy(struct memory *memory, bool keep_host);
 

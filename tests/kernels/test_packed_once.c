@@ -89,7 +89,8 @@ static struct dense factor(struct dense A, sluice_part part, const char *budget,
 {
     sluice_flow *flow = NULL;
     assert_ok(sluice_flow_create((const char *[]){budget, threads, NULL}, &flow));
-    const sluice_matrix_spec spec = {SLUICE_F64, .tile_rows = TILE, .tile_cols = TILE, .part = part};
+    const sluice_matrix_spec spec = {SLUICE_F64, .tile_rows = TILE, .tile_cols = TILE,
+                                     .part = part};
     const struct dense_matrix L = dense_to_flow(flow, A, spec, true);
     assert_ok(sluice_cholesky(flow, part, L.data));
     *peak = count_after_wait(flow, SLUICE_PEAK_HOST_BYTES);

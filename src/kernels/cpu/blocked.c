@@ -59,8 +59,10 @@ static struct operand operand_of(const struct micro_kernels *micro, const sluice
                                  bool is_by_rows)
 {
     const int64_t depth = is_by_rows ? tile->cols : tile->rows;
-    return (struct operand){micro, tile,  is_by_rows, is_by_rows ? tile->rows : tile->cols,
-                            depth, even_part(depth, micro->depth, micro->lanes), NULL};
+    return (struct operand){micro,      tile,
+                            is_by_rows, is_by_rows ? tile->rows : tile->cols,
+                            depth,      even_part(depth, micro->depth, micro->lanes),
+                            NULL};
 }
 
 static struct lines in_place(const struct operand *x, int64_t line, int64_t from)
@@ -195,7 +197,8 @@ sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
     return SLUICE_OK;
 }
 
-/* All eight cases are X U, where X is B or its transpose, with the columns of both in some order. */
+/* All eight cases are X U, where X is B or its transpose, with the columns of both in some order.
+ */
 sluice_status blocked_triangle(const struct micro_kernels *micro, const struct tile_op *op,
                                bool solves, const sluice_tile tiles[])
 {

@@ -33,10 +33,10 @@ sluice_status cpu_potrf(sluice_task *task, const struct tile_op *op, const sluic
 
     const int64_t head = round_up(A.rows / 2, LEAF);
     const int64_t tail = A.rows - head;
-    const sluice_tile parts[] = {
-        tile_part(A, 0, 0, head, head),
-        is_upper ? tile_part(A, 0, head, head, tail) : tile_part(A, head, 0, tail, head),
-        tile_part(A, head, head, tail, tail)};
+    const sluice_tile parts[] = {tile_part(A, 0, 0, head, head),
+                                 is_upper ? tile_part(A, 0, head, head, tail)
+                                          : tile_part(A, head, 0, tail, head),
+                                 tile_part(A, head, head, tail, tail)};
     const struct tile_op subtract = {
         .uplo = op->uplo, .trans_a = is_upper ? 'C' : 'N', .alpha = -1, .beta = 1};
 

@@ -141,7 +141,8 @@ static sluice_status apply_by_blas(const struct tile_op *op, bool solves, const 
     return SLUICE_OK;
 }
 
-/* Halve T. Each half acts on its part of B, and the corner between them carries one to the other. */
+/* Halve T. Each half acts on its part of B, and the corner between them carries one to the other.
+ */
 static sluice_status apply_triangle(const struct tile_op *op, bool solves,
                                     const sluice_tile tiles[])
 {
@@ -173,9 +174,9 @@ static sluice_status apply_triangle(const struct tile_op *op, bool solves,
     /* A solve carries the giver's new values, and a product its old ones. */
     sluice_status status = apply_triangle(op, solves, solves ? giver : taker);
     if (!status)
-        status = cpu_gemm(
-            NULL, &carry,
-            (sluice_tile[]){left ? corner : giver[1], left ? giver[1] : corner, taker[1]});
+        status =
+            cpu_gemm(NULL, &carry,
+                     (sluice_tile[]){left ? corner : giver[1], left ? giver[1] : corner, taker[1]});
     return status ? status : apply_triangle(&last, solves, solves ? taker : giver);
 }
 

@@ -209,9 +209,8 @@ static void multiply(const struct block_product *product)
 {
     const struct lines *A = &product->A;
     const struct lines *B = &product->B;
-    struct streams in = {.a_sliver = A->sliver_step,
-                         .a_step = A->depth_step,
-                         .b_step = B->depth_step};
+    struct streams in = {
+        .a_sliver = A->sliver_step, .a_step = A->depth_step, .b_step = B->depth_step};
     const int64_t last = product->cols - 1;
     for (int64_t left = 0; left <= last; left += COLS) {
         for_unrolled (j, COLS)
@@ -220,7 +219,8 @@ static void multiply(const struct block_product *product)
         const int64_t end = min64(product->rows, left + COLS + product->most_offset);
         for (int64_t top = first, turn = 0; top < end; top += ROWS, turn++) {
             const bool is_packed = B->depth_step != 1;
-            const int64_t next = min64(left + (is_packed ? max64(COLS, LANES) : COLS + turn % COLS), last);
+            const int64_t next =
+                min64(left + (is_packed ? max64(COLS, LANES) : COLS + turn % COLS), last);
             in.ahead = (const char *)line_of(B, next) +
                        (is_packed ? turn * product->depth * BYTES_FETCHED_A_TERM : 0);
             in.a = line_of(A, top);

@@ -38,9 +38,9 @@ struct block_triangle {
 };
 
 struct micro_kernels {
-    int64_t size, lanes;     /* bytes of an element, and elements of a vector */
-    int64_t rows, cols;      /* of the patch of C in the registers; `rows` is a multiple of both */
-    int64_t depth;           /* at which a patch's columns of B stay in the first cache */
+    int64_t size, lanes;      /* bytes of an element, and elements of a vector */
+    int64_t rows, cols;       /* of the patch of C in the registers; `rows` is a multiple of both */
+    int64_t depth;            /* at which a patch's columns of B stay in the first cache */
     int64_t bytes_of_a_block; /* of A, which stays in the second */
 
     /* From a matrix in place, with zeros up to a multiple of `rows` lines, and back. */
