@@ -25,7 +25,10 @@ static void identify(void *handle, struct library *library)
         sscanf(strstr(text, "Version") ? strstr(text, "Version") : "", "Version %15[0-9.]",
                version);
     }
-    snprintf(library->name, sizeof library->name, "%s %s", openblas ? "OpenBLAS" : "MKL", version);
+    /* A variable may have put OpenBLAS on a slower kernel than its best. */
+    const char *(*kernel)(void) = dlsym(handle, "openblas_get_corename");
+    snprintf(library->name, sizeof library->name, "%s %s%s%s", openblas ? "OpenBLAS" : "MKL",
+             version, kernel ? "/" : "", kernel ? kernel() : "");
     library->set_threads =
         dlsym(handle, openblas ? "openblas_set_num_threads" : "MKL_Set_Num_Threads");
     library->get_threads =

@@ -7,7 +7,7 @@
 enum { MAX_LIBRARIES = 3 };
 
 struct library {
-    char name[32];
+    char name[48];
     __typeof__(dgemm_) *gemm;
     __typeof__(dpotrf_) *potrf;
     __typeof__(dgetrf_) *getrf;

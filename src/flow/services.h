@@ -63,6 +63,9 @@ bool flow_is_abandoned(sluice_flow *flow);
 /* Where to add a warning for the user. */
 struct facts *flow_facts(sluice_flow *flow);
 
+/* The cores that could share a task's slices now: 1 while other tasks are ready, or for NULL. */
+int task_cores_at_hand(const sluice_task *task);
+
 /* Something that a CPU body can make of an input, and that depends on nothing but `kind` else. */
 struct derivation {
     const sluice_tile *input;

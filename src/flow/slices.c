@@ -1,6 +1,9 @@
 /* A kernel's parallel loop, from which idle workers take slices. */
 #include "flow/state.h"
 
+/* Most slices are over sooner than a sleeping thread could be woken. */
+enum { SPINS_FOR_HELPERS = 4096 };
+
 /* The next index of the owner's loop, or -1. A helper is counted until its slice has run. */
 static int64_t claim_slice(struct cores *cores, struct worker *owner, bool as_helper)
 {
@@ -52,6 +55,9 @@ sluice_status slices_run(struct cores *cores, struct worker *owner, int64_t coun
         if (is_background)
             flow_serve(owner->flow, owner);
     }
+    const int spins = owner->flow->hardware.placement.crowded ? 0 : SPINS_FOR_HELPERS;
+    for (int spin = 0; spin < spins && atomic_load(&loop->helpers); spin++)
+        cpu_relax();
     while (atomic_load(&loop->helpers))
         cores->clock->park(cores->clock, &owner->parker, FOREVER);
     return loop->failure.number == NO_FAILURE

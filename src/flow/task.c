@@ -277,11 +277,22 @@ bool task_is_background(const sluice_task *task)
     return task->op && task->op->priority == BACKGROUND_PRIORITY;
 }
 
+static bool can_slice(const sluice_task *task)
+{
+    return task->worker && !task->is_slicing && !task->worker->is_serving;
+}
+
+int task_cores_at_hand(const sluice_task *task)
+{
+    return task && can_slice(task) && !cores_have_work(&task->flow->cores) ? task->flow->cores.count
+                                                                           : 1;
+}
+
 sluice_status sluice_task_slices(sluice_task *task, int64_t count, sluice_slice *slice,
                                  void *context)
 {
     sluice_status status = SLUICE_OK;
-    if (count < 2 || !task->worker || task->is_slicing || task->worker->is_serving) {
+    if (count < 2 || !can_slice(task)) {
         for (int64_t index = 0; !status && index < count; index++)
             status = slice(context, index);
         return status;

@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 static const char *const names[VECTOR_UNITS] = {"blas", "avx2", "avx512", "neon"};
 
 static struct {
@@ -30,7 +34,15 @@ bool vector_unit_exists(enum vector_unit unit)
 static enum vector_unit measured_best(void)
 {
 #if defined(__x86_64__)
-    if (vector_unit_exists(BY_AVX2) && !vector_unit_exists(BY_AVX512) && __builtin_cpu_is("amd"))
+    enum { ZEN_3_AND_4 = 0x19, ZEN_5 = 0x1a };
+    unsigned signature = 0, unused = 0;
+    __get_cpuid(1, &signature, &unused, &unused, &unused);
+    const unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    if (!vector_unit_exists(BY_AVX2) || !__builtin_cpu_is("amd"))
+        return BY_BLAS;
+    if (family == ZEN_5 && vector_unit_exists(BY_AVX512))
+        return BY_AVX512;
+    if (family == ZEN_3_AND_4 && !vector_unit_exists(BY_AVX512))
         return BY_AVX2;
 #endif
     return BY_BLAS;

@@ -140,7 +140,7 @@ static void try_triangle(struct trial *t)
     const int ldt = (int)T.ld, ldb = (int)B.ld;
     (solves ? blas->trsm : blas->trmm)(&op.side, &op.uplo, &op.trans_a, &op.diag, &m, &n, &alpha,
                                        T.data, &ldt, wanted.data, &ldb, 1, 1, 1, 1);
-    assert_ok(blocked_triangle(&t->micro, &op, solves, (sluice_tile[]){T, B}));
+    assert_ok(blocked_triangle(&t->micro, NULL, &op, solves, (sluice_tile[]){T, B}));
     assert_twins(t, &B, &wanted, false);
 }
 

@@ -1,6 +1,6 @@
 /*
- * Where an operand is packed, by this task or once for many, changes no bit of the result: the
- * blocks and the order of the sums follow from the shape alone.
+ * Neither who packs an operand nor how many cores share the work changes a bit of the result: the
+ * patches and the order of the sums follow from the shape alone.
  */
 #include "kernels/cpu/blocked.h"
 
@@ -17,6 +17,8 @@ enum { LEAST_SIDE = 4 };
 /* With so few columns in C, packing A costs more than it saves. */
 enum { MOST_COLS_IN_PLACE = 16 };
 enum { MOST_COLS_A_BLOCK = 768 };
+/* Less is done before another core could have started. */
+enum { LEAST_PRODUCTS_A_BAND = 400000 };
 
 const struct micro_kernels *micro_kernels_of(enum vector_unit unit, sluice_type type)
 {
@@ -123,118 +125,171 @@ static char *new_room(int64_t bytes, void **allocation)
     return *allocation ? (char *)*allocation + -(uintptr_t)*allocation % CACHE_LINE : NULL;
 }
 
-struct blocking {
-    struct operand A, B;
-    bool reads_a_in_place;
-    int64_t height, width; /* of a block of C */
-    char *room_for_a, *room_for_b;
+/* Both kinds of operation go in bands of lines, which idle cores may take. */
+struct bands {
+    sluice_task *task; /* NULL if no core would help */
+    int64_t height;
 };
 
-/* `block` has the columns from `left` on, and the slab at `from`. */
-static void multiply_down(const struct blocking *b, struct block_product block, char uplo,
-                          int64_t left, int64_t from)
+/* As high as the cache allows; but lower where few tasks are left, so that all cores have work. */
+static struct bands bands_for(const struct micro_kernels *micro, sluice_task *task, int64_t lines,
+                              int64_t width, int64_t depth)
 {
-    const struct micro_kernels *micro = b->A.micro;
-    const int64_t first = uplo == 'L' ? left : 0;
-    const int64_t end = uplo == 'U' ? min64(b->A.count, left + block.cols) : b->A.count;
-    char *C = block.C;
+    const int64_t most = micro->bytes_of_a_block / depth / micro->size;
+    const int64_t least = max64(2 * micro->rows, LEAST_PRODUCTS_A_BAND / width / depth);
+    const int cores = lines >= 2 * least ? task_cores_at_hand(task) : 1;
+    if (cores == 1)
+        return (struct bands){NULL, even_part(lines, most, micro->rows)};
+    return (struct bands){
+        task, even_part(lines, min64(most, max64(least, lines / cores / 2)), micro->rows)};
+}
+
+static sluice_status run_bands(struct bands bands, int64_t lines, sluice_slice *run, void *context)
+{
+    const int64_t count = divide_up(lines, bands.height);
+    if (bands.task)
+        return sluice_task_slices(bands.task, count, run, context);
+    sluice_status status = SLUICE_OK;
+    for (int64_t index = 0; !status && index < count; index++)
+        status = run(context, index);
+    return status;
+}
+
+/* What one slab of depth adds to some columns of C. */
+struct stage {
+    struct operand A;
+    bool reads_a_in_place;
+    char uplo;
+    int64_t left, from, first_row, end_row, height;
+    struct block_product columns; /* but for A and the rows */
+};
+
+static sluice_status multiply_band(void *context, int64_t index)
+{
+    const struct stage *s = context;
+    const struct micro_kernels *micro = s->A.micro;
+    const int64_t first = s->first_row + index * s->height;
+    const int64_t end = min64(first + s->height, s->end_row);
+    void *allocation = NULL;
+    char *room = new_room(s->A.packed ? 0 : packed_bytes(micro, s->height, s->A.slab), &allocation);
+    if (!room)
+        return fail_memory("the packed blocks of a product");
+
+    struct block_product block = s->columns;
     for (int64_t top = first; top < end; top += block.rows) {
-        block.rows = min64(b->height, end - top);
-        if (b->reads_a_in_place && block.rows >= micro->rows) {
+        block.rows = end - top;
+        if (s->reads_a_in_place && block.rows >= micro->rows) {
             block.rows = round_down(block.rows, micro->rows);
-            block.A = in_place(&b->A, top, from);
+            block.A = in_place(&s->A, top, s->from);
         } else {
-            block.A = packed_block(&b->A, top, block.rows, from, b->room_for_a);
+            block.A = packed_block(&s->A, top, block.rows, s->from, room);
         }
-        block.C = C + top * micro->size;
-        block.least_offset = uplo == 'L' ? left - top : -block.cols;
-        block.most_offset = uplo == 'U' ? left - top : block.rows;
+        block.C = (char *)s->columns.C + top * micro->size;
+        block.least_offset = s->uplo == 'L' ? s->left - top : -block.cols;
+        block.most_offset = s->uplo == 'U' ? s->left - top : block.rows;
         micro->multiply(&block);
     }
+    free(allocation);
+    return SLUICE_OK;
 }
 
 sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
                            const struct tile_op *op, char uplo, const sluice_tile tiles[])
 {
     const sluice_tile *C = &tiles[2];
-    struct blocking b = {.A = operand_of(micro, &tiles[0], !is_transposed(op->trans_a)),
-                         .B = operand_of(micro, &tiles[1], is_transposed(op->trans_b))};
-    const int64_t slab = b.A.slab;
-    b.reads_a_in_place = b.A.is_by_rows && C->cols <= MOST_COLS_IN_PLACE;
-    b.height = even_part(C->rows, micro->bytes_of_a_block / slab / micro->size, micro->rows);
-    b.width = even_part(C->cols, MOST_COLS_A_BLOCK, micro->rows);
+    struct operand B = operand_of(micro, &tiles[1], is_transposed(op->trans_b));
+    struct stage s = {.A = operand_of(micro, &tiles[0], !is_transposed(op->trans_a)), .uplo = uplo};
+    s.reads_a_in_place = s.A.is_by_rows && C->cols <= MOST_COLS_IN_PLACE;
+    const int64_t width = even_part(C->cols, MOST_COLS_A_BLOCK, micro->rows);
+    const struct bands bands = bands_for(micro, task, C->rows, min64(width, C->cols), B.slab);
+    s.height = bands.height;
     /* Columns of B stream as well from where they are. */
-    const bool packs_b = b.B.is_by_rows;
-    if (!b.reads_a_in_place)
-        share_packed(task, &b.A);
+    const bool packs_b = B.is_by_rows;
+    if (!s.reads_a_in_place)
+        share_packed(task, &s.A);
     if (packs_b)
-        share_packed(task, &b.B);
+        share_packed(task, &B);
 
     void *allocation = NULL;
-    const int64_t a_bytes = b.A.packed ? 0 : packed_bytes(micro, b.height, slab);
-    const int64_t b_bytes = b.B.packed || !packs_b ? 0 : packed_bytes(micro, b.width, slab);
-    b.room_for_a = new_room(a_bytes + b_bytes, &allocation);
-    if (!allocation)
-        return fail_memory("the packed blocks of a product");
-    b.room_for_b = b.room_for_a + a_bytes;
-
-    for (int64_t left = 0; left < C->cols; left += b.width) {
-        for (int64_t from = 0; from < b.A.depth; from += slab) {
-            const int64_t cols = min64(b.width, C->cols - left);
-            const struct block_product block = {
-                .B = packs_b ? packed_block(&b.B, left, cols, from, b.room_for_b)
-                             : in_place(&b.B, left, from),
-                .C = tile_part(*C, 0, left, C->rows, cols).data,
-                .cols = cols,
-                .depth = min64(slab, b.A.depth - from),
-                .ld = C->ld,
-                .alpha = creal(op->alpha),
-                .beta = from ? 1 : creal(op->beta)};
-            multiply_down(&b, block, uplo, left, from);
+    char *room =
+        new_room(B.packed || !packs_b ? 0 : packed_bytes(micro, width, B.slab), &allocation);
+    sluice_status status = room ? SLUICE_OK : fail_memory("the packed blocks of a product");
+    for (s.left = 0; s.left < C->cols; s.left += width) {
+        const int64_t cols = min64(width, C->cols - s.left);
+        s.first_row = uplo == 'L' ? s.left : 0;
+        s.end_row = uplo == 'U' ? min64(C->rows, s.left + cols) : C->rows;
+        for (s.from = 0; !status && s.from < B.depth; s.from += B.slab) {
+            s.columns =
+                (struct block_product){.B = packs_b ? packed_block(&B, s.left, cols, s.from, room)
+                                                    : in_place(&B, s.left, s.from),
+                                       .C = tile_part(*C, 0, s.left, C->rows, cols).data,
+                                       .cols = cols,
+                                       .depth = min64(B.slab, B.depth - s.from),
+                                       .ld = C->ld,
+                                       .alpha = creal(op->alpha),
+                                       .beta = s.from ? 1 : creal(op->beta)};
+            status = run_bands(bands, s.end_row - s.first_row, multiply_band, &s);
         }
     }
+    free(allocation);
+    return status;
+}
+
+struct triangular {
+    struct operand B;
+    int64_t height;
+    bool is_reversed;
+    struct block_triangle block; /* but for X and the rows */
+};
+
+static sluice_status apply_to_band(void *context, int64_t index)
+{
+    const struct triangular *t = context;
+    const struct micro_kernels *micro = t->B.micro;
+    struct block_triangle block = t->block;
+    void *allocation = NULL;
+    char *room = new_room(packed_bytes(micro, t->height, block.order), &allocation);
+    if (!room)
+        return fail_memory("the packed blocks of a triangular solve");
+
+    block.X = packed_at(micro, room, block.order);
+    if (t->is_reversed) {
+        block.X.data = room + (block.order - 1) * micro->lanes * micro->size;
+        block.X.depth_step = -micro->lanes;
+    }
+    block.rows = min64(t->height, t->B.count - index * t->height);
+    const struct lines plain = in_place(&t->B, index * t->height, 0);
+    micro->pack(&plain, block.rows, block.order, room);
+    micro->apply_triangle(&block);
+    micro->unpack(&plain, block.rows, block.order, room);
     free(allocation);
     return SLUICE_OK;
 }
 
 /* All eight cases are X U, where X is B or its transpose, with the columns of both in some order.
  */
-sluice_status blocked_triangle(const struct micro_kernels *micro, const struct tile_op *op,
-                               bool solves, const sluice_tile tiles[])
+sluice_status blocked_triangle(const struct micro_kernels *micro, sluice_task *task,
+                               const struct tile_op *op, bool solves, const sluice_tile tiles[])
 {
     const sluice_tile *T = &tiles[0];
     const struct operand B = operand_of(micro, &tiles[1], op->side == 'R');
     const int64_t order = B.depth;
-    const int64_t height =
-        even_part(B.count, micro->bytes_of_a_block / order / micro->size, micro->rows);
-    void *allocation = NULL;
-    char *room = new_room(packed_bytes(micro, height, order), &allocation);
-    if (!room)
-        return fail_memory("the packed blocks of a triangular solve");
-
+    const struct bands bands = bands_for(micro, task, B.count, divide_up(order, 2), order);
     const bool is_as_stored = B.is_by_rows != is_transposed(op->trans_a);
-    struct block_triangle block = {.X = packed_at(micro, room, order),
-                                   .U = T->data,
-                                   .row_step = is_as_stored ? 1 : T->ld,
-                                   .col_step = is_as_stored ? T->ld : 1,
-                                   .order = order,
-                                   .alpha = creal(op->alpha),
-                                   .is_unit = op->diag == 'U',
-                                   .solves = solves};
-    if (is_as_stored != (op->uplo == 'U')) {
-        block.U = tile_part(*T, order - 1, order - 1, 1, 1).data;
-        block.row_step = -block.row_step;
-        block.col_step = -block.col_step;
-        block.X.data = room + (order - 1) * micro->lanes * micro->size;
-        block.X.depth_step = -micro->lanes;
+    struct triangular t = {.B = B,
+                           .height = bands.height,
+                           .is_reversed = is_as_stored != (op->uplo == 'U'),
+                           .block = {.U = T->data,
+                                     .row_step = is_as_stored ? 1 : T->ld,
+                                     .col_step = is_as_stored ? T->ld : 1,
+                                     .order = order,
+                                     .alpha = creal(op->alpha),
+                                     .is_unit = op->diag == 'U',
+                                     .solves = solves}};
+    if (t.is_reversed) {
+        t.block.U = tile_part(*T, order - 1, order - 1, 1, 1).data;
+        t.block.row_step = -t.block.row_step;
+        t.block.col_step = -t.block.col_step;
     }
-    for (int64_t top = 0; top < B.count; top += height) {
-        const struct lines plain = in_place(&B, top, 0);
-        block.rows = min64(height, B.count - top);
-        micro->pack(&plain, block.rows, order, room);
-        micro->apply_triangle(&block);
-        micro->unpack(&plain, block.rows, order, room);
-    }
-    free(allocation);
-    return SLUICE_OK;
+    return run_bands(bands, B.count, apply_to_band, &t);
 }

@@ -15,7 +15,7 @@ const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sl
 sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
                            const struct tile_op *op, char uplo, const sluice_tile tiles[]);
 /* engine.trsm or trmm, up to MOST_TRIANGLE_ORDER. */
-sluice_status blocked_triangle(const struct micro_kernels *micro, const struct tile_op *op,
-                               bool solves, const sluice_tile tiles[]);
+sluice_status blocked_triangle(const struct micro_kernels *micro, sluice_task *task,
+                               const struct tile_op *op, bool solves, const sluice_tile tiles[]);
 
 #endif

@@ -143,13 +143,13 @@ static sluice_status apply_by_blas(const struct tile_op *op, bool solves, const 
 
 /* Halve T. Each half acts on its part of B, and the corner between them carries one to the other.
  */
-static sluice_status apply_triangle(const struct tile_op *op, bool solves,
+static sluice_status apply_triangle(sluice_task *task, const struct tile_op *op, bool solves,
                                     const sluice_tile tiles[])
 {
     const sluice_tile T = tiles[0];
     const struct micro_kernels *micro = micro_kernels_for(op, &tiles[1]);
     if (micro && T.rows <= MOST_TRIANGLE_ORDER)
-        return blocked_triangle(micro, op, solves, tiles);
+        return blocked_triangle(micro, task, op, solves, tiles);
     if (!micro && (!solves || T.rows <= TRSM_LEAF))
         return apply_by_blas(op, solves, tiles);
 
@@ -172,22 +172,20 @@ static sluice_status apply_triangle(const struct tile_op *op, bool solves,
     last.alpha = solves ? 1 : op->alpha;
 
     /* A solve carries the giver's new values, and a product its old ones. */
-    sluice_status status = apply_triangle(op, solves, solves ? giver : taker);
+    sluice_status status = apply_triangle(task, op, solves, solves ? giver : taker);
     if (!status)
         status =
             cpu_gemm(NULL, &carry,
                      (sluice_tile[]){left ? corner : giver[1], left ? giver[1] : corner, taker[1]});
-    return status ? status : apply_triangle(&last, solves, solves ? taker : giver);
+    return status ? status : apply_triangle(task, &last, solves, solves ? taker : giver);
 }
 
 sluice_status cpu_trmm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    (void)task;
-    return apply_triangle(op, false, tiles);
+    return apply_triangle(task, op, false, tiles);
 }
 
 sluice_status cpu_trsm(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
 {
-    (void)task;
-    return apply_triangle(op, true, tiles);
+    return apply_triangle(task, op, true, tiles);
 }

@@ -17,19 +17,38 @@ static struct pair_list list_of(const struct row_pairs *pairs)
                               pairs->words[pairs->end_segment] - first};
 }
 
-static inline void swap_all(struct pair_list list, const sluice_tile *X, const sluice_tile *Y,
-                            int64_t size)
+/* The rows are scattered, so those of the next columns are asked for in good time. */
+__attribute__((always_inline)) static inline void swap_in_columns(struct pair_list list, const sluice_tile *X,
+                                   const sluice_tile *Y, int64_t left, int cols, int64_t size)
 {
-    for (int64_t col = 0; col < X->cols; col++) {
-        char *x = (char *)X->data + col * X->ld * size;
-        char *y = (char *)Y->data + col * Y->ld * size;
-        for (const int32_t *pair = list.rows; pair < list.rows + 2 * list.count; pair += 2) {
+    char *const x_columns = (char *)X->data + left * X->ld * size;
+    char *const y_columns = (char *)Y->data + left * Y->ld * size;
+    const int64_t x_step = X->ld * size;
+    const int64_t y_step = Y->ld * size;
+    const int64_t ahead = left + 2 * cols <= X->cols ? cols * y_step : 0;
+    for (const int32_t *pair = list.rows; pair < list.rows + 2 * list.count; pair += 2) {
+        char *x = x_columns + pair[0] * size;
+        char *y = y_columns + pair[1] * size;
+#pragma GCC unroll 8
+        for (int col = 0; col < cols; col++) {
             char held[LARGEST_ELEMENT];
-            memcpy(held, x + pair[0] * size, (size_t)size);
-            memcpy(x + pair[0] * size, y + pair[1] * size, (size_t)size);
-            memcpy(y + pair[1] * size, held, (size_t)size);
+            __builtin_prefetch(y + col * y_step + ahead, 1);
+            memcpy(held, x + col * x_step, (size_t)size);
+            memcpy(x + col * x_step, y + col * y_step, (size_t)size);
+            memcpy(y + col * y_step, held, (size_t)size);
         }
     }
+}
+
+__attribute__((always_inline)) static inline void
+swap_all(struct pair_list list, const sluice_tile *X, const sluice_tile *Y, int64_t size)
+{
+    enum { AT_ONCE = 4 };
+    int64_t left = 0;
+    for (; left + AT_ONCE <= X->cols; left += AT_ONCE)
+        swap_in_columns(list, X, Y, left, AT_ONCE, size);
+    for (; left < X->cols; left++)
+        swap_in_columns(list, X, Y, left, 1, size);
 }
 
 sluice_status cpu_swap_rows(sluice_task *task, const struct row_pairs *pairs, const sluice_tile *X,
