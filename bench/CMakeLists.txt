@@ -41,6 +41,7 @@ foreach(routine cholesky lu qr gemm)
   sluice_routine_benchmark(${routine} ${routine} SOURCES cores.c LIBRARIES bench_ours bench_lapack)
 endforeach()
 sluice_benchmark(least_squares SOURCES least_squares.c LIBRARIES bench_ours LAPACK::LAPACK)
+sluice_benchmark(precisions SOURCES precisions.c LIBRARIES bench_ours bench_lapack)
 sluice_benchmark(mixed SOURCES mixed.c LIBRARIES bench_ours bench_lapack)
 
 # bench_two_ranks_FLAVOUR, and without the ending for Open MPI.

@@ -2,7 +2,7 @@
 # Runs the benchmarks and prints one table, with their notes below it.
 set -uo pipefail
 
-all=(cholesky lu qr gemm least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
+all=(cholesky lu qr gemm precisions least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
     spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     shim_lapack shim_large shim_scalapack python
     probe_diagnosis probe_netpipe

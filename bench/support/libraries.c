@@ -29,6 +29,7 @@ static void identify(void *handle, struct library *library)
     const char *(*kernel)(void) = dlsym(handle, "openblas_get_corename");
     snprintf(library->name, sizeof library->name, "%s %s%s%s", openblas ? "OpenBLAS" : "MKL",
              version, kernel ? "/" : "", kernel ? kernel() : "");
+    library->handle = handle;
     library->set_threads =
         dlsym(handle, openblas ? "openblas_set_num_threads" : "MKL_Set_Num_Threads");
     library->get_threads =

@@ -14,6 +14,7 @@ struct library {
     __typeof__(dgeqrf_) *geqrf;
     __typeof__(dsposv_) *sposv;
     __typeof__(dsgesv_) *sgesv;
+    void *handle; /* for dlsym() */
     void (*set_threads)(int);
     int (*get_threads)(void);
 };

@@ -9,13 +9,15 @@ static const struct rule {
     /* So many hold a block of 6 x 6 or 4 x 4, the tiles that update it, and those on their way. */
     int64_t tiles_in_a_memory;
     double least_share; /* of GEMM's best rate, which a profile's least tile reaches */
-} for_cores = {8, 96, 768, 24, 56, 0.8}, for_gpus = {10, 512, 4096, 128, 29, 0.6};
+} for_cores = {8, 144, 768, 24, 56, 0.8}, for_gpus = {10, 512, 4096, 128, 29, 0.6};
 
 /* A profile moves the bounds, but not so far that one bad figure could do much harm. */
 static struct rule rule_for(const struct flow_scale *scale, sluice_type type)
 {
     static const double MOST_SHARE = 0.95;
     struct rule rule = scale->gpus ? for_gpus : for_cores;
+    if (!scale->gpus && type == SLUICE_F32) /* twice as many fill the vector registers */
+        rule.multiple *= 2;
     const struct profile *profile = scale->profile;
     const struct rate_curve *gemm =
         profile ? gemm_curve(scale->gpus ? &profile->gpu : &profile->core, type) : NULL;

@@ -45,17 +45,18 @@ static sluice_tile random_tile(struct trial *t, int room, int64_t rows, int64_t 
 {
     sluice_tile tile = {
         .rows = rows, .cols = cols, .ld = rows + random_below(&t->seed, 4), .type = t->type};
-    tile.data = end_of_room(room) - span_of(&tile) * t->micro.size;
-    for (int64_t at = 0; at < span_of(&tile); at++)
-        element_put(&tile, at, 0,
-                    is_read && at % tile.ld < rows ? random_unit(&t->seed) - 0.5 : NAN);
+    tile.data = end_of_room(room) - span_of(&tile) * (int64_t)sluice_type_size(t->type);
+    for (int64_t at = 0; at < span_of(&tile); at++) {
+        const double real = random_unit(&t->seed) - 0.5, imaginary = random_unit(&t->seed) - 0.5;
+        element_put(&tile, at, 0, is_read && at % tile.ld < rows ? CMPLX(real, imaginary) : NAN);
+    }
     return tile;
 }
 
 static sluice_tile twin_of(const struct trial *t, const sluice_tile *tile)
 {
     sluice_tile twin = *tile;
-    const int64_t bytes = span_of(tile) * t->micro.size;
+    const int64_t bytes = span_of(tile) * (int64_t)sluice_type_size(t->type);
     twin.data = memcpy(end_of_room(3) - bytes, tile->data, (size_t)bytes);
     return twin;
 }
@@ -63,14 +64,14 @@ static sluice_tile twin_of(const struct trial *t, const sluice_tile *tile)
 static void assert_twins(const struct trial *t, const sluice_tile *ours, const sluice_tile *theirs,
                          bool may_hold_nan)
 {
-    const double tolerance = t->type == SLUICE_F32 ? 2e-5 : 4e-14;
+    const double tolerance = type_is_single(t->type) ? 2e-5 : 4e-14;
     for (int64_t at = 0; at < span_of(ours); at++) {
-        const double got = creal(element_at(ours, at, 0));
-        const double wanted = creal(element_at(theirs, at, 0));
+        const double complex got = element_at(ours, at, 0), wanted = element_at(theirs, at, 0);
         const bool is_untouched = may_hold_nan || at % ours->ld >= ours->rows;
-        require(fabs(got - wanted) <= tolerance || (is_untouched && isnan(got) && isnan(wanted)),
-                "trial %d with %d lanes of %d bytes: element %d is %g, not %g", t->number,
-                (int)t->micro.lanes, (int)t->micro.size, (int)at, got, wanted);
+        require(cabs(got - wanted) <= tolerance ||
+                    (is_untouched && isnan(creal(got)) && isnan(creal(wanted))),
+                "trial %d of type %d with %d lanes: element %d is off by %g", t->number, t->type,
+                (int)t->micro.lanes, (int)at, cabs(got - wanted));
     }
 }
 
@@ -89,6 +90,10 @@ static void try_product(struct trial *t)
     const char uplo = (char)(t->number % 2 ? either(t, "LU") : 0);
     struct tile_op op = {.trans_a = either(t, "NT"), .alpha = t->number % 3 ? -1 : 0.75};
     op.trans_b = (char)(uplo ? 'N' + 'T' - op.trans_a : either(t, "NT"));
+    if (!uplo && op.trans_a == 'T')
+        op.trans_a = either(t, "TC");
+    if (!uplo && op.trans_b == 'T')
+        op.trans_b = either(t, "TC");
     op.beta = random_below(&t->seed, 3) / 2.0;
     const int m = side(t), n = uplo ? m : side(t), k = side(t);
     const bool a_is_plain = op.trans_a == 'N', b_is_plain = op.trans_b == 'N';
@@ -147,12 +152,15 @@ static void try_triangle(struct trial *t)
 /* With small caches, so that small matrices have several blocks. */
 static void try_kernels(const struct micro_kernels *micro)
 {
-    struct trial t = {*micro, micro->size == 4 ? SLUICE_F32 : SLUICE_F64, .seed = 9};
+    struct trial t = {*micro, .seed = 9};
     t.micro.depth = 32;
     t.micro.bytes_of_a_block = 8 * KIB;
     for (t.number = 0; t.number < TRIALS; t.number++) {
+        t.type = micro->size == 4 ? SLUICE_F32 : SLUICE_F64;
         try_product(&t);
         try_triangle(&t);
+        t.type = micro->size == 4 ? SLUICE_C64 : SLUICE_C128;
+        try_product(&t);
     }
 }
 

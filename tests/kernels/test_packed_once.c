@@ -9,7 +9,7 @@
 
 #include <sluice/linalg.h>
 
-enum { VERSIONS = 5, READERS = 7, ORDER = 200, TILE = 40 };
+enum { VERSIONS = 5, READERS = 7, ORDER = 400 };
 
 struct tally {
     int made, shared, stale;
@@ -84,15 +84,13 @@ static void a_version_is_derived_once_within_the_budget(void **state)
     assert_int_equal(tally_of(GIB / 8, MIB, NULL).shared, 0);
 }
 
-static struct dense factor(struct dense A, sluice_part part, const char *budget,
+static struct dense factor(struct dense A, sluice_matrix_spec spec, const char *budget,
                            const char *threads, int64_t *peak)
 {
     sluice_flow *flow = NULL;
     assert_ok(sluice_flow_create((const char *[]){budget, threads, NULL}, &flow));
-    const sluice_matrix_spec spec = {SLUICE_F64, .tile_rows = TILE, .tile_cols = TILE,
-                                     .part = part};
     const struct dense_matrix L = dense_to_flow(flow, A, spec, true);
-    assert_ok(sluice_cholesky(flow, part, L.data));
+    assert_ok(sluice_cholesky(flow, spec.part, L.data));
     *peak = count_after_wait(flow, SLUICE_PEAK_HOST_BYTES);
     const struct dense result = dense_from_flow(flow, L.data);
     assert_ok(dense_release(flow, L));
@@ -100,20 +98,18 @@ static struct dense factor(struct dense A, sluice_part part, const char *budget,
     return result;
 }
 
-static void shared_panels_change_no_bit(void **state)
+static void assert_same_bits(sluice_type type, int64_t tile)
 {
-    (void)state;
-    if (vector_unit_chosen() == BY_BLAS)
-        skip();
     uint64_t seed = 1;
-    const struct dense A = dense_random(SLUICE_F64, ORDER, ORDER, &seed);
+    const struct dense A = dense_random(type, ORDER, ORDER, &seed);
     for (int i = 0; i < ORDER; i++)
         *dense_at(A, i, i) = ORDER;
     for (sluice_part part = SLUICE_LOWER; part <= SLUICE_UPPER; part++) {
+        const sluice_matrix_spec spec = {type, .tile_rows = tile, .tile_cols = tile, .part = part};
         int64_t with = 0, without = 0;
-        const struct dense shared = factor(A, part, "host-memory=1G", "threads=3", &with);
-        const struct dense alone = factor(A, part, "host-memory=16M", "threads=1", &without);
-        assert_true(with > without);
+        const struct dense shared = factor(A, spec, "host-memory=1G", "threads=3", &with);
+        const struct dense alone = factor(A, spec, "host-memory=64M", "threads=1", &without);
+        assert_true(with > without || 3 * tile > ORDER);
         assert_true(dense_distance(shared, alone) == 0);
         dense_free(shared);
         dense_free(alone);
@@ -121,11 +117,23 @@ static void shared_panels_change_no_bit(void **state)
     dense_free(A);
 }
 
+/* Small tiles share their packed panels, and large ones are shared among idle cores. */
+static void sharing_changes_no_bit(void **state)
+{
+    (void)state;
+    if (vector_unit_chosen() == BY_BLAS)
+        skip();
+    for (int64_t tile = 40; tile < ORDER; tile += 190) {
+        assert_same_bits(SLUICE_F64, tile);
+        assert_same_bits(SLUICE_C128, tile);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_version_is_derived_once_within_the_budget),
-        cmocka_unit_test(shared_panels_change_no_bit),
+        cmocka_unit_test(sharing_changes_no_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

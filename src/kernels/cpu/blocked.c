@@ -8,12 +8,13 @@
 #include "base/spinlock.h"
 #include "base/status.h"
 #include "flow/services.h"
+#include "kernels/cpu/element.h"
 
 #include <complex.h>
 #include <stdlib.h>
 
 /* A thinner output is mostly padding in a patch. */
-enum { LEAST_SIDE = 4 };
+enum { LEAST_SIDE = 4, LEAST_COMPLEX_SIDE = 16 };
 /* With so few columns in C, packing A costs more than it saves. */
 enum { MOST_COLS_IN_PLACE = 16 };
 enum { MOST_COLS_A_BLOCK = 768 };
@@ -31,21 +32,25 @@ const struct micro_kernels *micro_kernels_of(enum vector_unit unit, sluice_type 
         [BY_NEON] = {&micro_neon_float, &micro_neon_double},
 #endif
     };
-    return type == SLUICE_F32 || type == SLUICE_F64 ? table[unit][type == SLUICE_F64] : NULL;
+    return table[unit][!type_is_single(type)];
 }
 
 const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sluice_tile *output)
 {
-    if (op->alpha == 0 || min64(output->rows, output->cols) < LEAST_SIDE)
+    const int64_t least = type_is_complex(output->type) ? LEAST_COMPLEX_SIDE : LEAST_SIDE;
+    if (op->alpha == 0 || cimag(op->alpha) != 0 || cimag(op->beta) != 0 ||
+        min64(output->rows, output->cols) < least)
         return NULL;
     return micro_kernels_of(vector_unit_chosen(), output->type);
 }
 
-/* A tile, as lines that are its rows or its columns. It is packed one slab of depth at a time. */
+/* A tile, as real lines that are its rows or its columns. It is packed a slab of depth at a time.
+ */
 struct operand {
     const struct micro_kernels *micro;
     const sluice_tile *tile;
-    bool is_by_rows;
+    bool is_by_rows, is_left, conjugates;
+    int64_t reals; /* of an element */
     int64_t count, depth, slab;
     const char *packed; /* all of it, if it is shared with other tasks */
 };
@@ -58,22 +63,49 @@ static int64_t even_part(int64_t length, int64_t most, int64_t unit)
 }
 
 static struct operand operand_of(const struct micro_kernels *micro, const sluice_tile *tile,
-                                 bool is_by_rows)
+                                 bool is_left, char trans)
 {
-    const int64_t depth = is_by_rows ? tile->cols : tile->rows;
-    return (struct operand){micro,      tile,
-                            is_by_rows, is_by_rows ? tile->rows : tile->cols,
-                            depth,      even_part(depth, micro->depth, micro->lanes),
-                            NULL};
+    const bool is_by_rows = is_left != is_transposed(trans);
+    const int64_t reals = type_is_complex(tile->type) ? 2 : 1;
+    const int64_t depth = reals * (is_by_rows ? tile->cols : tile->rows);
+    return (struct operand){.micro = micro,
+                            .tile = tile,
+                            .is_by_rows = is_by_rows,
+                            .is_left = is_left,
+                            .conjugates = trans == 'C',
+                            .reals = reals,
+                            .count = (is_left ? reals : 1) * (is_by_rows ? tile->rows : tile->cols),
+                            .depth = depth,
+                            .slab = even_part(depth, micro->depth, micro->lanes)};
 }
 
+/* Of a complex tile, only the columns are real lines as they lie. */
 static struct lines in_place(const struct operand *x, int64_t line, int64_t from)
 {
-    const int64_t line_step = x->is_by_rows ? 1 : x->tile->ld;
+    const int64_t line_step = x->is_by_rows ? 1 : x->reals * x->tile->ld;
     const int64_t depth_step = x->is_by_rows ? x->tile->ld : 1;
     return (struct lines){(char *)x->tile->data +
                               (line * line_step + from * depth_step) * x->micro->size,
                           line_step * x->micro->lanes, line_step, depth_step};
+}
+
+/* Some lines of the slab that starts at `from`. */
+static void pack_lines(const struct operand *x, int64_t line, int64_t count, int64_t from, void *to)
+{
+    const int64_t depth = min64(x->slab, x->depth - from);
+    if (x->reals == 1) {
+        const struct lines plain = in_place(x, line, from);
+        x->micro->pack(&plain, count, depth, to);
+        return;
+    }
+    struct complex_lines plain = {.line_step = x->is_by_rows ? 2 : 2 * x->tile->ld,
+                                  .depth_step = x->is_by_rows ? 2 * x->tile->ld : 2,
+                                  .is_left = x->is_left,
+                                  .conjugates = x->conjugates};
+    const int64_t offset =
+        (x->is_left ? line / 2 : line) * plain.line_step + from / 2 * plain.depth_step;
+    plain.data = (char *)x->tile->data + offset * x->micro->size;
+    x->micro->pack_complex(&plain, count, depth, to);
 }
 
 static struct lines packed_at(const struct micro_kernels *micro, const void *data, int64_t depth)
@@ -89,17 +121,16 @@ static int64_t packed_bytes(const struct micro_kernels *micro, int64_t count, in
 static void pack_whole(const void *operand, void *packed)
 {
     const struct operand *x = operand;
-    for (int64_t from = 0; from < x->depth; from += x->slab) {
-        const struct lines plain = in_place(x, 0, from);
-        x->micro->pack(&plain, x->count, min64(x->slab, x->depth - from),
-                       (char *)packed + packed_bytes(x->micro, x->count, from));
-    }
+    for (int64_t from = 0; from < x->depth; from += x->slab)
+        pack_lines(x, 0, x->count, from, (char *)packed + packed_bytes(x->micro, x->count, from));
 }
 
+/* A real tile has the same packed form on both sides of a product. */
 static void share_packed(sluice_task *task, struct operand *x)
 {
-    const struct derivation packing = {x->tile, x->is_by_rows,
-                                       packed_bytes(x->micro, x->count, x->depth), pack_whole, x};
+    const int kind = x->is_by_rows + (x->reals == 2 ? 2 * x->is_left + 4 * x->conjugates : 0);
+    const struct derivation packing = {x->tile, kind, packed_bytes(x->micro, x->count, x->depth),
+                                       pack_whole, x};
     x->packed = task_derived(task, &packing);
 }
 
@@ -113,8 +144,7 @@ static struct lines packed_block(const struct operand *x, int64_t line, int64_t 
         return packed_at(
             micro, x->packed + packed_bytes(micro, x->count, from) + line * depth * micro->size,
             depth);
-    const struct lines plain = in_place(x, line, from);
-    micro->pack(&plain, count, depth, room);
+    pack_lines(x, line, count, from, room);
     return packed_at(micro, room, depth);
 }
 
@@ -168,6 +198,7 @@ static sluice_status multiply_band(void *context, int64_t index)
 {
     const struct stage *s = context;
     const struct micro_kernels *micro = s->A.micro;
+    const int64_t reals = s->A.reals;
     const int64_t first = s->first_row + index * s->height;
     const int64_t end = min64(first + s->height, s->end_row);
     void *allocation = NULL;
@@ -185,8 +216,8 @@ static sluice_status multiply_band(void *context, int64_t index)
             block.A = packed_block(&s->A, top, block.rows, s->from, room);
         }
         block.C = (char *)s->columns.C + top * micro->size;
-        block.least_offset = s->uplo == 'L' ? s->left - top : -block.cols;
-        block.most_offset = s->uplo == 'U' ? s->left - top : block.rows;
+        block.least_offset = s->uplo == 'L' ? reals * s->left - top : -reals * block.cols;
+        block.most_offset = s->uplo == 'U' ? reals * (s->left + 1) - 1 - top : block.rows;
         micro->multiply(&block);
     }
     free(allocation);
@@ -197,11 +228,11 @@ sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
                            const struct tile_op *op, char uplo, const sluice_tile tiles[])
 {
     const sluice_tile *C = &tiles[2];
-    struct operand B = operand_of(micro, &tiles[1], is_transposed(op->trans_b));
-    struct stage s = {.A = operand_of(micro, &tiles[0], !is_transposed(op->trans_a)), .uplo = uplo};
-    s.reads_a_in_place = s.A.is_by_rows && C->cols <= MOST_COLS_IN_PLACE;
+    struct operand B = operand_of(micro, &tiles[1], false, op->trans_b);
+    struct stage s = {.A = operand_of(micro, &tiles[0], true, op->trans_a), .uplo = uplo};
+    s.reads_a_in_place = s.A.is_by_rows && B.reals == 1 && C->cols <= MOST_COLS_IN_PLACE;
     const int64_t width = even_part(C->cols, MOST_COLS_A_BLOCK, micro->rows);
-    const struct bands bands = bands_for(micro, task, C->rows, min64(width, C->cols), B.slab);
+    const struct bands bands = bands_for(micro, task, s.A.count, min64(width, C->cols), B.slab);
     s.height = bands.height;
     /* Columns of B stream as well from where they are. */
     const bool packs_b = B.is_by_rows;
@@ -216,8 +247,8 @@ sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
     sluice_status status = room ? SLUICE_OK : fail_memory("the packed blocks of a product");
     for (s.left = 0; s.left < C->cols; s.left += width) {
         const int64_t cols = min64(width, C->cols - s.left);
-        s.first_row = uplo == 'L' ? s.left : 0;
-        s.end_row = uplo == 'U' ? min64(C->rows, s.left + cols) : C->rows;
+        s.first_row = uplo == 'L' ? B.reals * s.left : 0;
+        s.end_row = B.reals * (uplo == 'U' ? min64(C->rows, s.left + cols) : C->rows);
         for (s.from = 0; !status && s.from < B.depth; s.from += B.slab) {
             s.columns =
                 (struct block_product){.B = packs_b ? packed_block(&B, s.left, cols, s.from, room)
@@ -225,7 +256,8 @@ sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
                                        .C = tile_part(*C, 0, s.left, C->rows, cols).data,
                                        .cols = cols,
                                        .depth = min64(B.slab, B.depth - s.from),
-                                       .ld = C->ld,
+                                       .ld = B.reals * C->ld,
+                                       .is_complex = B.reals == 2,
                                        .alpha = creal(op->alpha),
                                        .beta = s.from ? 1 : creal(op->beta)};
             status = run_bands(bands, s.end_row - s.first_row, multiply_band, &s);
@@ -272,7 +304,7 @@ sluice_status blocked_triangle(const struct micro_kernels *micro, sluice_task *t
                                const struct tile_op *op, bool solves, const sluice_tile tiles[])
 {
     const sluice_tile *T = &tiles[0];
-    const struct operand B = operand_of(micro, &tiles[1], op->side == 'R');
+    const struct operand B = operand_of(micro, &tiles[1], op->side == 'R', 'N');
     const int64_t order = B.depth;
     const struct bands bands = bands_for(micro, task, B.count, divide_up(order, 2), order);
     const bool is_as_stored = B.is_by_rows != is_transposed(op->trans_a);

@@ -6,7 +6,7 @@
 #include "kernels/engine.h"
 #include "machine/vector_unit.h"
 
-/* NULL for the BLAS, and for complex types. */
+/* Those of the type's precision, or NULL for the BLAS. */
 const struct micro_kernels *micro_kernels_of(enum vector_unit unit, sluice_type type);
 /* The kernels for an output of this type and shape, or NULL where the BLAS does the work. */
 const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sluice_tile *output);
@@ -14,7 +14,7 @@ const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sl
 /* engine.gemm, but only in the triangle `uplo` of C unless that is 0. `task` may be NULL. */
 sluice_status blocked_gemm(const struct micro_kernels *micro, sluice_task *task,
                            const struct tile_op *op, char uplo, const sluice_tile tiles[]);
-/* engine.trsm or trmm, up to MOST_TRIANGLE_ORDER. */
+/* engine.trsm or trmm of a real type, up to MOST_TRIANGLE_ORDER. */
 sluice_status blocked_triangle(const struct micro_kernels *micro, sluice_task *task,
                                const struct tile_op *op, bool solves, const sluice_tile tiles[]);
 

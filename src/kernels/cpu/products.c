@@ -110,9 +110,14 @@ static sluice_status update_triangle(sluice_task *task, herk_fn *routine, const 
     const struct micro_kernels *micro = micro_kernels_for(op, &tiles[1]);
     if (micro && tiles[0].rows && tiles[0].cols) {
         struct tile_op product = *op;
-        product.trans_b = is_inner ? 'N' : 'T';
-        return blocked_gemm(micro, task, &product, c.uplo,
-                            (sluice_tile[]){tiles[0], tiles[0], tiles[1]});
+        product.trans_a = product.trans_b = 'N';
+        *(is_inner ? &product.trans_a : &product.trans_b) = *transposed;
+        const sluice_tile *C = &tiles[1];
+        const sluice_status status =
+            blocked_gemm(micro, task, &product, c.uplo, (sluice_tile[]){tiles[0], tiles[0], *C});
+        for (int64_t i = 0; *transposed == 'C' && type_is_complex(C->type) && i < C->rows; i++)
+            element_put(C, i, i, creal(element_at(C, i, i)));
+        return status;
     }
     const struct fortran_tile A = fortran_tile(&tiles[0]);
     const struct fortran_tile C = fortran_tile(&tiles[1]);
@@ -148,14 +153,15 @@ static sluice_status apply_triangle(sluice_task *task, const struct tile_op *op,
 {
     const sluice_tile T = tiles[0];
     const struct micro_kernels *micro = micro_kernels_for(op, &tiles[1]);
-    if (micro && T.rows <= MOST_TRIANGLE_ORDER)
+    if (micro && !type_is_complex(T.type) && T.rows <= MOST_TRIANGLE_ORDER)
         return blocked_triangle(micro, task, op, solves, tiles);
-    if (!micro && (!solves || T.rows <= TRSM_LEAF))
+    if (T.rows <= TRSM_LEAF || (!micro && !solves))
         return apply_by_blas(op, solves, tiles);
 
     const bool left = op->side != 'R';
     const bool lower = op->uplo != 'U';
-    const int64_t head = round_up(T.rows / 2, micro ? micro->rows : SPLIT_MULTIPLE);
+    const int64_t head = round_up(
+        T.rows / 2, micro ? micro->rows / (type_is_complex(T.type) ? 2 : 1) : SPLIT_MULTIPLE);
     const int64_t tail = T.rows - head;
     const sluice_tile halves[][2] = {
         {tile_part(T, 0, 0, head, head), slice_of(tiles[1], left, 0, head)},

@@ -18,8 +18,9 @@ static struct pair_list list_of(const struct row_pairs *pairs)
 }
 
 /* The rows are scattered, so those of the next columns are asked for in good time. */
-__attribute__((always_inline)) static inline void swap_in_columns(struct pair_list list, const sluice_tile *X,
-                                   const sluice_tile *Y, int64_t left, int cols, int64_t size)
+__attribute__((always_inline)) static inline void
+swap_in_columns(struct pair_list list, const sluice_tile *X, const sluice_tile *Y, int64_t left,
+                int cols, int64_t size)
 {
     char *const x_columns = (char *)X->data + left * X->ld * size;
     char *const y_columns = (char *)Y->data + left * Y->ld * size;

@@ -113,6 +113,57 @@ static void unpack(const struct lines *to, int64_t count, int64_t depth, const v
     move_lines(*to, count, depth, (real *)packed, false);
 }
 
+/* The first `count` of so many complex elements, and zeros for the others. */
+UNROLLED void gather_complex(real *to, int most, const real *from, int64_t step, int64_t count)
+{
+    if (count >= most && step == 2) {
+        memcpy(to, from, (size_t)most * 2 * sizeof(real));
+        return;
+    }
+    memset(to, 0, (size_t)most * 2 * sizeof(real));
+    for_unrolled (at, most)
+        if (at < count)
+            memcpy(to + 2 * at, from + at * step, 2 * sizeof(real));
+}
+
+/* What a sliver has for one complex term. */
+UNROLLED void pack_complex_term(const struct complex_lines *from, const real *first, int64_t lines,
+                                vector out[2])
+{
+#define AS_IT_IS(lane) ((lane)&1 ? sign * z[lane] : z[lane])
+#define TIMES_I(lane) ((lane)&1 ? z[(lane) ^ 1] : -sign * z[(lane) ^ 1])
+#define REAL_PART(lane) z[2 * (lane)]
+#define IMAGINARY_PART(lane) sign *z[2 * (lane) + 1]
+    const real sign = from->conjugates ? -1 : 1;
+    real z[2 * LANES];
+    if (from->is_left) {
+        gather_complex(z, LANES / 2, first, from->line_step, lines / 2);
+        out[0] = (vector){EACH_LANE(LANES, AS_IT_IS)};
+        out[1] = (vector){EACH_LANE(LANES, TIMES_I)};
+    } else {
+        gather_complex(z, LANES, first, 2, lines);
+        out[0] = (vector){EACH_LANE(LANES, REAL_PART)};
+        out[1] = (vector){EACH_LANE(LANES, IMAGINARY_PART)};
+    }
+}
+
+static void pack_complex(const struct complex_lines *from, int64_t count, int64_t depth,
+                         void *packed)
+{
+    enum { AT_ONCE = 16 };
+    const struct complex_lines lines = *from;
+    const int64_t sliver_step = (lines.is_left ? LANES / 2 : LANES) * lines.line_step;
+    const int64_t slivers = divide_up(count, LANES);
+    memset((vector *)packed + slivers * depth, 0,
+           (size_t)((round_up(count, ROWS) / LANES - slivers) * depth) * sizeof(vector));
+    for (int64_t first = 0; first < depth; first += AT_ONCE)
+        for (int64_t s = 0; s < slivers; s++)
+            for (int64_t p = first; p < min64(first + AT_ONCE, depth); p += 2)
+                pack_complex_term(
+                    &lines, (const real *)lines.data + s * sliver_step + p / 2 * lines.depth_step,
+                    count - s * LANES, (vector *)packed + s * depth + p);
+}
+
 UNROLLED real *line_of(const struct lines *lines, int64_t line)
 {
     return (real *)lines->data + (uint64_t)line / LANES * lines->sliver_step +
@@ -198,8 +249,10 @@ static void update_part(const struct block_product *product, const struct stream
     const real beta = (real)product->beta;
     for (int64_t j = left; j < min64(left + COLS, product->cols); j++) {
         real *c = (real *)product->C + j * product->ld;
-        const int64_t end = min64(min64(top + ROWS, product->rows), j + product->most_offset + 1);
-        for (int64_t i = max64(top, j + product->least_offset); i < end; i++)
+        const int64_t diagonal = j << product->is_complex;
+        const int64_t end =
+            min64(min64(top + ROWS, product->rows), diagonal + product->most_offset + 1);
+        for (int64_t i = max64(top, diagonal + product->least_offset); i < end; i++)
             c[i] = sums[j - left][i - top] + (beta == 0 ? 0 : beta * c[i]);
     }
 }
@@ -215,8 +268,10 @@ static void multiply(const struct block_product *product)
     for (int64_t left = 0; left <= last; left += COLS) {
         for_unrolled (j, COLS)
             in.b[j] = line_of(B, min64(left + j, last));
-        const int64_t first = round_down(max64(left + product->least_offset, 0), ROWS);
-        const int64_t end = min64(product->rows, left + COLS + product->most_offset);
+        const int64_t left_diagonal = left << product->is_complex;
+        const int64_t right_diagonal = (left + COLS - 1) << product->is_complex;
+        const int64_t first = round_down(max64(left_diagonal + product->least_offset, 0), ROWS);
+        const int64_t end = min64(product->rows, right_diagonal + product->most_offset + 1);
         for (int64_t top = first, turn = 0; top < end; top += ROWS, turn++) {
             const bool is_packed = B->depth_step != 1;
             const int64_t next =
@@ -225,8 +280,8 @@ static void multiply(const struct block_product *product)
                        (is_packed ? turn * product->depth * BYTES_FETCHED_A_TERM : 0);
             in.a = line_of(A, top);
             if (top + ROWS <= product->rows && left + COLS <= product->cols &&
-                top - (left + COLS - 1) >= product->least_offset &&
-                top + ROWS - 1 - left <= product->most_offset)
+                top - right_diagonal >= product->least_offset &&
+                top + ROWS - 1 - left_diagonal <= product->most_offset)
                 update(&in, product->depth, (real)product->alpha, (real)product->beta,
                        (real *)product->C + top + left * product->ld, product->ld);
             else
@@ -315,5 +370,6 @@ const struct micro_kernels NAME = {.size = sizeof(real),
                                    .bytes_of_a_block = BLOCK_KIB * KIB,
                                    .pack = pack,
                                    .unpack = unpack,
+                                   .pack_complex = pack_complex,
                                    .multiply = multiply,
                                    .apply_triangle = apply_triangle};

@@ -25,6 +25,17 @@ struct block_product {
     double alpha, beta;
     /* Only the elements of C whose row less column lies between these are touched. */
     int64_t least_offset, most_offset;
+    bool is_complex; /* then C has two rows for each of its own, and its columns count double */
+};
+
+/*
+ * A complex product is a real one of twice the depth (Van Zee's 1m method). For each column of A it
+ * has that column and i times it; for each row of B, the real parts and the imaginary ones.
+ */
+struct complex_lines {
+    const void *data;
+    int64_t line_step, depth_step; /* in reals; B has a line step of 2 */
+    bool is_left, conjugates;
 };
 
 /* X = alpha X U^-1, or alpha X U, where X is packed and U is upper triangular. */
@@ -46,6 +57,9 @@ struct micro_kernels {
     /* From a matrix in place, with zeros up to a multiple of `rows` lines, and back. */
     void (*pack)(const struct lines *from, int64_t count, int64_t depth, void *packed);
     void (*unpack)(const struct lines *to, int64_t count, int64_t depth, const void *packed);
+    /* `count` and `depth` are those of the real operand. */
+    void (*pack_complex)(const struct complex_lines *from, int64_t count, int64_t depth,
+                         void *packed);
     void (*multiply)(const struct block_product *product);
     void (*apply_triangle)(const struct block_triangle *triangle);
 };
