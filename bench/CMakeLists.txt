@@ -107,6 +107,7 @@ endif()
 
 configure_file(python/bench_python.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_python @ONLY)
 
+add_subdirectory(files)
 add_subdirectory(gpu)
 add_subdirectory(layouts)
 add_subdirectory(paced)
