@@ -15,6 +15,8 @@ typedef struct sluice_file_info {
     sluice_type type;
     /** It is a one-dimensional .npy array, which reads as one column. */
     bool is_vector;
+    /** Its rows lie in one piece, so it is read fastest by sluice_file_read_transposed(). */
+    bool is_by_rows;
 } sluice_file_info;
 
 /**
@@ -37,6 +39,9 @@ SLUICE_API const sluice_file_info *sluice_file_describe(const sluice_file *file)
  * its own tiles, when they are first needed.
  */
 SLUICE_API sluice_status sluice_file_read(void *file, const sluice_tile *tile);
+
+/** The same for the transpose of the file's matrix, which is not conjugated. */
+SLUICE_API sluice_status sluice_file_read_transposed(void *file, const sluice_tile *tile);
 
 /** Close it after the wait that follows the last task that reads it. NULL is allowed. */
 SLUICE_API void sluice_file_close(sluice_file *file);

@@ -134,6 +134,7 @@ static sluice_status read_straight(const struct reading *reading)
 
 static inline void gather(char *to, const char *from, int64_t count, int64_t step, size_t size)
 {
+#pragma GCC unroll 8
     for (int64_t k = 0; k < count; k++)
         memcpy(to + (size_t)k * size, from + k * step, size);
 }
@@ -142,6 +143,7 @@ static inline void gather(char *to, const char *from, int64_t count, int64_t ste
 static void place_block(const struct reading *reading, struct span rows, struct span cols,
                         int64_t pitch)
 {
+    enum { AHEAD = 8 };
     const int64_t row_step = reading->row_major ? pitch : reading->size;
     const int64_t col_step = reading->row_major ? reading->size : pitch;
 
@@ -153,6 +155,9 @@ static void place_block(const struct reading *reading, struct span rows, struct 
         char *to = address_in(reading->tile, inside.first, col);
         const char *from =
             reading->block + (inside.first - rows.first) * row_step + (col - cols.first) * col_step;
+        /* The pieces of the columns are too short for the processor's own prefetching. */
+        for (int64_t byte = 0; col + AHEAD < cols.end && byte < count * reading->size; byte += 64)
+            __builtin_prefetch(to + AHEAD * reading->tile->ld * reading->size + byte, 1);
         /* With a constant size, each copy is one instruction. */
         if (reading->size == 4)
             gather(to, from, count, row_step, 4);
@@ -261,17 +266,17 @@ static void change_signs(const sluice_tile *tile, struct band band, enum symmetr
 }
 
 /* The upper triangle is the lower one, read in the other order. */
-static sluice_status read_mirrored(const struct array *array, const sluice_tile *tile)
+static sluice_status read_mirrored(const struct array *array, const sluice_tile *tile,
+                                   bool transposed)
 {
     const struct band wanted = band_of(tile->part);
     const struct band lower = {0, wanted.most}, upper = {wanted.least, -1};
 
     sluice_status status = read_band(array, tile, lower, array->row_major);
-    if (status || tile->part == SLUICE_LOWER)
-        return status;
-    status = read_band(array, tile, upper, !array->row_major);
+    if (!status && tile->part != SLUICE_LOWER)
+        status = read_band(array, tile, upper, !array->row_major);
     if (!status && array->symmetry != SYMMETRIC)
-        change_signs(tile, upper, array->symmetry);
+        change_signs(tile, transposed ? (struct band){1, wanted.most} : upper, array->symmetry);
     return status;
 }
 
@@ -297,14 +302,27 @@ static sluice_status check_tile(const struct array *array, const sluice_tile *ti
     return SLUICE_OK;
 }
 
-sluice_status array_read(const struct array *array, const sluice_tile *tile)
+static sluice_status read_tile(const struct array *array, const sluice_tile *tile, bool transposed)
 {
     const sluice_status status = check_tile(array, tile);
     if (status || !tile->rows || !tile->cols)
         return status;
     if (array->symmetry != GENERAL)
-        return read_mirrored(array, tile);
-    return read_band(array, tile, band_of(tile->part), array->row_major);
+        return read_mirrored(array, tile, transposed);
+    return read_band(array, tile, band_of(tile->part), array->row_major != transposed);
+}
+
+sluice_status array_read(const struct array *array, const sluice_tile *tile)
+{
+    return read_tile(array, tile, false);
+}
+
+sluice_status array_read_transposed(const struct array *array, const sluice_tile *tile)
+{
+    struct array turned = *array;
+    turned.rows = array->cols;
+    turned.cols = array->rows;
+    return read_tile(&turned, tile, true);
 }
 
 static sluice_status write_run(const struct array *array, int64_t index, int64_t count,

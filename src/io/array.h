@@ -30,6 +30,9 @@ static inline int64_t array_bytes(const struct array *array)
 /* As sluice_file_read(). */
 sluice_status array_read(const struct array *array, const sluice_tile *tile);
 
+/* As sluice_file_read_transposed(). */
+sluice_status array_read_transposed(const struct array *array, const sluice_tile *tile);
+
 /*
  * Write the `part` of the matrix that lies in `tile` to a column-major array of the tile's type.
  * Any number of threads may write at once.

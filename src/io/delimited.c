@@ -13,15 +13,20 @@
 
 /* Members that end in _line hold the first line where that was seen, or 0. */
 struct table {
-    struct source *source;
-    struct array *array;
-    struct draft *draft;
+    struct parser parser;
+    bool is_complex;
     char separator; /* 0 before the first row or header */
-    bool has_labels, needs_complex;
+    bool has_labels, has_rows, needs_complex;
+    int64_t cols;
     int64_t shape_line; /* the header or row that set the number of columns */
     int64_t empty_row_line;
     int64_t point_line, comma_line;
     bool comma_is_decimal; /* some comma cannot have been one between thousands */
+};
+
+struct filling {
+    struct draft *draft;
+    int64_t parts, count; /* doubles in an element, and the elements so far */
 };
 
 static const char digits[] = "0123456789";
@@ -52,8 +57,8 @@ static sluice_status try_header(struct table *table, const char *line)
 
     if (names || counts) {
         table->has_labels = has_corner;
-        table->shape_line = table->source->line;
-        table->array->cols = cols;
+        table->shape_line = table->parser.source->line;
+        table->cols = cols;
     }
     return SLUICE_OK;
 }
@@ -71,7 +76,7 @@ static bool could_be_thousands(const char *cell)
 static enum numeral parse_cell(struct table *table, char *cell, struct value *value)
 {
     if (!table->point_line && strchr(cell, '.'))
-        table->point_line = table->source->line;
+        table->point_line = table->parser.source->line;
     enum numeral found = numeral_parse(cell, value);
     /* Under a title of one word, no separator has been seen yet, so the comma may be one. */
     char *comma = found == NOT_A_NUMBER && table->separator != ' ' ? strchr(cell, ',') : NULL;
@@ -83,7 +88,7 @@ static enum numeral parse_cell(struct table *table, char *cell, struct value *va
     found = numeral_parse(cell, value);
     *comma = ',';
     if (!table->comma_line)
-        table->comma_line = table->source->line;
+        table->comma_line = table->parser.source->line;
     return found;
 }
 
@@ -97,55 +102,58 @@ static sluice_status fail_cell(const struct table *table, const char *cell, int6
 {
     const char *fix = "";
     if (!*cell)
-        return source_fail(table->source, "column %" PRId64 " is empty; every entry needs a number",
-                           col + 1);
-    if (cell_is_name(cell) || (!table->array->rows && !col))
+        return source_fail(table->parser.source,
+                           "column %" PRId64 " is empty; every entry needs a number", col + 1);
+    if (cell_is_name(cell) || (!table->has_rows && !col))
         fix = "; remove row labels, and start titles, headers and notes with #";
     if (!cell_is_name(cell) && strpbrk(cell, " \t,;"))
         fix = "; use one separator, and points for decimals, and start titles with #";
-    return source_fail(table->source, "'%.40s' in column %" PRId64 " is not a number%s", cell,
-                       col + 1, fix);
+    return source_fail(table->parser.source, "'%.40s' in column %" PRId64 " is not a number%s",
+                       cell, col + 1, fix);
 }
 
 static sluice_status store_cell(struct table *table, char *cell, int64_t col)
 {
-    const struct array *array = table->array;
     struct value value = {0, 0};
     const enum numeral found = parse_cell(table, cell, &value);
     if (found == NOT_A_NUMBER)
         return fail_cell(table, cell, col + table->has_labels);
     if (found == OUT_OF_RANGE)
-        return source_fail(table->source, "'%.40s' is too large for double precision", cell);
+        return source_fail(table->parser.source, "'%.40s' is too large for double precision", cell);
     if (table->point_line && table->comma_line)
-        return source_fail(table->source,
+        return source_fail(table->parser.source,
                            "line %" PRId64 " has a number with a point and line %" PRId64
                            " one with a comma; use points for decimals, and nothing for thousands",
                            table->point_line, table->comma_line);
 
-    table->needs_complex |= found == COMPLEX_NUMBER && array->element.kind != 'c';
-    return draft_put(table->draft, array->rows * array->cols + col, value);
+    table->needs_complex = found == COMPLEX_NUMBER && !table->is_complex;
+    if (table->needs_complex)
+        return source_fail(table->parser.source, "'%.40s' is not real", cell);
+    return numbers_add(table->parser.numbers, (double[]){value.re, value.im},
+                       1 + table->is_complex);
 }
 
 static sluice_status end_row(struct table *table, int64_t cols)
 {
-    struct array *array = table->array;
     if (!table->shape_line) {
-        table->shape_line = table->source->line;
-        array->cols = cols;
+        table->shape_line = table->parser.source->line;
+        table->cols = cols;
     }
-    if (cols != array->cols)
-        return source_fail(table->source,
+    if (cols != table->cols)
+        return source_fail(table->parser.source,
                            "found %" PRId64 " values, but line %" PRId64 " has %" PRId64 "%s", cols,
-                           table->shape_line, array->cols,
-                           array->rows ? "" : " names; if that line is no header, start it with #");
-    array->rows++;
+                           table->shape_line, table->cols,
+                           table->has_rows ? ""
+                                           : " names; if that line is no header, start it with #");
+    table->has_rows = true;
+    table->parser.records++;
     return SLUICE_OK;
 }
 
 static sluice_status read_row(struct table *table, char *cursor)
 {
     if (table->empty_row_line)
-        return source_fail(table->source,
+        return source_fail(table->parser.source,
                            "line %" PRId64 ", inside the matrix, has only empty cells; fill or "
                            "remove it",
                            table->empty_row_line);
@@ -155,7 +163,7 @@ static sluice_status read_row(struct table *table, char *cursor)
     int64_t cols = 0;
     for (; cursor; cols++) {
         if (cols && table->separator == ',' && is_tail_of_number(cursor))
-            return source_fail(table->source,
+            return source_fail(table->parser.source,
                                "the comma before '%.*s' seems to be part of a number; use points "
                                "for decimals, and no leading zeros or commas for thousands",
                                (int)strspn(cursor, digits), cursor);
@@ -166,12 +174,13 @@ static sluice_status read_row(struct table *table, char *cursor)
     return end_row(table, cols);
 }
 
-static sluice_status read_line(struct table *table, char *line)
+static sluice_status read_line(struct parser *parser, char *line)
 {
+    struct table *table = (struct table *)parser;
     cells_drop_comment(line);
     if (!line[strspn(line, " \t,;")]) {
-        if (table->array->rows && !table->empty_row_line && *skip_blanks(line))
-            table->empty_row_line = table->source->line;
+        if (table->has_rows && !table->empty_row_line && *skip_blanks(line))
+            table->empty_row_line = table->parser.source->line;
         return SLUICE_OK;
     }
     if (table->separator)
@@ -183,47 +192,61 @@ static sluice_status read_line(struct table *table, char *line)
     return status || table->shape_line ? status : read_row(table, cursor);
 }
 
-static sluice_status finish(const struct table *table)
+static sluice_status store(void *context, const double numbers[], int64_t count)
 {
-    if (!table->array->rows)
-        return sluice_fail(SLUICE_EINPUT, "%s holds no numbers", table->array->name);
+    struct filling *filling = context;
+    const int64_t first = filling->count;
+    filling->count += count / filling->parts;
+    return draft_put(filling->draft, first, numbers, count / filling->parts);
+}
+
+static sluice_status check_whole(const struct table *table, const char *name)
+{
+    if (!table->has_rows)
+        return sluice_fail(SLUICE_EINPUT, "%s holds no numbers", name);
     if (table->comma_line && !table->comma_is_decimal)
         return sluice_fail(SLUICE_EINPUT,
                            "%s, line %" PRId64 ": the comma in a number like 1,234 could mark "
                            "decimals or thousands; use points for decimals, and nothing for "
                            "thousands",
-                           table->array->name, table->comma_line);
-    return draft_finish(table->draft);
+                           name, table->comma_line);
+    return SLUICE_OK;
 }
 
-/* Read the file from its start as `type`. It stops early if the values need a complex type. */
-static sluice_status read_table(struct table *table, const char *scratch, sluice_type type)
+/* Read the file from its start, with a `table` that has seen nothing yet. */
+static sluice_status read_table(struct table *table, struct source *source, const char *scratch,
+                                struct crew crew, struct array *array)
 {
-    struct array *array = table->array;
     close_if_open(&array->fd);
-    *array = (struct array){
-        .name = array->name, .fd = -1, .element = element_of(type), .row_major = true};
+    *array = (struct array){.name = array->name,
+                            .fd = -1,
+                            .element = element_of(table->is_complex ? SLUICE_C128 : SLUICE_F64),
+                            .row_major = true};
+    struct filling filling = {.parts = 1 + table->is_complex};
+    const struct grammar grammar = {sizeof *table, read_line, store, &filling, INT64_MAX};
 
-    sluice_status status = source_rewind(table->source);
+    sluice_status status = source_rewind(source);
     if (!status)
-        status = draft_create(array, scratch, &table->draft);
-    for (bool ended = false; !status && !ended && !table->needs_complex;) {
-        char *line = NULL;
-        status = source_line(table->source, &line);
-        ended = !line;
-        if (!status)
-            status = ended ? finish(table) : read_line(table, line);
-    }
-    draft_destroy(table->draft);
+        status = draft_create(array, scratch, &filling.draft);
+    if (!status)
+        status = lines_parse(source, &grammar, &table->parser, crew);
+    array->rows = table->parser.records;
+    array->cols = table->cols;
+    if (!status)
+        status = check_whole(table, array->name);
+    if (!status)
+        status = draft_finish(filling.draft);
+    draft_destroy(filling.draft);
     return status;
 }
 
-sluice_status delimited_load(struct source *source, const char *scratch, struct array *array)
+sluice_status delimited_load(struct source *source, const char *scratch, struct crew crew,
+                             struct array *array)
 {
-    struct table table = {.source = source, .array = array};
-    const sluice_status status = read_table(&table, scratch, SLUICE_F64);
-    if (status || !table.needs_complex)
+    struct table table = {.is_complex = false};
+    const sluice_status status = read_table(&table, source, scratch, crew, array);
+    if (!table.needs_complex)
         return status;
-    table = (struct table){.source = source, .array = array};
-    return read_table(&table, scratch, SLUICE_C128);
+    table = (struct table){.is_complex = true};
+    return read_table(&table, source, scratch, crew, array);
 }

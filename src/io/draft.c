@@ -1,5 +1,6 @@
 #include "io/draft.h"
 
+#include "base/number.h"
 #include "base/scratch.h"
 #include "base/status.h"
 #include "io/bytes.h"
@@ -80,18 +81,22 @@ static sluice_status read_run(struct draft *draft, int64_t first, int64_t count)
     return SLUICE_OK;
 }
 
-sluice_status draft_put(struct draft *draft, int64_t index, struct value value)
+sluice_status draft_put(struct draft *draft, int64_t index, const double parts[], int64_t count)
 {
-    if (draft->count == RUN_CAPACITY || index != draft->first + draft->count) {
-        const sluice_status status = write_run(draft);
-        if (status)
-            return status;
-        draft->first = index;
+    for (const int64_t end = index + count; index < end;) {
+        if (draft->count == RUN_CAPACITY || index != draft->first + draft->count) {
+            const sluice_status status = write_run(draft);
+            if (status)
+                return status;
+            draft->first = index;
+        }
+        const int64_t taken = min64(end - index, RUN_CAPACITY - draft->count);
+        memcpy(&draft->run[draft->count * draft->parts], parts,
+               (size_t)(taken * draft->parts) * sizeof *parts);
+        draft->count += taken;
+        index += taken;
+        parts += taken * draft->parts;
     }
-    double *element = &draft->run[draft->count++ * draft->parts];
-    element[0] = value.re;
-    if (draft->parts == 2)
-        element[1] = value.im;
     return SLUICE_OK;
 }
 

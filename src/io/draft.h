@@ -13,8 +13,8 @@ struct draft;
 sluice_status draft_create(struct array *array, const char *folder, struct draft **out);
 void draft_destroy(struct draft *draft);
 
-/* Set element `index`. This is fast for rising indices. A draft takes either puts or adds. */
-sluice_status draft_put(struct draft *draft, int64_t index, struct value value);
+/* Set `count` elements from `index` on, to their `parts`. A draft takes either puts or adds. */
+sluice_status draft_put(struct draft *draft, int64_t index, const double parts[], int64_t count);
 
 /* Add to element `index`, which starts as zero. Indices come in any order. */
 sluice_status draft_add(struct draft *draft, int64_t index, struct value value);

@@ -107,7 +107,7 @@ static sluice_status open_on_first_rank(struct input *input)
     return status;
 }
 
-static sluice_status load(struct input *input, sluice_file **out)
+static sluice_status load(struct input *input, struct crew crew, sluice_file **out)
 {
     const size_t name_bytes = strlen(input->name) + 1;
     sluice_file *file = *out = calloc(1, sizeof *file + name_bytes);
@@ -119,15 +119,51 @@ static sluice_status load(struct input *input, sluice_file **out)
 
     sluice_status status = input->fd < 0 ? open_path(input) : SLUICE_OK;
     if (!status)
-        status = array_load(input->fd, input->scratch, array);
+        status = array_load(input->fd, input->scratch, crew, array);
     if (!status)
         file->info = (sluice_file_info){array->rows, array->cols, element_type(array->element),
-                                        array->is_vector};
-    if (!status && array->may_be_cut)
-        facts_add(flow_facts(input->flow), FACT_WARNING,
-                  "%s has no line ending after its last number, so it may be truncated",
-                  input->name);
+                                        array->is_vector, array->row_major && array->cols > 1};
     return status;
+}
+
+/* A rank's own outcome, which is kept from the flow until the ranks have compared theirs. */
+struct loading {
+    struct input *input;
+    sluice_file **file;
+    sluice_status status;
+    char cause[MESSAGE_CAPACITY];
+};
+
+static sluice_status load_in_task(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)tiles;
+    struct loading *loading = *(void *const *)value;
+    const struct crew crew = {task, sluice_flow_threads(loading->input->flow)};
+    loading->status = load(loading->input, crew, loading->file);
+    snprintf(loading->cause, sizeof loading->cause, "%s", sluice_error_message());
+    return SLUICE_OK;
+}
+
+/* Each rank loads in a task, so that its idle cores can help. It fails only if the flow does. */
+static sluice_status load_with_cores(void *loading, sluice_flow *flow)
+{
+    static const sluice_kernel kernel = {.name = "open file", .cpu = load_in_task};
+    const int rank = sluice_flow_rank(flow), ranks = sluice_flow_ranks(flow);
+    const sluice_matrix_spec spec = {.type = SLUICE_BYTE,
+                                     .rows = ranks,
+                                     .cols = 1,
+                                     .tile_rows = 1,
+                                     .grid_rows = ranks,
+                                     .grid_cols = 1,
+                                     .prefer_cores = true};
+    sluice_data *places = NULL;
+    if (!sluice_matrix_create(flow, &spec, &places)) {
+        sluice_skip(flow, rank);
+        sluice_submit(flow, &kernel, SLUICE_AT(places, rank, 0), SLUICE_VALUE(loading));
+        sluice_skip(flow, ranks - rank - 1);
+    }
+    sluice_data_destroy(places);
+    return sluice_wait(flow);
 }
 
 static sluice_status compare(const sluice_file *file, const sluice_file_info *first)
@@ -147,9 +183,16 @@ static sluice_status compare(const sluice_file *file, const sluice_file_info *fi
 /* Every rank loads its own file, which must be like rank 0's. All get the same status. */
 static sluice_status load_on_all_ranks(struct input *input, sluice_file **out)
 {
-    sluice_status status = load(input, out);
-    char cause[MESSAGE_CAPACITY];
-    snprintf(cause, sizeof cause, "%s", sluice_error_message());
+    struct loading loading = {.input = input, .file = out};
+    sluice_status status = load_with_cores(&loading, input->flow);
+    if (status)
+        return status;
+    status = loading.status;
+    const char *cause = loading.cause;
+    if (!status && (*out)->array.may_be_cut)
+        facts_add(flow_facts(input->flow), FACT_WARNING,
+                  "%s has no line ending after its last number, so it may be truncated",
+                  input->name);
 
     sluice_file_info first = status ? (sluice_file_info){0} : (*out)->info;
     const sluice_status network = flow_broadcast(input->flow, 0, &first, sizeof first);
@@ -202,6 +245,13 @@ sluice_status sluice_file_read(void *file, const sluice_tile *tile)
     if (!file || !tile)
         return sluice_fail(SLUICE_EINVAL, "sluice_file_read: an argument is NULL");
     return array_read(&((const sluice_file *)file)->array, tile);
+}
+
+sluice_status sluice_file_read_transposed(void *file, const sluice_tile *tile)
+{
+    if (!file || !tile)
+        return sluice_fail(SLUICE_EINVAL, "sluice_file_read_transposed: an argument is NULL");
+    return array_read_transposed(&((const sluice_file *)file)->array, tile);
 }
 
 void sluice_file_close(sluice_file *file)

@@ -29,21 +29,38 @@ static bool starts_with(const char *text, const char *start)
 }
 
 /* A banner that was missed would be a comment, and the entries after it a matrix of 3 columns. */
-static sluice_status load_text(struct source *source, const char *scratch, struct array *array)
+static sluice_status find_banner(struct source *source, char **banner)
 {
-    for (;;) {
+    for (*banner = NULL;;) {
         char *line = NULL;
         const sluice_status status = source_line(source, &line);
-        if (status)
+        if (status || !line || !strchr("#%", *skip_blanks(line))) /* finds a blank line's NUL too */
             return status;
-        if (line && market_is_banner(line))
-            return market_load(source, line, scratch, array);
-        if (!line || !strchr("#%", *skip_blanks(line))) /* a blank line's NUL is found too */
-            return delimited_load(source, scratch, array);
+        if (market_is_banner(line)) {
+            *banner = line;
+            return SLUICE_OK;
+        }
     }
 }
 
-static sluice_status load_source(struct source *source, const char *scratch, struct array *array)
+static sluice_status load_text(struct source *source, const char *scratch, struct crew crew,
+                               struct array *array)
+{
+    locale_t previous = NULL;
+    sluice_status status = c_locale_enter(&previous);
+    if (status)
+        return status;
+    char *banner = NULL;
+    status = find_banner(source, &banner);
+    c_locale_leave(previous);
+    if (status)
+        return status;
+    return banner ? market_load(source, banner, scratch, crew, array)
+                  : delimited_load(source, scratch, crew, array);
+}
+
+static sluice_status load_source(struct source *source, const char *scratch, struct crew crew,
+                                 struct array *array)
 {
     const char *start = NULL;
     int64_t length = 0;
@@ -58,22 +75,15 @@ static sluice_status load_source(struct source *source, const char *scratch, str
         if (starts_with(start, foreign[k].magic))
             return sluice_fail(SLUICE_EINPUT, "%s is %s; %s", array->name, foreign[k].what,
                                foreign[k].fix);
-
-    locale_t previous = NULL;
-    status = c_locale_enter(&previous);
-    if (status)
-        return status;
-    status = load_text(source, scratch, array);
-    c_locale_leave(previous);
-    return status;
+    return load_text(source, scratch, crew, array);
 }
 
-sluice_status array_load(int fd, const char *scratch, struct array *array)
+sluice_status array_load(int fd, const char *scratch, struct crew crew, struct array *array)
 {
     struct source source;
     sluice_status status = source_open(&source, fd, array->name);
     if (!status)
-        status = load_source(&source, scratch, array);
+        status = load_source(&source, scratch, crew, array);
     source_close(&source);
     return status;
 }

@@ -6,10 +6,10 @@
 #define SLUICE_IO_FORMATS_H
 
 #include "io/array.h"
-#include "io/source.h"
+#include "io/lines.h"
 
 /* Read the regular file `fd`, which stays the caller's, in the format that its content shows. */
-sluice_status array_load(int fd, const char *scratch, struct array *array);
+sluice_status array_load(int fd, const char *scratch, struct crew crew, struct array *array);
 
 #define NPY_MAGIC "\x93NUMPY"
 enum { NPY_HEADER_BYTES = 128 };
@@ -20,12 +20,14 @@ sluice_status npy_load(struct source *source, const char *scratch, struct array 
  */
 void npy_print_header(const struct array *array, char header[NPY_HEADER_BYTES + 1]);
 
+/* Call it in the C locale. */
 bool market_is_banner(char *line);
 
 /* `banner` is the line that was read last. */
 sluice_status market_load(struct source *source, char *banner, const char *scratch,
-                          struct array *array);
+                          struct crew crew, struct array *array);
 
-sluice_status delimited_load(struct source *source, const char *scratch, struct array *array);
+sluice_status delimited_load(struct source *source, const char *scratch, struct crew crew,
+                             struct array *array);
 
 #endif

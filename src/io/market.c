@@ -22,15 +22,25 @@ static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric
 static const char banner_word[] = "MatrixMarket";
 
 struct market {
-    struct source *source;
-    struct array *array;
-    struct draft *draft;
+    struct parser parser;
+    struct array *array; /* the entries only read it */
     int layout, field;
     int64_t entries;
-    int64_t row, col; /* of an array's next entry */
     bool has_lower, has_upper;
-    char *words[MOST_WORDS]; /* the first words of the current line */
-    int word_count;
+};
+
+/* An entry comes as its index, if the layout has coordinates, and then the parts of its value. */
+struct filling {
+    const struct array *array;
+    struct draft *draft;
+    int64_t parts;
+    int64_t row, col; /* of an array's next entry */
+};
+
+/* The first words of a line, and the number of all. */
+struct words {
+    char *at[MOST_WORDS];
+    int count;
 };
 
 static char *skip_marks(char *line)
@@ -44,62 +54,64 @@ bool market_is_banner(char *line)
            !strncasecmp(skip_marks(line), banner_word, strlen(banner_word));
 }
 
-static void split(struct market *market, char *line)
+static struct words split(char *line)
 {
-    market->word_count = 0;
+    struct words words = {.count = 0};
     for (line = skip_blanks(line); *line && *line != '%'; line = skip_blanks(line)) {
-        if (market->word_count < MOST_WORDS)
-            market->words[market->word_count] = line;
-        market->word_count++;
+        if (words.count < MOST_WORDS)
+            words.at[words.count] = line;
+        words.count++;
         line += strcspn(line, " \t");
         if (*line)
             *line++ = '\0';
     }
+    return words;
 }
 
 /* Split the next line that has words. At the end of the file there are none. */
-static sluice_status next_words(struct market *market)
+static sluice_status next_words(struct source *source, struct words *words)
 {
-    for (market->word_count = 0; !market->word_count;) {
+    for (words->count = 0; !words->count;) {
         char *line = NULL;
-        const sluice_status status = source_line(market->source, &line);
+        const sluice_status status = source_line(source, &line);
         if (status || !line)
             return status;
-        split(market, line);
+        *words = split(line);
     }
     return SLUICE_OK;
 }
 
-static sluice_status choose(const struct market *market, int word, const char *const choices[],
-                            const char *expected, int *choice)
+static sluice_status choose(const struct market *market, const char *word,
+                            const char *const choices[], const char *expected, int *choice)
 {
     for (*choice = 0; choices[*choice]; ++*choice)
-        if (!strcasecmp(market->words[word], choices[*choice]))
+        if (!strcasecmp(word, choices[*choice]))
             return SLUICE_OK;
-    return source_fail(market->source, "the banner has '%.40s'; expected %s", market->words[word],
+    return source_fail(market->parser.source, "the banner has '%.40s'; expected %s", word,
                        expected);
 }
 
 static sluice_status parse_banner(struct market *market, char *banner)
 {
-    split(market, skip_marks(banner));
-    if (market->word_count != 5)
-        return source_fail(market->source,
+    const struct words words = split(skip_marks(banner));
+    if (words.count != 5)
+        return source_fail(market->parser.source,
                            "expected a banner like '%%%%MatrixMarket matrix array real general'");
 
     int object = 0, symmetry = 0;
-    sluice_status status = choose(market, 1, objects, "matrix", &object);
+    sluice_status status = choose(market, words.at[1], objects, "matrix", &object);
     if (!status)
-        status = choose(market, 2, layouts, "array or coordinate", &market->layout);
+        status = choose(market, words.at[2], layouts, "array or coordinate", &market->layout);
     if (!status)
-        status = choose(market, 3, fields, "real, integer, complex or pattern", &market->field);
+        status = choose(market, words.at[3], fields, "real, integer, complex or pattern",
+                        &market->field);
     if (!status)
-        status = choose(market, 4, symmetries, "general, symmetric, skew-symmetric or hermitian",
-                        &symmetry);
+        status = choose(market, words.at[4], symmetries,
+                        "general, symmetric, skew-symmetric or hermitian", &symmetry);
     if (status)
         return status;
     if (market->layout == ARRAY && market->field == PATTERN)
-        return source_fail(market->source, "a pattern needs the coordinate layout");
+        return source_fail(market->parser.source, "a pattern needs the coordinate layout");
 
     const bool is_complex = market->field == COMPLEX;
     market->array->element = element_of(is_complex ? SLUICE_C128 : SLUICE_F64);
@@ -117,64 +129,74 @@ static sluice_status read_sizes(struct market *market)
 {
     struct array *array = market->array;
     const bool sparse = market->layout == COORDINATE;
-    sluice_status status = next_words(market);
+    struct words words = {.count = 0};
+    sluice_status status = next_words(market->parser.source, &words);
     if (status)
         return status;
-    if (market->word_count != 2 + sparse || !numeral_parse_count(market->words[0], &array->rows) ||
-        !numeral_parse_count(market->words[1], &array->cols) ||
-        (sparse && !numeral_parse_count(market->words[2], &market->entries)))
-        return source_fail(market->source, "expected the numbers of %s",
+    if (words.count != 2 + sparse || !numeral_parse_count(words.at[0], &array->rows) ||
+        !numeral_parse_count(words.at[1], &array->cols) ||
+        (sparse && !numeral_parse_count(words.at[2], &market->entries)))
+        return source_fail(market->parser.source, "expected the numbers of %s",
                            sparse ? "rows, columns and entries" : "rows and columns");
     if (array->symmetry != GENERAL && array->rows != array->cols)
-        return source_fail(market->source, "a %s matrix must be square, not %" PRId64 " x %" PRId64,
+        return source_fail(market->parser.source,
+                           "a %s matrix must be square, not %" PRId64 " x %" PRId64,
                            symmetries[array->symmetry], array->rows, array->cols);
 
     status = array_check_shape(array);
     if (!status && !sparse) {
-        market->row = first_stored_row(array, 0);
-        const int64_t height = array->rows - market->row;
+        const int64_t height = array->rows - first_stored_row(array, 0);
         market->entries =
             array->symmetry == GENERAL ? height * array->cols : height * (height + 1) / 2;
     }
     return status;
 }
 
-static sluice_status parse_real(const struct market *market, int word, double *number)
+static sluice_status parse_real(const struct market *market, const char *word, double *number)
 {
     struct value value = {0, 0};
-    const enum numeral found = numeral_parse(market->words[word], &value);
+    const enum numeral found = numeral_parse(word, &value);
     *number = value.re;
     if (found == REAL_NUMBER)
         return SLUICE_OK;
-    return source_fail(market->source, "'%.40s' is %s", market->words[word],
+    return source_fail(market->parser.source, "'%.40s' is %s", word,
                        found == OUT_OF_RANGE ? "too large for double precision"
                                              : "not a real number");
 }
 
-static sluice_status parse_value(const struct market *market, struct value *value)
+static sluice_status parse_value(const struct market *market, const struct words *words,
+                                 struct value *value)
 {
     const int first = market->layout == COORDINATE ? 2 : 0;
     const int parts = (market->field != PATTERN) + (market->field == COMPLEX);
-    if (market->word_count != first + parts)
-        return source_fail(market->source, "found %d fields, but '%s %s' entries have %d",
-                           market->word_count, layouts[market->layout], fields[market->field],
+    if (words->count != first + parts)
+        return source_fail(market->parser.source, "found %d fields, but '%s %s' entries have %d",
+                           words->count, layouts[market->layout], fields[market->field],
                            first + parts);
 
     *value = (struct value){1, 0};
-    sluice_status status = parts ? parse_real(market, first, &value->re) : SLUICE_OK;
+    sluice_status status = parts ? parse_real(market, words->at[first], &value->re) : SLUICE_OK;
     if (!status && parts == 2)
-        status = parse_real(market, first + 1, &value->im);
+        status = parse_real(market, words->at[first + 1], &value->im);
     return status;
 }
 
-static sluice_status parse_index(const struct market *market, int word, int64_t limit,
-                                 int64_t *index)
+static sluice_status parse_index(const struct market *market, const char *word, const char *kind,
+                                 int64_t limit, int64_t *index)
 {
-    if (!numeral_parse_count(market->words[word], index) || *index < 1 || *index > limit)
-        return source_fail(market->source, "the %s is '%.40s', but must be from 1 to %" PRId64,
-                           word ? "column" : "row", market->words[word], limit);
+    if (!numeral_parse_count(word, index) || *index < 1 || *index > limit)
+        return source_fail(market->parser.source,
+                           "the %s is '%.40s', but must be from 1 to %" PRId64, kind, word, limit);
     --*index;
     return SLUICE_OK;
+}
+
+/* array_check_shape() has kept every index within what a double holds exactly. */
+static sluice_status add_at(const struct market *market, int64_t row, int64_t col,
+                            struct value value)
+{
+    const double entry[] = {(double)(row + col * market->array->rows), value.re, value.im};
+    return numbers_add(market->parser.numbers, entry, 2 + (market->field == COMPLEX));
 }
 
 /* Add an entry of either triangle to the lower one. */
@@ -185,86 +207,119 @@ static sluice_status add_to_triangle(struct market *market, int64_t row, int64_t
     market->has_lower |= row > col;
     market->has_upper |= row < col;
     if (market->has_lower && market->has_upper)
-        return source_fail(market->source,
+        return source_fail(market->parser.source,
                            "a %s file lists one triangle, but this has entries in both; if it "
                            "lists the whole matrix, change the banner to 'general'",
                            symmetries[symmetry]);
     if (row == col && symmetry == SKEW_SYMMETRIC && (value.re != 0 || value.im != 0))
-        return source_fail(market->source, "a skew-symmetric matrix has zeros on its diagonal");
+        return source_fail(market->parser.source,
+                           "a skew-symmetric matrix has zeros on its diagonal");
 
     if (row < col && symmetry == SKEW_SYMMETRIC)
         value.re = -value.re;
     if (row < col && symmetry != SYMMETRIC)
         value.im = -value.im;
-    return draft_add(market->draft, max64(row, col) + min64(row, col) * market->array->rows, value);
+    return add_at(market, max64(row, col), min64(row, col), value);
 }
 
-static sluice_status store_coordinate_entry(struct market *market, struct value value)
+static sluice_status add_with_coordinates(struct market *market, const struct words *words,
+                                          struct value value)
 {
     const struct array *array = market->array;
     int64_t row = 0, col = 0;
-    sluice_status status = parse_index(market, 0, array->rows, &row);
+    sluice_status status = parse_index(market, words->at[0], "row", array->rows, &row);
     if (!status)
-        status = parse_index(market, 1, array->cols, &col);
+        status = parse_index(market, words->at[1], "column", array->cols, &col);
     if (status)
         return status;
-    if (array->symmetry != GENERAL)
-        return add_to_triangle(market, row, col, value);
-    return draft_add(market->draft, row + col * array->rows, value);
+    return array->symmetry == GENERAL ? add_at(market, row, col, value)
+                                      : add_to_triangle(market, row, col, value);
 }
 
-static sluice_status store_array_entry(struct market *market, struct value value)
+static sluice_status read_line(struct parser *parser, char *line)
 {
-    const int64_t index = market->row + market->col * market->array->rows;
-    if (++market->row == market->array->rows)
-        market->row = first_stored_row(market->array, ++market->col);
-    return draft_put(market->draft, index, value);
-}
-
-static sluice_status store_entry(struct market *market)
-{
-    struct value value = {0, 0};
-    const sluice_status status = parse_value(market, &value);
-    if (status)
-        return status;
-    return market->layout == ARRAY ? store_array_entry(market, value)
-                                   : store_coordinate_entry(market, value);
-}
-
-static sluice_status read_entries(struct market *market)
-{
-    int64_t count = 0;
-    sluice_status status = next_words(market);
-    for (; !status && market->word_count && count < market->entries; count++) {
-        status = store_entry(market);
-        if (!status)
-            status = next_words(market);
-    }
-    if (status)
-        return status;
-    if (market->word_count)
-        return source_fail(market->source, "more entries than the %" PRId64 " that it declares",
+    struct market *market = (struct market *)parser;
+    const struct words words = split(line);
+    if (!words.count)
+        return SLUICE_OK;
+    if (parser->records++ == market->entries)
+        return source_fail(parser->source, "more entries than the %" PRId64 " that it declares",
                            market->entries);
-    if (count < market->entries)
-        return source_fail(market->source,
-                           "the file is truncated: it ends after %" PRId64 " of %" PRId64
-                           " entries",
-                           count, market->entries);
-    return draft_finish(market->draft);
+
+    struct value value = {0, 0};
+    const sluice_status status = parse_value(market, &words, &value);
+    if (status)
+        return status;
+    if (market->layout == COORDINATE)
+        return add_with_coordinates(market, &words, value);
+    return numbers_add(parser->numbers, (double[]){value.re, value.im},
+                       1 + (market->field == COMPLEX));
+}
+
+static sluice_status store_coordinates(void *context, const double numbers[], int64_t count)
+{
+    const struct filling *filling = context;
+    sluice_status status = SLUICE_OK;
+    for (int64_t k = 0; !status && k < count; k += 1 + filling->parts) {
+        const struct value value = {numbers[k + 1], filling->parts == 2 ? numbers[k + 2] : 0};
+        status = draft_add(filling->draft, (int64_t)numbers[k], value);
+    }
+    return status;
+}
+
+static sluice_status store_columns(void *context, const double numbers[], int64_t count)
+{
+    struct filling *filling = context;
+    const struct array *array = filling->array;
+    sluice_status status = SLUICE_OK;
+    for (int64_t left = count / filling->parts; !status && left > 0;) {
+        const int64_t run = min64(left, array->rows - filling->row);
+        status = draft_put(filling->draft, filling->row + filling->col * array->rows, numbers, run);
+        numbers += run * filling->parts;
+        left -= run;
+        filling->row += run;
+        if (filling->row == array->rows)
+            filling->row = first_stored_row(array, ++filling->col);
+    }
+    return status;
+}
+
+static sluice_status read_entries(struct market *market, const char *scratch, struct crew crew)
+{
+    struct source *source = market->parser.source;
+    struct filling filling = {.array = market->array,
+                              .parts = 1 + (market->field == COMPLEX),
+                              .row = first_stored_row(market->array, 0)};
+    const struct grammar grammar = {sizeof *market, read_line,
+                                    market->layout == ARRAY ? store_columns : store_coordinates,
+                                    &filling, market->entries};
+    sluice_status status = draft_create(market->array, scratch, &filling.draft);
+    if (!status)
+        status = lines_parse(source, &grammar, &market->parser, crew);
+    if (!status && market->parser.records < market->entries)
+        status = source_fail(
+            source, "the file is truncated: it ends after %" PRId64 " of %" PRId64 " entries",
+            market->parser.records, market->entries);
+    if (!status)
+        status = draft_finish(filling.draft);
+    draft_destroy(filling.draft);
+    return status;
 }
 
 sluice_status market_load(struct source *source, char *banner, const char *scratch,
-                          struct array *array)
+                          struct crew crew, struct array *array)
 {
-    struct market market = {.source = source, .array = array};
-    sluice_status status = parse_banner(&market, banner);
+    struct market market = {.parser.source = source, .array = array};
+    locale_t previous = NULL;
+    sluice_status status = c_locale_enter(&previous);
+    if (status)
+        return status;
+    status = parse_banner(&market, banner);
     if (!status)
         status = read_sizes(&market);
+    c_locale_leave(previous);
     if (!status)
-        status = draft_create(array, scratch, &market.draft);
-    if (!status)
-        status = read_entries(&market);
+        status = read_entries(&market, scratch, crew);
     array->may_be_cut = source->ends_in_a_word;
-    draft_destroy(market.draft);
     return status;
 }

@@ -25,12 +25,18 @@ void c_locale_leave(locale_t previous)
 }
 
 /* Add the digits at `*text` to `*number`, which may wrap, and return how many there were. */
-static int64_t take_digits(const char **text, uint64_t *number)
+static inline int64_t take_digits(const char **text, uint64_t *number)
 {
-    const char *start = *text;
-    for (; is_digit(**text); ++*text)
-        *number = *number * 10 + (uint64_t)(**text - '0');
-    return *text - start;
+    const char *start = *text, *at = start;
+    uint64_t sum = *number;
+    /* In pairs, so that half as many products wait for each other. */
+    for (; is_digit(at[0]) && is_digit(at[1]); at += 2)
+        sum = sum * 100 + (uint64_t)((at[0] - '0') * 10 + (at[1] - '0'));
+    if (is_digit(*at))
+        sum = sum * 10 + (uint64_t)(*at++ - '0');
+    *number = sum;
+    *text = at;
+    return at - start;
 }
 
 static bool take_sign(const char **text)
@@ -67,7 +73,7 @@ static bool parse_quickly(const char *text, double *number)
         power += sign * (int64_t)exponent;
     }
     /* Leading zeros do not count. The span may include the point. */
-    const int64_t zeros = max64((int64_t)strspn(start, "0.") - 1, 0);
+    const int64_t zeros = before + after > 19 ? max64((int64_t)strspn(start, "0.") - 1, 0) : 0;
     if ((LDBL_MANT_DIG != 64 && LDBL_MANT_DIG != 113) || *text || before + after < 1 ||
         before + after - zeros > 19 || llabs(power) >= COUNT_OF(powers))
         return false;
@@ -76,7 +82,7 @@ static bool parse_quickly(const char *text, double *number)
     const double rounded = (double)wide;
     const long double opposite = wide + (wide - rounded);
     *number = negative ? -rounded : rounded;
-    return wide == rounded || opposite != (double)opposite;
+    return opposite != (double)opposite || wide == rounded;
 }
 
 /* As strtod(), but Fortran's D may stand for the E. */

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/status.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ sluice_status source_rewind(struct source *source)
     if (gzrewind(source->file))
         return fail_errno(SLUICE_EINPUT, "cannot read %s again", source->name);
     source->next = source->end = source->line = 0;
-    source->exhausted = source->after_return = false;
+    source->exhausted = source->after_return = source->has_failed = false;
     source->buffer[0] = '\0';
     return SLUICE_OK;
 }
@@ -58,6 +59,7 @@ static sluice_status check_zlib(const struct source *source)
     case Z_OK:
         return SLUICE_OK;
     case Z_ERRNO:
+        errno = source->error_number;
         return fail_errno(SLUICE_EINPUT, "cannot read %s", source->name);
     case Z_MEM_ERROR:
         return fail_memory("gunzipping a file");
@@ -73,10 +75,13 @@ static sluice_status check_zlib(const struct source *source)
 /* Read on, keeping the unread bytes. The buffer grows if they fill it. */
 static sluice_status refill(struct source *source)
 {
+    if (source->has_failed)
+        return check_zlib(source);
     const int64_t kept = source->end - source->next;
     memmove(source->buffer, source->buffer + source->next, (size_t)kept);
     source->next = 0;
     source->end = kept;
+    source->buffer[kept] = '\0';
     if (kept == source->capacity) {
         char *larger = realloc(source->buffer, (size_t)(2 * kept + 1));
         if (!larger)
@@ -87,10 +92,13 @@ static sluice_status refill(struct source *source)
 
     const int room = (int)(source->capacity - kept);
     const int got = gzread(source->file, source->buffer + kept, (unsigned)room);
-    source->exhausted = got < room;
-    source->end += max64(got, 0);
+    source->error_number = errno;
+    const sluice_status status = check_zlib(source);
+    source->has_failed = status != SLUICE_OK;
+    source->exhausted = !status && got < room;
+    source->end += status ? 0 : max64(got, 0);
     source->buffer[source->end] = '\0';
-    return check_zlib(source);
+    return status;
 }
 
 sluice_status source_peek(struct source *source, int64_t wanted, const char **bytes, int64_t *got)
@@ -110,10 +118,10 @@ sluice_status source_take(struct source *source, int64_t wanted, const char **by
     return status;
 }
 
-/* Have a whole line in the buffer, and find its length. */
+/* Have a whole line in the buffer, and raise `*length` to where it ends. */
 static sluice_status measure_line(struct source *source, int64_t *length)
 {
-    for (*length = 0;;) {
+    for (;;) {
         if (source->after_return && source->next < source->end) {
             source->next += source->buffer[source->next] == '\n';
             source->after_return = false;
@@ -157,6 +165,26 @@ sluice_status source_line(struct source *source, char **line)
     }
     *line = strncmp(start, byte_order_mark, 3) ? start : start + 3;
     return SLUICE_OK;
+}
+
+bool source_take_lines(struct source *source, int64_t least, const char **bytes, int64_t *got)
+{
+    int64_t length = least;
+    if (source_peek(source, least + 2, bytes, got) || *got < least + 2 ||
+        measure_line(source, &length) || source->next + length == source->end)
+        return false;
+    *bytes = source->buffer + source->next;
+    *got = length + 1;
+    source->next += *got;
+    source->after_return = (*bytes)[length] == '\r';
+    return true;
+}
+
+struct source source_of_lines(const char *name, int64_t line, char *bytes, int64_t count)
+{
+    struct source lines = {.name = name, .fd = -1, .end = count, .line = line, .exhausted = true};
+    lines.buffer = bytes;
+    return lines;
 }
 
 sluice_status source_fail(const struct source *source, const char *format, ...)

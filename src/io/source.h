@@ -15,6 +15,8 @@ struct source {
     int64_t next, end, capacity;
     int64_t line; /* the number of the last line returned, from 1 */
     bool exhausted, after_return;
+    bool has_failed;     /* so the bytes that are buffered are the last */
+    int error_number;    /* of that failure */
     bool ends_in_a_word; /* the last line has no ending, nor a blank after its last word */
 };
 
@@ -32,6 +34,15 @@ sluice_status source_take(struct source *source, int64_t wanted, const char **by
 
 /* The next line without its ending, or NULL after the last. It is the caller's until the next. */
 sluice_status source_line(struct source *source, char **line);
+
+/*
+ * Pass over the next lines, up to the first ending after `least` bytes, but do not count them.
+ * If there is no such ending, or a fault, it returns false and leaves them to source_line().
+ */
+bool source_take_lines(struct source *source, int64_t least, const char **bytes, int64_t *got);
+
+/* Lines in memory, which come after line number `line` of a file. A NUL follows them. */
+struct source source_of_lines(const char *name, int64_t line, char *bytes, int64_t count);
 
 /* SLUICE_EINPUT, with a message that starts with the file's name and the number of the line. */
 sluice_status source_fail(const struct source *source, const char *format, ...) SLUICE_PRINTF(2, 3);

@@ -1,4 +1,4 @@
-foreach(topic npy market delimited export)
+foreach(topic npy market delimited lines export)
   sluice_unit_test(io_${topic} test_${topic}.c fixture.c)
 endforeach()
 
@@ -11,8 +11,11 @@ if(LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
   add_custom_command(OUTPUT de_DE/LC_NUMERIC
                      COMMAND ${LOCALEDEF} -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
   target_sources(test_io_export PRIVATE de_DE/LC_NUMERIC)
+  add_dependencies(test_io_lines test_io_export)
 endif()
-target_compile_definitions(test_io_export PRIVATE LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
+foreach(topic lines export)
+  target_compile_definitions(test_io_${topic} PRIVATE LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
 
 sluice_unit_test(io_flow test_ranks.c fixture.c)
 sluice_unit_test(io_streaming test_streaming.c fixture.c)

@@ -104,7 +104,7 @@ sluice_status load_file(const char *path, struct array *array)
     const int fd = open(path, O_RDONLY);
     require(fd >= 0, "cannot open %s", path);
     *array = (struct array){.name = path, .fd = -1};
-    const sluice_status status = array_load(fd, ".", array);
+    const sluice_status status = array_load(fd, ".", (struct crew){NULL, 1}, array);
     close(fd);
     if (status)
         close_if_open(&array->fd);
@@ -205,7 +205,8 @@ bool is_in_part(sluice_part part, int64_t row, int64_t col)
     return part == SLUICE_FULL || (part == SLUICE_LOWER ? row >= col : row <= col);
 }
 
-static void check_block(const struct array *array, const double complex *expected, sluice_tile tile)
+static void check_block(const struct array *array, const double complex *expected, sluice_tile tile,
+                        bool transposed)
 {
     const double untouched = -12345;
     const int64_t count = tile.ld * tile.cols + 1;
@@ -214,13 +215,13 @@ static void check_block(const struct array *array, const double complex *expecte
     for (int64_t k = 0; k < count; k++)
         set_element(tile.type, tile.data, k, untouched);
 
-    assert_ok(array_read(array, &tile));
+    assert_ok((transposed ? array_read_transposed : array_read)(array, &tile));
     for (int64_t k = 0; k < count; k++) {
         const int64_t row = tile.first_row + k % tile.ld, col = tile.first_col + k / tile.ld;
         const bool inside =
             k % tile.ld < tile.rows && k / tile.ld < tile.cols && is_in_part(tile.part, row, col);
-        require(get_element(tile.type, tile.data, k) ==
-                    (inside ? expected[row + col * array->rows] : untouched),
+        const int64_t index = transposed ? col + row * array->rows : row + col * array->rows;
+        require(get_element(tile.type, tile.data, k) == (inside ? expected[index] : untouched),
                 "(%d, %d) is wrong in type %d, part %d", (int)row, (int)col, tile.type, tile.part);
     }
     free(tile.data);
@@ -241,9 +242,10 @@ void check_blocks(const struct array *array, const double complex *expected, int
     for (int k = 0; k < count; k++) {
         sluice_tile tile = {.type = SLUICE_C128 - random_below(&seed, is_complex ? 2 : 4)};
         tile.part = random_below(&seed, 3);
-        choose_span(&seed, array->rows, &tile.first_row, &tile.rows);
-        choose_span(&seed, array->cols, &tile.first_col, &tile.cols);
+        const bool transposed = k % 2;
+        choose_span(&seed, transposed ? array->cols : array->rows, &tile.first_row, &tile.rows);
+        choose_span(&seed, transposed ? array->rows : array->cols, &tile.first_col, &tile.cols);
         tile.ld = tile.rows + random_below(&seed, 2);
-        check_block(array, expected, tile);
+        check_block(array, expected, tile, transposed);
     }
 }

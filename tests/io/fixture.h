@@ -56,7 +56,8 @@ void set_element(sluice_type type, void *data, int64_t index, double complex val
 
 bool is_in_part(sluice_part part, int64_t row, int64_t col);
 
-/* Random blocks, in any type and part, must match `expected` and touch nothing else. */
+/* Random blocks, also of the transpose, in any type and part, must match `expected` and touch
+ * nothing else. */
 void check_blocks(const struct array *array, const double complex *expected, int count);
 
 #endif

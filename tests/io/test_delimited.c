@@ -177,7 +177,8 @@ static void reports_a_missing_scratch_folder(void **state)
     write_text("input", "1\n");
     const int fd = open("input", O_RDONLY);
     struct array array = {.name = "input", .fd = -1};
-    assert_fails(array_load(fd, "nowhere", &array), SLUICE_EIO, "scratch folder nowhere");
+    assert_fails(array_load(fd, "nowhere", (struct crew){NULL, 1}, &array), SLUICE_EIO,
+                 "scratch folder nowhere");
     close(fd);
 }
 
