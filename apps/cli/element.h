@@ -8,6 +8,9 @@
 #include <sluice/data.h>
 #include <stdbool.h>
 
+/* A loop over this many independent sums is one that compilers turn into vector instructions. */
+enum { LANES = 8 };
+
 static inline bool type_is_complex(sluice_type type)
 {
     return type == SLUICE_C64 || type == SLUICE_C128;
@@ -81,6 +84,11 @@ static inline double complex random_at(int64_t row, int64_t col)
 static inline bool is_finite(double complex value)
 {
     return isfinite(creal(value)) && isfinite(cimag(value));
+}
+
+static inline void *element_address(const sluice_tile *tile, int64_t row, int64_t col)
+{
+    return (char *)tile->data + (row + col * tile->ld) * (int64_t)sluice_type_size(tile->type);
 }
 
 static inline double complex element_get(const sluice_tile *tile, int64_t row, int64_t col)

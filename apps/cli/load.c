@@ -1,17 +1,20 @@
 #include "load.h"
 
 #include "element.h"
+#include "progress.h"
 
 #include <inttypes.h>
 #include <sluice/task.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PLACE "row %" PRId64 ", column %" PRId64
 
 /* What every task here is given. */
 struct load {
     const struct source *source;
+    atomic_llong *nanoseconds; /* of load_hermitian() */
 };
 
 /* One element of the source. */
@@ -52,13 +55,42 @@ static sluice_status check_finite(const struct source *source, struct entry entr
                        value_text(source, entry.value).text);
 }
 
+/* Zero times a number is zero, unless that is NaN or infinite. */
+#define DEFINE_ARE_FINITE(name, real)                                                              \
+    static bool name(const real values[], int64_t count)                                           \
+    {                                                                                              \
+        real zeros[2 * LANES] = {0}, zero = 0;                                                     \
+        int64_t k = 0;                                                                             \
+        for (; k + 2 * LANES <= count; k += 2 * LANES)                                             \
+            _Pragma("GCC unroll 16") for (int lane = 0; lane < 2 * LANES; lane++) zeros[lane] +=   \
+                0 * values[k + lane];                                                              \
+        for (; k < count; k++)                                                                     \
+            zero += 0 * values[k];                                                                 \
+        for (int lane = 0; lane < 2 * LANES; lane++)                                               \
+            zero += zeros[lane];                                                                   \
+        return zero == 0;                                                                          \
+    }
+
+DEFINE_ARE_FINITE(floats_are_finite, float)
+DEFINE_ARE_FINITE(doubles_are_finite, double)
+
+static bool is_finite_below(const sluice_tile *tile, int64_t row, int64_t col)
+{
+    const void *values = element_address(tile, row, col);
+    const int64_t count = (tile->rows - row) * (type_is_complex(tile->type) ? 2 : 1);
+    return type_is_single(tile->type) ? floats_are_finite(values, count)
+                                      : doubles_are_finite(values, count);
+}
+
 static sluice_status read_finite(const struct source *source, const sluice_tile *tile)
 {
     sluice_status status = source->read(source->context, tile);
-    for (int64_t col = 0; !status && col < tile->cols; col++)
-        for (int64_t row = tile->part == SLUICE_LOWER ? col : 0; row < tile->rows; row++)
-            if (!is_finite(element_get(tile, row, col)))
-                return check_finite(source, entry_at(tile, row, col));
+    for (int64_t col = 0; !status && col < tile->cols; col++) {
+        int64_t row = tile->part == SLUICE_LOWER ? col : 0;
+        if (!is_finite_below(tile, row, col))
+            for (; !status && row < tile->rows; row++)
+                status = check_finite(source, entry_at(tile, row, col));
+    }
     return status;
 }
 
@@ -127,50 +159,99 @@ static sluice_status fail_asymmetric(const struct source *source, struct entry l
                        value_text(source, upper.value).text);
 }
 
-/* Compare a block of the upper triangle with `tiles`: a lower tile and its two scales. */
-static sluice_status compare_block(const struct source *source, const sluice_tile tiles[],
-                                   const sluice_tile *mirror)
+/* The comparison of a lower tile with the upper triangle. */
+struct comparison {
+    const struct source *source;
+    const sluice_tile *tile;
+    const double *row_scales, *col_scales;
+    /* The first pair that differs, column by column, in whatever order the file is read. */
+    bool differs;
+    struct entry lower, upper;
+};
+
+/* `mirror` is a part of the source's transpose that lies within the tile. */
+static void compare_column(struct comparison *comparison, const sluice_tile *mirror, int64_t j)
 {
-    const sluice_tile *tile = &tiles[0];
-    const double *row_scales = tiles[1].data;
-    const double *col_scales = tiles[2].data;
-    for (int64_t j = 0; j < mirror->rows; j++) {
-        const int64_t col = mirror->first_row + j - tile->first_col;
-        for (int64_t i = mirror->first_row == mirror->first_col ? j : 0; i < mirror->cols; i++) {
-            const int64_t row = mirror->first_col + i - tile->first_row;
-            if (are_mirrored(source, element_get(tile, row, col), element_get(mirror, j, i),
-                             row_scales[row] * col_scales[col]))
-                continue;
-            const sluice_status status = check_finite(source, entry_at(mirror, j, i));
-            return status
-                       ? status
-                       : fail_asymmetric(source, entry_at(tile, row, col), entry_at(mirror, j, i));
+    const sluice_tile *tile = comparison->tile;
+    const int64_t top = mirror->first_row - tile->first_row;
+    const int64_t col = mirror->first_col + j - tile->first_col;
+    int64_t i = greater(mirror->first_col + j - mirror->first_row, 0);
+    if (i >= mirror->rows ||
+        (comparison->differs && comparison->lower.col <= mirror->first_col + j))
+        return;
+    if (!type_is_complex(tile->type) &&
+        memcmp(element_address(tile, top + i, col), element_address(mirror, i, j),
+               (size_t)(mirror->rows - i) * sluice_type_size(tile->type)) == 0)
+        return;
+
+    for (; i < mirror->rows; i++) {
+        const double complex upper = element_get(mirror, i, j);
+        if (are_mirrored(comparison->source, element_get(tile, top + i, col), upper,
+                         comparison->row_scales[top + i] * comparison->col_scales[col]))
+            continue;
+        comparison->differs = true;
+        comparison->lower = entry_at(tile, top + i, col);
+        comparison->upper = (struct entry){comparison->lower.col, comparison->lower.row, upper};
+        return;
+    }
+}
+
+/* The bands follow the lines of the file. */
+static sluice_status compare_bands(struct comparison *comparison, sluice_tile *mirror)
+{
+    enum { LONGEST_LINE = 1024 };
+    const struct source *source = comparison->source;
+    const sluice_tile *tile = comparison->tile;
+    const int64_t length = smaller(source->is_by_rows ? tile->rows : tile->cols, LONGEST_LINE);
+    const int64_t lines = BAND_ELEMENTS / length / LANES * LANES;
+    const int64_t height = source->is_by_rows ? length : lines;
+    const int64_t width = source->is_by_rows ? lines : length;
+
+    sluice_status status = SLUICE_OK;
+    for (int64_t col = 0; !status && col < tile->cols; col += width) {
+        const int64_t top = tile->first_row == tile->first_col ? col : 0;
+        for (int64_t row = top; !status && row < tile->rows; row += height) {
+            mirror->first_row = tile->first_row + row;
+            mirror->first_col = tile->first_col + col;
+            mirror->rows = mirror->ld = smaller(height, tile->rows - row);
+            mirror->cols = smaller(smaller(width, tile->cols - col),
+                                   mirror->first_row + mirror->rows - mirror->first_col);
+            status = source->read_transposed(source->context, mirror);
+            for (int64_t j = 0; !status && j < mirror->cols; j++)
+                compare_column(comparison, mirror, j);
         }
     }
-    return SLUICE_OK;
+    return status;
+}
+
+/* The tiles are a lower one, and the scales of its rows and of its columns. */
+static sluice_status read_mirrored(const struct source *source, const sluice_tile tiles[])
+{
+    struct comparison comparison = {.source = source,
+                                    .tile = &tiles[0],
+                                    .row_scales = tiles[1].data,
+                                    .col_scales = tiles[2].data};
+    sluice_tile mirror;
+    sluice_status status = band_allocate(tiles[0].type, &mirror);
+    if (!status)
+        status = read_finite(source, &tiles[0]);
+    if (!status)
+        status = compare_bands(&comparison, &mirror);
+    free(mirror.data);
+    if (status || !comparison.differs)
+        return status;
+    status = check_finite(source, comparison.upper);
+    return status ? status : fail_asymmetric(source, comparison.lower, comparison.upper);
 }
 
 static sluice_status read_hermitian_tile(sluice_task *task, const sluice_tile tiles[],
                                          const void *value)
 {
     (void)task;
-    const struct source *source = ((const struct load *)value)->source;
-    const sluice_tile *tile = &tiles[0];
-    const bool on_diagonal = tile->first_row == tile->first_col;
-    sluice_tile mirror;
-    sluice_status status = block_allocate(tile->type, &mirror);
-    if (!status)
-        status = read_finite(source, tile);
-    for (int64_t col = 0; !status && col < tile->cols; col += BLOCK) {
-        for (int64_t row = on_diagonal ? col : 0; !status && row < tile->rows; row += BLOCK) {
-            block_place(&mirror, tile->first_col + col, tile->first_row + row, tile->cols - col,
-                        tile->rows - row);
-            status = source->read(source->context, &mirror);
-            if (!status)
-                status = compare_block(source, tiles, &mirror);
-        }
-    }
-    free(mirror.data);
+    const struct load *load = value;
+    const double start = clock_seconds();
+    const sluice_status status = read_mirrored(load->source, tiles);
+    atomic_fetch_add(load->nanoseconds, llround(1e9 * (clock_seconds() - start)));
     return status;
 }
 
@@ -186,7 +267,7 @@ static int64_t elements_in(const sluice_matrix_spec *spec, int64_t i, int64_t j)
 
 void load_matrix(sluice_flow *flow, const struct source *source, sluice_data *matrix)
 {
-    const struct load load = {source};
+    const struct load load = {source, NULL};
     const sluice_matrix_spec *spec = sluice_matrix_describe(matrix);
     const sluice_range all = sluice_all(matrix);
     for (int64_t j = 0; j < all.end_j; j++)
@@ -195,9 +276,10 @@ void load_matrix(sluice_flow *flow, const struct source *source, sluice_data *ma
                           SLUICE_COST(elements_in(spec, i, j)));
 }
 
-void load_hermitian(sluice_flow *flow, const struct source *source, sluice_data *lower)
+void load_hermitian(sluice_flow *flow, const struct source *source, sluice_data *lower,
+                    atomic_llong *nanoseconds)
 {
-    const struct load load = {source};
+    const struct load load = {source, nanoseconds};
     const sluice_matrix_spec *spec = sluice_matrix_describe(lower);
     const sluice_matrix_spec scales_spec = {.type = SLUICE_F64,
                                             .rows = spec->rows,
@@ -217,7 +299,7 @@ void load_hermitian(sluice_flow *flow, const struct source *source, sluice_data 
         for (int64_t i = j; i < tiles; i++)
             sluice_submit(flow, &hermitian_kernel, SLUICE_WRITE(lower, i, j),
                           SLUICE_READ(scales, i, 0), SLUICE_READ(scales, j, 0), SLUICE_VALUE(load),
-                          SLUICE_COST(elements_in(spec, i, j)));
+                          SLUICE_COST(HERMITIAN_COST * elements_in(spec, i, j)));
     sluice_data_destroy(scales);
 }
 

@@ -63,6 +63,16 @@ sluice_status measurement_stop(sluice_flow *flow, struct measurement *measuremen
     return status ? status : count_all_since(flow, measurement);
 }
 
+void measurement_leave_out_reading(struct measurement *measurement, double seconds)
+{
+    int64_t *busy = measurement->busy_nanoseconds;
+    const double links = fmax((double)busy[WORKER_TO_GPU], (double)busy[WORKER_FROM_GPU]);
+    const double spare = measurement->seconds - 1e-9 * fmax((double)busy[WORKER_GPUS], links);
+    busy[WORKER_CORES] -= llround(fmin(1e9 * seconds, (double)busy[WORKER_CORES]));
+    measurement->reading_seconds = fmin(seconds, fmax(spare, 0));
+    measurement->seconds -= measurement->reading_seconds;
+}
+
 void measurement_keep_best(struct measurement *best, const struct measurement *run, int64_t number)
 {
     if (number == 0 || run->seconds < best->seconds)

@@ -28,6 +28,7 @@ enum tier { TIER_HOST, TIER_GPU, TIER_FILE, TIER_COUNT };
 
 struct measurement {
     double seconds;
+    double reading_seconds; /* which lay within the same span, and are left out of `seconds` */
     int64_t bytes[LINK_COUNT];
     int64_t busy_nanoseconds[WORKER_COUNT];
     int64_t gpu_megaflops;
@@ -36,6 +37,9 @@ struct measurement {
 /* Both wait for the flow. After the second, `measurement` covers what lay between them. */
 sluice_status measurement_start(sluice_flow *flow, struct measurement *measurement);
 sluice_status measurement_stop(sluice_flow *flow, struct measurement *measurement);
+
+/* Leave out the time in which the mean core was reading, but none that a GPU's work needed. */
+void measurement_leave_out_reading(struct measurement *measurement, double seconds);
 
 /* Keep `run` as `*best` if it is the first, number 0, or faster. */
 void measurement_keep_best(struct measurement *best, const struct measurement *run, int64_t number);

@@ -62,6 +62,8 @@ static json_t *as_json(const struct report *report)
         {"k", !is_solve, json_integer(report->cols)},
         {"nrhs", is_solve, json_integer(report->b_cols)},
         {"tile", true, json_integer(report->tile)},
+        {"overlapped_reading_seconds", report->measurement.reading_seconds > 0,
+         json_real(report->measurement.reading_seconds)},
         {"backward_error", !is_least_squares(report),
          number_or_null(report->residual.backward_error)},
         {"residual_norm", is_by_qr(report), number_or_null(report->residual.norm)},

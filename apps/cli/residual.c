@@ -6,6 +6,7 @@
 #include "residual.h"
 
 #include "element.h"
+#include "residual_stream.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -21,12 +22,16 @@ extern gemm_function dgemm_, zgemm_;
 /* Infinity norms, but for NORM_LENGTH, which is the Frobenius norm of the residual. */
 enum norm { NORM_A, NORM_B, NORM_X, NORM_RESIDUAL, NORM_LENGTH, NORM_COUNT };
 
+enum { MOST_X_TILES = 16 };
+
 struct check {
     sluice_flow *flow;
     const struct source *a;
     sluice_data *x, *residual;
     sluice_data *row_sums[NORM_COUNT]; /* the rows' own norms */
     int64_t strip_rows, strips_a_band;
+    bool streams; /* by residual_stream() */
+    int64_t x_tiles_a_task;
 };
 
 struct product {
@@ -147,11 +152,20 @@ static sluice_status subtract(sluice_task *task, const sluice_tile tiles[], cons
     return status;
 }
 
+/* The same for a narrow real X, with any number of its tiles. */
+static sluice_status stream(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    const struct product *product = value;
+    return residual_stream(product->a, &tiles[0], tiles[1].data, &tiles[2],
+                           sluice_task_tiles(task) - 2);
+}
+
 static const sluice_kernel sum_kernel = {.name = "row sums", .cpu = sum_rows};
 static const sluice_kernel solution_kernel = {.name = "row sums", .cpu = sum_solution};
 static const sluice_kernel larger_kernel = {.name = "larger", .cpu = keep_larger};
 static const sluice_kernel length_kernel = {.name = "row lengths", .cpu = lengthen};
 static const sluice_kernel residual_kernel = {.name = "residual", .cpu = subtract};
+static const sluice_kernel stream_kernel = {.name = "residual", .cpu = stream};
 
 static sluice_type residual_type(const sluice_matrix_spec *x)
 {
@@ -163,7 +177,14 @@ static sluice_status plan_strips(struct check *check)
 {
     const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
     const int64_t rows = smaller(x->tile_rows, check->a->rows) / (type_is_single(x->type) ? 2 : 1);
-    check->strip_rows = rows ? smaller(rows, BLOCK) : 1;
+    check->streams =
+        !type_is_complex(x->type) && x->cols <= smaller(x->tile_cols, MOST_STREAMED_COLUMNS);
+    /* Reads are long if a task has much of each line: of a column, or else of a row. */
+    const bool by_columns = check->streams && !check->a->is_by_rows;
+    check->strip_rows = rows ? smaller(rows, by_columns ? MOST_STREAMED_ROWS : BLOCK) : 1;
+    /* Together they are a small part of one tile of A. */
+    const int64_t x_tiles = check->streams ? rows / (32 * x->cols) : 1;
+    check->x_tiles_a_task = greater(smaller(x_tiles, MOST_X_TILES), 1);
 
     const int64_t strip_bytes = check->strip_rows * smaller(x->tile_cols, x->cols) *
                                 (int64_t)sluice_type_size(residual_type(x));
@@ -213,30 +234,46 @@ static void submit_row_sums(const struct check *check, enum norm norm, sluice_ra
                       SLUICE_READ(check->residual, i, strips.first_j));
 }
 
+/* Subtract from the strips their products with `x_tiles`, which are neighbours in one column. */
+static void submit_products(const struct check *check, sluice_range strips, sluice_range x_tiles)
+{
+    const int64_t j = strips.first_j;
+    const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
+    const struct product product = {check->a, j == 0};
+    const int64_t x_rows =
+        smaller(x_tiles.end_i * x->tile_rows, x->rows) - x_tiles.first_i * x->tile_rows;
+    sluice_arg args[4 + MOST_X_TILES] = {SLUICE_VALUE(product),
+                                         SLUICE_COST(check->strip_rows * x_rows)};
+    int count = 4;
+    for (int64_t k = x_tiles.first_i; k < x_tiles.end_i; k++) {
+        args[count++] = SLUICE_READ(check->x, k, j);
+        sluice_share(check->flow, check->x, k, j, &strips, 1);
+        if (strips.first_i == 0)
+            sluice_submit(check->flow, &solution_kernel,
+                          SLUICE_UPDATE(check->row_sums[NORM_X], k, 0),
+                          SLUICE_READ(check->x, k, j));
+    }
+    for (int64_t i = strips.first_i; i < strips.end_i; i++) {
+        args[2] = SLUICE_UPDATE(check->residual, i, j);
+        args[3] = SLUICE_UPDATE(check->row_sums[NORM_A], i, 0);
+        sluice_submit_args(check->flow, check->streams ? &stream_kernel : &residual_kernel, args,
+                           count);
+    }
+    sluice_retire(check->flow, x_tiles);
+}
+
 /* Some strips of one column of the residual's tiles start as B, and become B - A X. */
 static void submit_band(const struct check *check, sluice_range strips)
 {
-    const int64_t j = strips.first_j;
-    sluice_flow *flow = check->flow;
-    const sluice_matrix_spec *x = sluice_matrix_describe(check->x);
-    const struct product product = {check->a, j == 0};
-
+    const int64_t j = strips.first_j, x_tiles = sluice_all(check->x).end_i;
     submit_row_sums(check, NORM_B, strips);
-    for (int64_t k = 0; k < sluice_all(check->x).end_i; k++) {
-        const int64_t cost = check->strip_rows * smaller(x->tile_rows, x->rows - k * x->tile_rows);
-        sluice_share(flow, check->x, k, j, &strips, 1);
-        if (strips.first_i == 0)
-            sluice_submit(flow, &solution_kernel, SLUICE_UPDATE(check->row_sums[NORM_X], k, 0),
-                          SLUICE_READ(check->x, k, j));
-        for (int64_t i = strips.first_i; i < strips.end_i; i++)
-            sluice_submit(flow, &residual_kernel, SLUICE_UPDATE(check->residual, i, j),
-                          SLUICE_UPDATE(check->row_sums[NORM_A], i, 0), SLUICE_READ(check->x, k, j),
-                          SLUICE_VALUE(product), SLUICE_COST(cost));
-        sluice_retire(flow, sluice_tiles(check->x, k, k + 1, j, j + 1));
+    for (int64_t k = 0; k < x_tiles; k += check->x_tiles_a_task) {
+        const int64_t end = smaller(k + check->x_tiles_a_task, x_tiles);
+        submit_products(check, strips, sluice_tiles(check->x, k, end, j, j + 1));
     }
     submit_row_sums(check, NORM_RESIDUAL, strips);
     submit_row_sums(check, NORM_LENGTH, strips);
-    sluice_discard(flow, strips);
+    sluice_discard(check->flow, strips);
 }
 
 static void submit_column(const struct check *check, int64_t j)
@@ -297,7 +334,7 @@ sluice_status residual_of(struct session *session, const struct source *a, const
         submit_column(&check, j);
     for (enum norm norm = 0; !status && norm < NORM_COUNT; norm++)
         status = read_norm(&check, norm, &norms[norm]);
-    *out = (struct residual){error_from(norms), norms[NORM_LENGTH]};
+    *out = (struct residual){error_from(norms), norms[NORM_LENGTH], norms[NORM_A]};
 
     session_check(session, status);
     sluice_data_destroy(check.residual);

@@ -8,7 +8,8 @@
 struct residual {
     /* |B - A X| / (|A| |X| + |B|) in the infinity norm; NaN if a norm overflows. */
     double backward_error;
-    double norm; /* |B - A X| in the Frobenius norm */
+    double norm;   /* |B - A X| in the Frobenius norm */
+    double a_norm; /* |A| in the infinity norm, or 0 if B is empty */
 };
 
 /*

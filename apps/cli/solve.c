@@ -51,19 +51,27 @@ static sluice_status check_shapes(const struct source *a, const struct source *b
     return SLUICE_OK;
 }
 
-static sluice_status load_system(struct session *session, struct system *system,
-                                 sluice_method method)
+static double loading_cost(const struct system *system)
 {
-    const sluice_status status = system_create(session, system, method);
-    if (status)
-        return status;
-    session_phase(session, "Reading",
-                  system_elements(system) + (double)system->b.rows * (double)system->b.cols);
-    load_matrix(session->flow, &system->b, system->right);
-    if (method == SLUICE_CHOLESKY)
-        load_hermitian(session->flow, &system->a, system->matrix);
+    return system_elements(system) *
+           (system->report.method == SLUICE_CHOLESKY ? HERMITIAN_COST : 1);
+}
+
+static void submit_loading(struct session *session, struct system *system)
+{
+    atomic_store(&system->reading_nanoseconds, 0);
+    if (system->report.method == SLUICE_CHOLESKY)
+        load_hermitian(session->flow, &system->a, system->matrix, &system->reading_nanoseconds);
     else
         load_matrix(session->flow, &system->a, system->matrix);
+}
+
+static sluice_status load_system(struct session *session, struct system *system)
+{
+    session_phase(session, "Reading",
+                  loading_cost(system) + (double)system->b.rows * (double)system->b.cols);
+    load_matrix(session->flow, &system->b, system->right);
+    submit_loading(session, system);
     return sluice_wait(session->flow);
 }
 
@@ -72,14 +80,17 @@ static bool can_mix(const struct report *report)
     return !is_by_qr(report) && !type_is_single(report->type);
 }
 
-static sluice_status time_solution(struct session *session, struct system *system, unsigned flags)
+static sluice_status time_solution(struct session *session, struct system *system, unsigned flags,
+                                   bool loads_a)
 {
     struct report *report = &system->report;
     sluice_status status = measurement_start(session->flow, &report->measurement);
     if (status)
         return status;
     report->flops = system_flops(system, report->b_cols);
-    session_phase(session, "Solving", report->flops);
+    session_phase(session, "Solving", report->flops + (loads_a ? loading_cost(system) : 0));
+    if (loads_a)
+        submit_loading(session, system);
     status = sluice_factor(session->flow, report->method, system->matrix, flags, &system->factors);
     if (!status)
         status = sluice_solve(system->factors, SLUICE_AS_IS, system->right, system->solution);
@@ -89,6 +100,10 @@ static sluice_status time_solution(struct session *session, struct system *syste
         return sluice_fail(status, "%s: %s", system->a.name, sluice_error_message());
     if (status)
         return status;
+    if (loads_a)
+        measurement_leave_out_reading(&report->measurement,
+                                      1e-9 * (double)atomic_load(&system->reading_nanoseconds) /
+                                          sluice_flow_threads(session->flow));
     const int refinements = sluice_factors_refinements(system->factors);
     report->is_mixed = refinements >= 0;
     report->refinements = report->is_mixed ? refinements : 0;
@@ -105,7 +120,7 @@ static sluice_status solve_loaded(struct session *session, struct system *system
         status =
             sluice_norm(session->flow, SLUICE_NORM_ONE, part, sluice_whole(system->matrix), &norm);
     if (!status)
-        status = time_solution(session, system, flags);
+        status = time_solution(session, system, flags, false);
     if (!status)
         status = system_take_logdet(system);
     if (!status)
@@ -113,10 +128,50 @@ static sluice_status solve_loaded(struct session *session, struct system *system
     return status ? status : system_check(session, system);
 }
 
+/*
+ * Each tile is factored as soon as it is read. So A is never whole in memory, and its norm comes
+ * from the check: a Hermitian matrix has the same sums in its rows as in its columns.
+ */
+static sluice_status solve_while_loading(struct session *session, struct system *system)
+{
+    struct residual *residual = &system->report.residual;
+    session_phase(session, "Reading", (double)system->b.rows * (double)system->b.cols);
+    load_matrix(session->flow, &system->b, system->right);
+    sluice_status status = time_solution(session, system, 0, true);
+    if (!status)
+        status = system_take_logdet(system);
+    if (!status)
+        status = residual_of(session, &system->a, &system->b, system->solution, residual);
+    return status ? status : condition_judge(session, system, residual->a_norm);
+}
+
+/* The factors then stay in memory during the check, and must not make it spill. */
+static sluice_status has_ample_memory(sluice_flow *flow, const struct system *system, bool *out)
+{
+    const double elements =
+        system_elements(system) + (double)system->b.rows * (double)system->b.cols;
+    int64_t budgets = 0;
+    int64_t spilled = 0;
+    sluice_status status = sluice_flow_count(flow, SLUICE_HOST_BUDGET_BYTES, &budgets);
+    if (!status)
+        status = sluice_flow_count(flow, SLUICE_PEAK_FILE_BYTES, &spilled);
+    const double bytes = elements * (double)sluice_type_size(system->report.type);
+    *out = !spilled && 3 * bytes <= (double)budgets;
+    return status;
+}
+
 static sluice_status solve_by(struct session *session, struct system *system, sluice_method method,
                               bool wants_mixed)
 {
-    const sluice_status status = load_system(session, system, method);
+    bool overlaps = false;
+    sluice_status status = system_create(session, system, method);
+    if (!status && method == SLUICE_CHOLESKY && !wants_mixed && system->b.cols > 0)
+        status = has_ample_memory(session->flow, system, &overlaps);
+    if (status)
+        return status;
+    if (overlaps)
+        return solve_while_loading(session, system);
+    status = load_system(session, system);
     return status ? status : solve_loaded(session, system, wants_mixed);
 }
 
@@ -136,7 +191,9 @@ static sluice_status solve_square(struct session *session, struct system *system
     const char *property =
         status == SLUICE_ENOTPD ? "positive definite" : symmetry_name(system->a.type);
     system_clear(system);
-    status = load_system(session, system, SLUICE_LU);
+    status = system_create(session, system, SLUICE_LU);
+    if (!status)
+        status = load_system(session, system);
     if (status)
         return status;
     session_advise(session, "%s %s %s, so LU is used", system->a.name, degree, property);

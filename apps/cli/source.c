@@ -18,6 +18,8 @@ sluice_status source_open(sluice_flow *flow, const char *path, struct source *ou
                            .type = info->type,
                            .is_vector = info->is_vector,
                            .read = sluice_file_read,
+                           .read_transposed = sluice_file_read_transposed,
+                           .is_by_rows = info->is_by_rows,
                            .context = file,
                            .file = file};
     return SLUICE_OK;
@@ -42,15 +44,24 @@ struct source source_ones(int64_t rows, sluice_type type)
                            .read = read_ones};
 }
 
-sluice_status block_allocate(sluice_type type, sluice_tile *out)
+static sluice_status allocate(sluice_type type, int64_t ld, int64_t cols, sluice_tile *out)
 {
-    /* Columns a power of two apart would share a few cache sets when the block is transposed. */
-    const int64_t ld = BLOCK + 8;
-    const size_t bytes = sluice_type_size(type) * ld * BLOCK;
+    const size_t bytes = sluice_type_size(type) * (size_t)(ld * cols);
     /* Not aligned_alloc: glibc does not reuse its blocks well, and the heap would grow. */
     *out = (sluice_tile){.data = malloc(bytes), .ld = ld, .type = type};
     return out->data ? SLUICE_OK
                      : sluice_fail(SLUICE_ENOMEM, "no memory for a buffer of %zu bytes", bytes);
+}
+
+sluice_status block_allocate(sluice_type type, sluice_tile *out)
+{
+    /* Columns a power of two apart would share a few cache sets when the block is transposed. */
+    return allocate(type, BLOCK + 8, BLOCK, out);
+}
+
+sluice_status band_allocate(sluice_type type, sluice_tile *out)
+{
+    return allocate(type, BAND_ELEMENTS, 1, out);
 }
 
 void block_place(sluice_tile *block, int64_t first_row, int64_t first_col, int64_t rows,

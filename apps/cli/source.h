@@ -12,9 +12,11 @@ struct source {
     int64_t rows, cols;
     sluice_type type;
     bool is_vector;
-    sluice_fill *read; /* any block, in any type, on any thread */
-    void *context;     /* of `read` */
-    sluice_file *file; /* NULL if the values are computed */
+    sluice_fill *read;            /* any block, in any type, on any thread */
+    sluice_fill *read_transposed; /* only a file has it */
+    bool is_by_rows;              /* and that is the faster of the two */
+    void *context;                /* of both */
+    sluice_file *file;            /* NULL if the values are computed */
 };
 
 /* Collective. Close `out->file` after the last wait. */
@@ -32,5 +34,11 @@ sluice_status block_allocate(sluice_type type, sluice_tile *out);
 /* Give `block` its place in the matrix, and as many of `rows` and `cols` as it has room for. */
 void block_place(sluice_tile *block, int64_t first_row, int64_t first_col, int64_t rows,
                  int64_t cols);
+
+/* A band is a few long lines, which take fewer reads than a square. It stays in the cache. */
+enum { BAND_ELEMENTS = 32 * 1024 };
+
+/* Room for any band of `type`; free `out->data`. */
+sluice_status band_allocate(sluice_type type, sluice_tile *out);
 
 #endif

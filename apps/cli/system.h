@@ -5,6 +5,8 @@
 #include "report.h"
 #include "source.h"
 
+#include <stdatomic.h>
+
 struct system {
     struct source a, b;
     sluice_data *matrix;   /* A, or its lower triangle for Cholesky */
@@ -12,6 +14,7 @@ struct system {
     sluice_data *solution; /* X; the same matrix as B if A is square */
     sluice_factors *factors;
     struct report report;
+    atomic_llong reading_nanoseconds; /* of load_hermitian() */
 };
 
 /* Given the sources, choose the type, create the matrices and reserve room to load them. */

@@ -58,7 +58,8 @@ static void put_matrix(FILE *file, const struct dense_problem *problem, enum for
     const int64_t n = problem->n;
     const bool is_text = format == CSV || format == MARKET;
     if (format == MARKET)
-        fprintf(file, "%%%%MatrixMarket matrix array real general\n%" PRId64 " %" PRId64 "\n", n, n);
+        fprintf(file, "%%%%MatrixMarket matrix array real general\n%" PRId64 " %" PRId64 "\n", n,
+                n);
     if (!is_text)
         put_npy_header(file, n, true, format == NPY_BY_COLUMNS);
     for (int64_t j = 0; j < n; j++) {

@@ -57,8 +57,10 @@ static void compare(const struct part *part, const struct scipy scipies[], int s
     for (const struct scipy *scipy = scipies; scipy < scipies + scipy_count; scipy++) {
         for (int i = 0; i < (part->with_defaults ? 1 : TRIANGLES); i++, count++) {
             const char *way = part->with_defaults ? "defaults" : triangles[i];
-            scripts[count] = (struct process){
-                &problem, scipy->name, {"env", scipy->modules, scipy->python, script, way, a, b, x}};
+            scripts[count] =
+                (struct process){&problem,
+                                 scipy->name,
+                                 {"env", scipy->modules, scipy->python, script, way, a, b, x}};
             candidates[count] = (struct side){.run = run_process, .context = &scripts[count]};
             snprintf(candidates[count].name, sizeof candidates[count].name, "%.31s, %s%s",
                      scipy->name, way, part->with_defaults ? "" : ", in place");

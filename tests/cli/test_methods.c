@@ -111,6 +111,73 @@ static void what_cholesky_cannot_do_goes_to_lu(void **state)
     assert_one_line(solve(2, a, 2, "lu", ""), "may be only nearly symmetric, so LU is used");
 }
 
+/* Save A in C order, which is the transpose in Fortran order under another header. */
+static void save_by_rows(const char *path, struct dense a)
+{
+    const struct dense turned = dense_random(a.type, a.cols, a.rows);
+    for (int row = 0; row < a.rows; row++)
+        for (int col = 0; col < a.cols; col++)
+            *at(turned, col, row) = *at(a, row, col);
+    dense_save(path, turned);
+    free(turned.values);
+
+    FILE *file = fopen(path, "r+b");
+    char header[128] = "";
+    require(file && fread(header, sizeof header - 1, 1, file) == 1, "cannot read %s", path);
+    const char *order = strstr(header + 10, "True, ");
+    require(order && fseek(file, order - header, SEEK_SET) == 0, "%s has no order", path);
+    fputs("False,", file);
+    assert_int_equal(fclose(file), 0);
+}
+
+/* The asymmetry is allowed, but far above rounding, so the residual is known in many digits. */
+static void either_order_gives_the_true_residual(void **state)
+{
+    (void)state;
+    static const char *const options[] = {"--tile 300", "--tile 70", "--tile 70 --host-memory 1M"};
+    const struct dense a = dense_positive('d', 430), b = dense_random('d', 430, 2);
+    const struct square_facts facts = dense_facts(a);
+    *at(a, 211, 402) += 1e-6;
+    dense_save("B.npy", b);
+    for (int trial = 0; trial < 6; trial++) {
+        (trial % 2 ? save_by_rows : dense_save)("A.npy", a);
+        const struct outcome *outcome =
+            run(trial < 4 ? 1 : 2, "sluice solve A.npy B.npy -o x.npy --json --method cholesky %s",
+                options[trial / 2]);
+        assert_succeeded(outcome);
+        const struct dense x = dense_load("x.npy");
+        const double error = dense_backward_error(a, b, x);
+        assert_below(fabs(number_at(outcome, "backward_error") / error - 1), 1e-4);
+        assert_below(number_at(outcome, "condition"), 1.001 * facts.condition);
+        assert_below(facts.condition / 5, number_at(outcome, "condition"));
+        assert_below(0, number_at(outcome, "seconds"));
+        if (!has_double())
+            assert_int_equal(json_object_get(outcome->json, "overlapped_reading_seconds") != NULL,
+                             trial < 4);
+        free(x.values);
+    }
+    free(a.values);
+    free(b.values);
+}
+
+/* The factorization fails at its first column, while the faults are still unread. */
+static void either_order_names_the_first_fault_of_the_file(void **state)
+{
+    (void)state;
+    const struct dense a = dense_positive('d', 430);
+    *at(a, 0, 0) = -1;
+    *at(a, 250, 301) += 1;
+    *at(a, 7, 428) += 1;
+    for (int trial = 0; trial < 4; trial++) {
+        if (trial == 2)
+            *at(a, 7, 427) = NAN;
+        (trial % 2 ? save_by_rows : dense_save)("A.npy", a);
+        assert_refused(run(1 + trial / 3, "sluice solve A.npy --method cholesky --tile 300"), 2,
+                       trial < 2 ? "but row 8, column 429 is" : "NaN: row 8, column 428 is");
+    }
+    free(a.values);
+}
+
 static void a_first_look_spares_the_try_of_cholesky(void **state)
 {
     (void)state;
@@ -236,6 +303,8 @@ int main(int argc, char *argv[])
         cmocka_unit_test(lu_solves_unsymmetric_systems_of_all_types),
         cmocka_unit_test(qr_solves_every_shape),
         cmocka_unit_test(what_cholesky_cannot_do_goes_to_lu),
+        cmocka_unit_test(either_order_gives_the_true_residual),
+        cmocka_unit_test(either_order_names_the_first_fault_of_the_file),
         cmocka_unit_test(a_first_look_spares_the_try_of_cholesky),
         cmocka_unit_test(mixed_precision_reaches_double_accuracy),
         cmocka_unit_test(mixed_precision_says_where_it_does_not_apply),
