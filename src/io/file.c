@@ -183,7 +183,7 @@ static sluice_status compare(const sluice_file *file, const sluice_file_info *fi
 /* Every rank loads its own file, which must be like rank 0's. All get the same status. */
 static sluice_status load_on_all_ranks(struct input *input, sluice_file **out)
 {
-    struct loading loading = {.input = input, .file = out};
+    struct loading loading = {.input = input, .file = out, .status = SLUICE_ESTOPPED};
     sluice_status status = load_with_cores(&loading, input->flow);
     if (status)
         return status;
