@@ -92,6 +92,10 @@ static sluice_status time_solution(struct session *session, struct system *syste
     if (loads_a)
         submit_loading(session, system);
     status = sluice_factor(session->flow, report->method, system->matrix, flags, &system->factors);
+    /* A packed copy of a tile lives while any reader is queued, so the solve would keep them all.
+     */
+    if (!status && !flags)
+        status = sluice_wait(session->flow);
     if (!status)
         status = sluice_solve(system->factors, SLUICE_AS_IS, system->right, system->solution);
     status = status ? session_wait(session, status)
