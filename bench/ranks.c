@@ -1,5 +1,5 @@
 /* BENCH_ROUTINE on ranks of one core each, against ScaLAPACK. Start it with mpirun. */
-#include "scalapack.h"
+#include "scalapack_search.h"
 #include "support/openblas.h"
 #include "support/our_job.h"
 #include "support/ours.h"
@@ -7,55 +7,10 @@
 
 #include <inttypes.h>
 #include <sluice/mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-static const int blocks[] = {32, 64, 128, 192, 256, 384};
-
-struct candidate {
-    struct scalapack_run full, rehearsal;
-};
-
-/* It also gives all ranks the same figures, and so the same winner of the search. */
-static double slowest_rank(double rate)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    return rate;
-}
-
-static double run_scalapack(const void *run)
-{
-    return slowest_rank(scalapack_rate(run));
-}
 
 static double run_sluice(const void *our_job)
 {
     return slowest_rank(run_on_tiles(our_job));
-}
-
-/* List every block size, grid and triangle, and return their number. */
-static int list_peers(const struct job *job, const struct job *rehearsal, int ranks,
-                      struct candidate candidates[], struct side peers[])
-{
-    sluice_part parts[MAX_PARTS];
-    const int part_count = job_parts(job, parts);
-    int count = 0;
-    for (int rows = 1; rows <= ranks; rows++) {
-        for (int k = 0; ranks % rows == 0 && k < part_count * COUNT_OF(blocks); k++, count++) {
-            const struct scalapack_run run = {job, blocks[k / part_count], rows, ranks / rows,
-                                              .part = parts[k % part_count]};
-            struct candidate *candidate = &candidates[count];
-            *candidate = (struct candidate){run, run};
-            candidate->rehearsal.job = rehearsal;
-            peers[count] = (struct side){.run = run_scalapack,
-                                         .context = &candidate->full,
-                                         .rehearsal = rehearsal ? &candidate->rehearsal : NULL};
-            snprintf(peers[count].name, sizeof peers[count].name, "%s, grid %dx%d%s, block %d",
-                     scalapack_name(job->routine), run.grid_rows, run.grid_cols,
-                     part_suffix(run.part), run.block);
-        }
-    }
-    return count;
 }
 
 /* `rehearsal` may be NULL. */
@@ -63,11 +18,8 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
                     const struct options *options, double target)
 {
     const int ranks = sluice_flow_ranks(flow);
-    const int most = MAX_PARTS * COUNT_OF(blocks) * ranks;
-    struct candidate *candidates = allocate(most, sizeof *candidates);
-    struct side *peers = allocate(most, sizeof *peers);
-    const int count = list_peers(job, rehearsal, ranks, candidates, peers);
-    struct side *peer = best_side(peers, count, HIGHER, options->peer);
+    struct scalapack_search search = scalapack_search(job, rehearsal, options->peer);
+    struct side *peer = search.best;
 
     const struct our_job full = {flow, job, 0}, small = {flow, rehearsal, 0};
     struct side ours = {.name = "Sluice",
@@ -84,8 +36,7 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
         table_note("%s: %d pairs; one thread a rank; tile %" PRId64, BENCH_NAME, options->pairs,
                    tile);
     }
-    free(peers);
-    free(candidates);
+    scalapack_search_free(&search);
 }
 
 static void compare_at(sluice_flow *flow, const struct options *options, double target)

@@ -2,8 +2,8 @@
 # Runs the benchmarks and prints one table, with their notes below it.
 set -uo pipefail
 
-all=(cholesky lu qr gemm precisions least_squares mixed ranks ranks_lu ranks_qr ranks_gemm tasks memory
-    spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
+all=(cholesky lu qr gemm precisions least_squares mixed ranks ranks_lu ranks_qr ranks_gemm
+    slow_link tasks memory spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     shim_lapack shim_large shim_scalapack python files
     probe_diagnosis probe_netpipe
     sweep sweep_ranks sweep_spill sweep_coupling
@@ -46,6 +46,10 @@ run_benchmark() {
         ;;
     ranks*)
         launcher=("$two_ranks")
+        needs="Open MPI and its ScaLAPACK"
+        ;;
+    slow_link)
+        launcher=("$programs/bench_two_hosts")
         needs="Open MPI and its ScaLAPACK"
         ;;
     sweep_ranks)

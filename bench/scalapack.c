@@ -49,18 +49,33 @@ static int64_t block_length(const struct axis *axis, int64_t local)
     return axis->count - local < axis->block ? axis->count - local : axis->block;
 }
 
+/* The block that starts at row r and column c of a share. */
+static sluice_tile block_at(const struct shares *shares, int operand, int64_t r, int64_t c)
+{
+    return (sluice_tile){.data = shares->arrays[operand] + r + c * shares->ld,
+                         .rows = block_length(&shares->rows, r),
+                         .cols = block_length(&shares->cols, c),
+                         .ld = shares->ld,
+                         .first_row = global_index(&shares->rows, r),
+                         .first_col = global_index(&shares->cols, c)};
+}
+
 static void fill_share(const struct job *job, const struct shares *shares, int operand)
 {
-    const struct axis *rows = &shares->rows, *cols = &shares->cols;
-    for (int64_t c = 0; c < cols->count; c += cols->block) {
-        for (int64_t r = 0; r < rows->count; r += rows->block) {
-            const sluice_tile block = {.data = shares->arrays[operand] + r + c * shares->ld,
-                                       .rows = block_length(rows, r),
-                                       .cols = block_length(cols, c),
-                                       .ld = shares->ld,
-                                       .first_row = global_index(rows, r),
-                                       .first_col = global_index(cols, c)};
+    for (int64_t c = 0; c < shares->cols.count; c += shares->cols.block) {
+        for (int64_t r = 0; r < shares->rows.count; r += shares->rows.block) {
+            const sluice_tile block = block_at(shares, operand, r, c);
             job_fill_tile(job, operand, &block);
+        }
+    }
+}
+
+static void check_share_of_factor(const struct scalapack_run *run, const struct shares *shares)
+{
+    for (int64_t c = 0; c < shares->cols.count; c += shares->cols.block) {
+        for (int64_t r = 0; r < shares->rows.count; r += shares->rows.block) {
+            const sluice_tile block = block_at(shares, RESULT, r, c);
+            dense_problem_check_block(&run->job->problem, run->part, &block, "pdpotrf");
         }
     }
 }
@@ -169,8 +184,12 @@ static double time_checked_call(const struct scalapack_run *run, const struct sh
     const double seconds = calls[job->routine].time(run, shares, &info);
     if (info)
         die("%s returned info %d", calls[job->routine].name, info);
-    gather_result(shares, job->arrays[RESULT]);
-    job_check(job, run->part, calls[job->routine].name);
+    if (job->arrays[RESULT]) {
+        gather_result(shares, job->arrays[RESULT]);
+        job_check(job, run->part, calls[job->routine].name);
+    } else {
+        check_share_of_factor(run, shares);
+    }
     return seconds;
 }
 

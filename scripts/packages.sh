@@ -35,10 +35,13 @@ test   | extra | has_python test          | python3-scipy python3-pytest | scipy
 test   | extra | has_mpi4py               | python3-mpi4py python3-numpy python3-pytest |
 thorough | want | has_program octave      | octave                     |
 thorough | need | has_program git         | git                        | git
+thorough | want | has_program aarch64-linux-gnu-gcc | gcc-aarch64-linux-gnu libc6-dev-arm64-cross |
+thorough | want | has_program qemu-aarch64 | qemu-user                 |
 thorough | want | has_program zsh         | zsh                        | zsh
 thorough | want | has_program fish        | fish                       | fish
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
+bench  | want  | has_program tc           | iproute2                   |
 bench  | want  | has_program NPopenmpi    | netpipe-openmpi            |
 bench  | want  | has_library starpu-1.3   | libstarpu-dev              |
 bench  | want  | has_python test          | python3-scipy python3-pytest | scipy pytest

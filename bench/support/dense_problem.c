@@ -69,20 +69,38 @@ void dense_problem_check_logdet(const struct dense_problem *problem, double logd
         die("%s is wrong: ln det A should be %.15g, not %.15g", who, exact, logdet);
 }
 
+static void check_element(const struct dense_problem *problem, int64_t i, int64_t j, double scale,
+                          double found, const char *who)
+{
+    const double exact = (j ? scale : 1) * dense_problem_column(problem, j)[i];
+    if (!(fabs(found - exact) <= 1e-6 * exact))
+        die("%s is wrong: L(%" PRId64 ", %" PRId64 ") should be %.15g, not %.15g", who, i, j, exact,
+            found);
+}
+
+void dense_problem_check_block(const struct dense_problem *problem, sluice_part part,
+                               const sluice_tile *block, const char *who)
+{
+    const double scale = sqrt(pivot(problem));
+    for (int64_t c = 0; c < block->cols; c++) {
+        for (int64_t r = 0; r < block->rows; r++) {
+            const int64_t row = block->first_row + r, col = block->first_col + c;
+            const int64_t i = part == SLUICE_LOWER ? row : col, j = row + col - i;
+            if (i >= j)
+                check_element(problem, i, j, scale, ((double *)block->data)[r + c * block->ld], who);
+        }
+    }
+}
+
 void dense_problem_check_factor(const struct dense_problem *problem, sluice_part part,
                                 const double *array, const char *who)
 {
     const int64_t n = problem->n;
     double logdet = 0;
+    const double scale = sqrt(pivot(problem));
     for (int64_t j = 0; j < n; j++) {
-        const double scale = j ? sqrt(pivot(problem)) : 1;
-        for (int64_t i = j; i < n; i += 1 + n / SAMPLES_A_COLUMN) {
-            const double exact = scale * dense_problem_column(problem, j)[i];
-            const double found = array[part == SLUICE_LOWER ? i + j * n : j + i * n];
-            if (!(fabs(found - exact) <= 1e-6 * exact))
-                die("%s is wrong: L(%" PRId64 ", %" PRId64 ") should be %.15g, not %.15g", who, i,
-                    j, exact, found);
-        }
+        for (int64_t i = j; i < n; i += 1 + n / SAMPLES_A_COLUMN)
+            check_element(problem, i, j, scale, array[part == SLUICE_LOWER ? i + j * n : j + i * n], who);
         logdet += 2 * log(array[j + j * n]);
     }
     dense_problem_check_logdet(problem, logdet, who);

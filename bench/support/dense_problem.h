@@ -34,6 +34,9 @@ void dense_problem_check_logdet(const struct dense_problem *problem, double logd
                                 const char *who);
 void dense_problem_check_factor(const struct dense_problem *problem, sluice_part part,
                                 const double *array, const char *who);
+/* Every element of a block of the factor that lies in its triangle. */
+void dense_problem_check_block(const struct dense_problem *problem, sluice_part part,
+                               const sluice_tile *block, const char *who);
 /* `x` solves A x = b for a b of ones. */
 void dense_problem_check_solution(const struct dense_problem *problem, const double *x,
                                   const char *who);

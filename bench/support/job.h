@@ -39,7 +39,7 @@ struct options job_options(enum routine_id routine, int argc, char **argv);
 int choose_routines(const char *text, const char *(*call_name)(enum routine_id),
                     enum routine_id chosen[GEMM + 1]);
 
-/* Only the first `arrays` operands get an array. */
+/* Only the first `arrays` operands get an array. With none, Cholesky is checked where it lies. */
 struct job job_create(enum routine_id routine, int64_t n, int arrays);
 void job_destroy(struct job *job);
 

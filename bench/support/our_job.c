@@ -112,9 +112,26 @@ static void read_tiles(sluice_flow *flow, sluice_data *A, double *array)
     free(tile);
 }
 
+static sluice_status check_tile(sluice_task *task, const sluice_tile tiles[], const void *problem)
+{
+    (void)task;
+    dense_problem_check_block(problem, SLUICE_LOWER, &tiles[0], "Sluice");
+    return SLUICE_OK;
+}
+
+static void check_tiles(const struct our_job *ours, sluice_data *L)
+{
+    static const sluice_kernel kernel = {.name = "check", .cpu = check_tile};
+    const sluice_range all = sluice_all(L);
+    for (int64_t j = 0; j < all.end_j; j++)
+        for (int64_t i = j; i < all.end_i; i++)
+            sluice_submit(ours->flow, &kernel, SLUICE_READ(L, i, j), SLUICE_VALUE(ours->job->problem));
+}
+
 static double checked_rate(const struct job *job, double seconds)
 {
-    job_check(job, part_of(job), "Sluice");
+    if (job->arrays[RESULT])
+        job_check(job, part_of(job), "Sluice");
     return routine_rate(job->routine, job->problem.n, seconds);
 }
 
@@ -130,7 +147,10 @@ double run_on_tiles(const void *our_job)
     compute(ours, operands);
     const double seconds = now() - start;
 
-    read_tiles(ours->flow, operands[RESULT].matrix, ours->job->arrays[RESULT]);
+    if (ours->job->arrays[RESULT])
+        read_tiles(ours->flow, operands[RESULT].matrix, ours->job->arrays[RESULT]);
+    else
+        check_tiles(ours, operands[RESULT].matrix);
     destroy_operands(ours->flow, operands, count);
     return checked_rate(ours->job, seconds);
 }

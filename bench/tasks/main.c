@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VARIABLES = 3, MAX_CONFIGURATIONS = 6 };
+enum { MAX_VARIABLES = 3, MAX_CONFIGURATIONS = 6, MOST_NANOSECONDS_TO_DROP = 30 };
 
 struct workload {
     enum shape shape;
@@ -116,6 +116,31 @@ static void compare(struct peer *peer, struct workload *workload, const struct o
     }
 }
 
+static double run_dropping(const void *workload)
+{
+    const char *const command[] = {BENCH_PROGRAMS "/bench_two_ranks",
+                                   BENCH_PROGRAMS "/bench_tasks_dropped",
+                                   ((const struct workload *)workload)->tiles, NULL};
+    double nanoseconds = 0;
+    child_run(command, "ns_per_task", &nanoseconds, 1);
+    return nanoseconds;
+}
+
+static double run_limit(const void *context)
+{
+    (void)context;
+    return MOST_NANOSECONDS_TO_DROP;
+}
+
+static void compare_dropping(const struct workload *workload, const struct options *options)
+{
+    struct side ours = {.name = "Sluice", .run = run_dropping, .context = workload};
+    struct side limit = {.name = "the limit", .run = run_limit};
+    measure((struct side *[]){&ours, &limit}, 2, options->pairs);
+    table_row((struct goal){"ns", LOWER, 1, options->judged}, &ours, &limit,
+              "dropping another rank's task");
+}
+
 static int count_threads(void)
 {
     sluice_flow *flow = cpu_flow_create();
@@ -137,13 +162,17 @@ int main(int argc, char **argv)
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
 
     static struct peer starpu = {.name = "StarPU", .targets = {0.2, 0.2, 0.2}};
-    static struct peer gomp = {.name = "libgomp", .targets = {[CHOLESKY] = 1}};
+    static struct peer gomp = {.name = "libgomp", .targets = {[CHOLESKY] = 0.5}};
     if (BENCH_HAVE_STARPU)
         list_starpu(&starpu, &workload, threads);
     if (BENCH_HAVE_GOMP)
         list_gomp(&gomp, &workload, threads);
     compare(&starpu, &workload, &options);
     compare(&gomp, &workload, &options);
+    if (BENCH_HAVE_RANKS && threads > 1)
+        compare_dropping(&workload, &options);
+    else
+        table_note("tasks: dropping a task is unmeasured, as it needs Open MPI and two cores");
     table_note("tasks: %d pairs; %d threads; %d tasks in each graph", options.pairs, threads,
                graph_task_count((int)options.size));
     return 0;

@@ -11,12 +11,23 @@
 
 enum { AWAKE, WOKEN, ASLEEP };
 
+static double seconds_on(clockid_t source)
+{
+    struct timespec time;
+    clock_gettime(source, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 static double system_now(const struct clock *clock)
 {
     (void)clock;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+static double system_roughly_now(const struct clock *clock)
+{
+    (void)clock;
+    return seconds_on(CLOCK_MONOTONIC_COARSE);
 }
 
 static void *thread_main(void *argument)
@@ -73,6 +84,7 @@ static void system_wake(const struct clock *clock, struct parker *parker)
 
 const struct clock system_clock = {
     .now = system_now,
+    .roughly_now = system_roughly_now,
     .start = system_start,
     .join = system_join,
     .park = system_park,

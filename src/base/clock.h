@@ -32,6 +32,8 @@ struct clock {
     void (*wake)(const struct clock *clock, struct parker *parker);
     /* NULL for real time. In virtual time, lets the time pass that a core needs for this work. */
     void (*spend)(const struct clock *clock, double flops);
+    /* Cheaper to read than `now`, and some milliseconds behind. NULL in virtual time. */
+    double (*roughly_now)(const struct clock *clock);
 };
 
 extern const struct clock system_clock;

@@ -77,13 +77,17 @@ static sluice_status read_arg(const sluice_flow *flow, const sluice_arg *arg,
     return sluice_fail(SLUICE_EINVAL, "an argument is of no known kind");
 }
 
+static inline sluice_status check_kernel(const sluice_kernel *kernel)
+{
+    if (!kernel || !(kernel->cpu || kernel->cuda))
+        return sluice_fail(SLUICE_EINVAL, "its kernel has no body");
+    return check_reserved(kernel->reserved, COUNT_OF(kernel->reserved));
+}
+
 static sluice_status read_args(const sluice_flow *flow, const sluice_arg args[], int count,
                                struct submission *task)
 {
-    const sluice_kernel *kernel = task->plan.kernel;
-    if (!kernel || !(kernel->cpu || kernel->cuda))
-        return sluice_fail(SLUICE_EINVAL, "its kernel has no body");
-    if (check_reserved(kernel->reserved, COUNT_OF(kernel->reserved)))
+    if (check_kernel(task->plan.kernel))
         return SLUICE_EINVAL;
     for (int i = 0; i < count; i++) {
         const sluice_status status = read_arg(flow, &args[i], task);
@@ -128,6 +132,18 @@ static int choose_place(sluice_flow *flow, const struct submission *task)
     return is_crowded_out && kernel->cpu ? HOST : place;
 }
 
+/*
+ * At the first task since a wait. The caller is never bound, and on a worker's core the two would
+ * take turns for many milliseconds before the system parts them.
+ */
+static void begin_work(sluice_flow *flow)
+{
+    blas_threads_hold(&flow->blas_hold);
+    flow->holds_blas = true;
+    if (flow->hardware.placement.bind)
+        core_move_to(caller_of(&flow->cores)->core);
+}
+
 static void queue_here(sluice_flow *flow, struct submission *task)
 {
     struct task_plan *plan = &task->plan;
@@ -149,10 +165,8 @@ static void queue_here(sluice_flow *flow, struct submission *task)
         plan->claims[i] = (struct claim){&tile->datum, access->reads, access->writes, NULL};
     }
 
-    if (!flow->holds_blas && !flow_is_dry(flow)) {
-        blas_threads_hold(&flow->blas_hold);
-        flow->holds_blas = true;
-    }
+    if (!flow->holds_blas && !flow_is_dry(flow))
+        begin_work(flow);
     lookahead_task(flow, plan);
 }
 
@@ -190,10 +204,44 @@ static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_
         route_outputs(flow, task.accesses, task.plan.count, site);
 }
 
+static bool is_foreign_tile(const sluice_flow *flow, const sluice_arg *arg)
+{
+    const sluice_data *data = arg->data;
+    if (!data || data->flow != flow || !data_has_tile(data, arg->i, arg->j))
+        return false;
+    const int owner = data->ops->owner(data, arg->i, arg->j);
+    return owner != flow->rank && owner >= 0 && owner < flow->ranks &&
+           !(arg->kind & SLUICE_ARG_WRITE && tile_find(data, arg->i, arg->j));
+}
+
+/*
+ * Whether a sound task runs elsewhere, and neither reads a tile of this rank nor outdates a copy
+ * here. On many ranks most do, so they get this one pass. Whatever is unusual goes the full way.
+ */
+static bool is_foreign(const sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
+                       int count)
+{
+    bool has_tile = false;
+    bool has_value = false;
+    for (const sluice_arg *arg = args; arg < args + count; arg++) {
+        if (arg->kind == SLUICE_ARG_READ || arg->kind == SLUICE_ARG_WRITE || arg->kind == SLUICE_ARG_UPDATE ||
+            arg->kind == SLUICE_ARG_AT) {
+            if (!is_foreign_tile(flow, arg))
+                return false;
+            has_tile = true;
+        } else if (arg->kind == SLUICE_ARG_VALUE && !has_value && arg->value && arg->i >= 0) {
+            has_value = true;
+        } else if (arg->kind != SLUICE_ARG_PRIORITY && arg->kind != SLUICE_ARG_COST) {
+            return false;
+        }
+    }
+    return has_tile && check_kernel(kernel) == SLUICE_OK;
+}
+
 void sluice_submit_args(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
                         int count)
 {
-    if (!flow_is_abandoned(flow))
+    if (flow->ranks > 1 ? !is_foreign(flow, kernel, args, count) : !flow_is_abandoned(flow))
         submit(flow, kernel, args, count);
     flow->number++;
 }

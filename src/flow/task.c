@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "flow/state.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { TILES_ON_STACK = 8, MOST_FLOPS_AT_ONCE = 10000, OPS_BETWEEN_CATCHING_UP = 64 };
@@ -121,10 +122,17 @@ static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
                         .count = plan->count,
                         .flops = plan->flops,
                         .worker = caller_of(&flow->cores)};
-    const double seconds = run_body(&task, plan->kernel, tiles, plan->value, true);
-    grain_observe(flow->grains, plan->kernel, seconds, 1);
-    meter_add(&task.worker->meter, seconds);
+    struct grain *grain = grain_of(flow->grains, plan->kernel);
+    const bool is_sample = grain_wants_sample(grain, flow->clock);
+    const double seconds = run_body(&task, plan->kernel, tiles, plan->value, is_sample);
     add_flops(&task.worker->flops, plan->flops);
+    if (!is_sample)
+        return;
+    const double usual = fmin(seconds, GRAIN_HANDOVER); /* a long one stands only for itself */
+    meter_add(&task.worker->meter, grain->untimed * usual + seconds);
+    grain_observe(flow->grains, plan->kernel, usual, grain->untimed);
+    grain_observe(flow->grains, plan->kernel, seconds, 1);
+    grain->untimed = 0;
 }
 
 void task_refuse(sluice_flow *flow, const struct task_plan *plan, sluice_status status)

@@ -26,3 +26,18 @@ void core_bind(const struct core *core)
             CPU_SET_S((size_t)cpu, sizeof set, set);
     sched_setaffinity(0, sizeof set, set);
 }
+
+void core_move_to(const struct core *core)
+{
+    const int cpu = sched_getcpu();
+    if (cpu < 0 || cpu >= MAX_CPUS || cpu_mask_has(&core->cpus, cpu))
+        return;
+    cpu_set_t before[KERNEL_SETS];
+    struct core allowed;
+    cpu_mask_current(&allowed.cpus);
+    cpu_mask_restrict(&allowed.cpus, &core->cpus);
+    if (!cpu_mask_count(&allowed.cpus) || sched_getaffinity(0, sizeof before, before) != 0)
+        return;
+    core_bind(&allowed);
+    sched_setaffinity(0, sizeof before, before);
+}

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,13 +135,33 @@ static bool find_blis(void *handle, struct blas_library *library)
     return true;
 }
 
-/* The library that holds `routine`, which then stays loaded. */
+struct holder {
+    uintptr_t address;
+    const char *file; /* empty for the program itself */
+};
+
+static int note_if_holder(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    struct holder *holder = argument;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            holder->address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+            holder->file = object->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* The library that holds `routine`, which then stays loaded. dladdr() would read all its symbols. */
 static void *open_holder(const void *routine, const char **file)
 {
-    Dl_info info = {0};
-    dladdr(routine, &info);
-    void *handle = info.dli_fname ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    *file = info.dli_fname ? info.dli_fname : "BLAS";
+    struct holder holder = {(uintptr_t)routine, ""};
+    dl_iterate_phdr(note_if_holder, &holder);
+    void *handle = *holder.file ? dlopen(holder.file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    *file = *holder.file ? holder.file : "the program's own BLAS";
     return handle ? handle : RTLD_DEFAULT;
 }
 

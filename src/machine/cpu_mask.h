@@ -27,6 +27,20 @@ static inline void cpu_mask_restrict(struct cpu_mask *mask, const struct cpu_mas
         mask->words[i] &= other->words[i];
 }
 
+static inline void cpu_mask_remove(struct cpu_mask *mask, const struct cpu_mask *other)
+{
+    for (int i = 0; i < COUNT_OF(mask->words); i++)
+        mask->words[i] &= ~other->words[i];
+}
+
+static inline int cpu_mask_count(const struct cpu_mask *mask)
+{
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(mask->words); i++)
+        count += __builtin_popcountll(mask->words[i]);
+    return count;
+}
+
 static inline bool cpu_masks_meet(const struct cpu_mask *a, const struct cpu_mask *b)
 {
     for (int i = 0; i < COUNT_OF(a->words); i++)

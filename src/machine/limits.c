@@ -12,6 +12,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* The kernel is slow to add up a group's use, which without a limit does not matter. */
+static const double NO_MEMORY_LIMIT = 0x1p62;
+
 /* Reads what one group allows; INFINITY for no limit. */
 typedef double limit_reader(const char *group);
 
@@ -86,19 +89,22 @@ static double memory_left(double limit, double usage, double cached_files)
 static double read_memory_1(const char *group)
 {
     /* The second limit is also that of groups above, which a container cannot see. */
-    return memory_left(
+    const double limit =
         fmin(read_number(group, "memory.limit_in_bytes", 0),
-             read_field(group, "memory.stat", "hierarchical_memory_limit ", INFINITY)),
-        read_field(group, "memory.usage_in_bytes", "", 0),
+             read_field(group, "memory.stat", "hierarchical_memory_limit ", INFINITY));
+    if (limit >= NO_MEMORY_LIMIT)
+        return INFINITY;
+    return memory_left(limit, read_field(group, "memory.usage_in_bytes", "", 0),
         read_field(group, "memory.stat", "total_active_file ", 0) +
             read_field(group, "memory.stat", "total_inactive_file ", 0));
 }
 
 static double read_memory_2(const char *group)
 {
-    return memory_left(
-        fmin(read_number(group, "memory.max", 0), read_number(group, "memory.high", 0)),
-        read_field(group, "memory.current", "", 0),
+    const double limit = fmin(read_number(group, "memory.max", 0), read_number(group, "memory.high", 0));
+    if (limit >= NO_MEMORY_LIMIT)
+        return INFINITY;
+    return memory_left(limit, read_field(group, "memory.current", "", 0),
         read_field(group, "memory.stat", "active_file ", 0) +
             read_field(group, "memory.stat", "inactive_file ", 0));
 }

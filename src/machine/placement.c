@@ -201,7 +201,9 @@ sluice_status placement_plan_with_quota(const struct placement_request *request,
         cpu_mask_unite(&all, &request->masks[rank]);
 
     *out = (struct placement){0};
-    sluice_status status = topology_load(&all, &division.topology);
+    /* Ranks must list the cores alike, and the warning about a launcher counts the allowed ones. */
+    const bool is_alone = request->node_ranks == 1 && !request->unbind_advice;
+    sluice_status status = (is_alone ? topology_load_quickly : topology_load)(&all, &division.topology);
     if (!status)
         status = deal_cores(&division);
     if (!status)

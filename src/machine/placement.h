@@ -47,5 +47,7 @@ void placement_free(struct placement *placement);
 
 /* Bind the calling thread. A refusal is ignored, as it only costs speed. */
 void core_bind(const struct core *core);
+/* Move the calling thread to the core, if its mask allows. The mask stays as it is. */
+void core_move_to(const struct core *core);
 
 #endif

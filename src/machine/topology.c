@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "machine/cpu_mask.h"
+#include "machine/sysfs_cores.h"
 
 #include <hwloc.h>
 #include <stdlib.h>
@@ -93,6 +94,20 @@ sluice_status topology_load(const struct cpu_mask *needed, struct topology *out)
     const sluice_status status = list_cores(hwloc_topology_load(hwloc) ? NULL : hwloc, needed, out);
     hwloc_topology_destroy(hwloc);
     return status;
+}
+
+/* Such variables give hwloc another machine, or another way to read this one. */
+static bool is_hwloc_steered(void)
+{
+    return getenv("HWLOC_XMLFILE") || getenv("HWLOC_SYNTHETIC") || getenv("HWLOC_FSROOT") ||
+           getenv("HWLOC_COMPONENTS");
+}
+
+sluice_status topology_load_quickly(const struct cpu_mask *needed, struct topology *out)
+{
+    return !is_hwloc_steered() && sysfs_cores_read(SYSFS_SYSTEM, needed, out)
+               ? SLUICE_OK
+               : topology_load(needed, out);
 }
 
 void topology_free(struct topology *topology)

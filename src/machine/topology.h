@@ -12,6 +12,8 @@ struct topology {
 
 /* A CPU of `needed` that hwloc does not know becomes a core of its own. */
 sluice_status topology_load(const struct cpu_mask *needed, struct topology *out);
+/* Faster, by sysfs_cores.h where that can serve. Then `allowed` may be too large. */
+sluice_status topology_load_quickly(const struct cpu_mask *needed, struct topology *out);
 void topology_free(struct topology *topology);
 
 #endif

@@ -11,6 +11,14 @@ static const struct matrix *as_matrix(const sluice_data *data)
     return CONTAINER_OF(data, const struct matrix, data);
 }
 
+/* Every submit asks for owners, and a division of 64 bits would be much of a foreign task's cost. */
+static int wrap(int64_t index, int period)
+{
+    if (!(period & (period - 1)))
+        return (int)(index & (period - 1));
+    return index <= INT32_MAX ? (int)index % period : (int)(index % period);
+}
+
 static int owner(const sluice_data *data, int64_t i, int64_t j)
 {
     const sluice_matrix_spec *spec = &as_matrix(data)->spec;
@@ -18,7 +26,7 @@ static int owner(const sluice_data *data, int64_t i, int64_t j)
         return spec->owner(spec->owner_context, i, j);
     if (spec->symmetric_ranks)
         return symmetric_owner(as_matrix(data)->pattern, i, j);
-    return (int)(i % spec->grid_rows) * spec->grid_cols + (int)(j % spec->grid_cols);
+    return wrap(i, spec->grid_rows) * spec->grid_cols + wrap(j, spec->grid_cols);
 }
 
 static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)

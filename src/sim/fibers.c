@@ -159,7 +159,7 @@ static double now(const struct clock *clock)
 
 void virtual_time_init(struct virtual_time *time, uint64_t seed, double core_flops, double jitter)
 {
-    *time = (struct virtual_time){.clock = {now, start, join, park, wake, spend},
+    *time = (struct virtual_time){.clock = {now, start, join, park, wake, spend, NULL},
                                   .random = seed,
                                   .core_flops = core_flops,
                                   .jitter = jitter};

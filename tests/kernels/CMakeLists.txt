@@ -19,3 +19,6 @@ sluice_test_program(test_kernels_packed_once test_packed_once.c)
 target_link_libraries(test_kernels_packed_once PRIVATE test_support)
 sluice_add_test(kernels_packed_once COMMAND test_kernels_packed_once LABELS runtime
                 ENVIRONMENT SLUICE_GPUS=0 SLUICE_KERNELS=own)
+
+sluice_add_test(kernels_neon LABELS thorough COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/neon.sh
+                ${PROJECT_SOURCE_DIR} ${SLUICE_NEON_SHAPE} ${SLUICE_NEON_GCC_FLAGS})

@@ -1,6 +1,8 @@
-/* Free memory and cgroup limits, read from made-up proc and sys folders. */
+/* Free memory, cgroup limits and cores, read from made-up proc and sys folders. */
 #include "base/number.h"
+#include "machine/cpu_mask.h"
 #include "machine/limits.h"
+#include "machine/sysfs_cores.h"
 #include "support/test.h"
 
 #include <ftw.h>
@@ -175,12 +177,48 @@ static void missing_or_garbled_files_limit_nothing(void **state)
     assert_limits(0, node_memory());
 }
 
+/* Core c has the CPUs c and c + 4, and CPU 7 is offline. The second cache spans two NUMA nodes. */
+static void cores_are_grouped_by_cache_and_numa_node(void **state)
+{
+    (void)state;
+    static const char *const siblings[] = {"0,4\n", "1,5\n", "2,6\n", "3\n"};
+    put("cpu/online", "0-6\n");
+    put("node/online", "0-1,3\n");
+    put("node/node0/cpulist", "0,2-4,6\n");
+    put("node/node1/cpulist", "1,5\n");
+    for (int cpu = 0; cpu < 7; cpu++) {
+        char name[64];
+        snprintf(name, sizeof name, "cpu/cpu%d/topology/thread_siblings_list", cpu);
+        put(name, siblings[cpu % 4]);
+        snprintf(name, sizeof name, "cpu/cpu%d/cache/index2/shared_cpu_list", cpu);
+        put(name, siblings[cpu % 4]);
+        snprintf(name, sizeof name, "cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
+        put(name, cpu % 2 ? "1,3,5\n" : "0,2,4,6\n");
+    }
+    struct cpu_mask needed = {{0x7f}};
+    struct topology found;
+    assert_false(sysfs_cores_read(root, &needed, &found));
+    put("node/node3/cpulist", "\n");
+    assert_true(sysfs_cores_read(root, &needed, &found));
+
+    static const int cpus[] = {0x11, 0x44, 0x08, 0x22}, domains[] = {0, 0, 1, 2};
+    assert_int_equal(found.count, 4);
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(found.cores[i].cpus.words[0], cpus[i]);
+        assert_int_equal(found.cores[i].domain, domains[i]);
+    }
+    topology_free(&found);
+    cpu_mask_add(&needed, 7);
+    assert_false(sysfs_cores_read(root, &needed, &found));
+}
+
 #define tree_test(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         tree_test(version_2_takes_the_least_of_nested_groups),
+        tree_test(cores_are_grouped_by_cache_and_numa_node),
         tree_test(a_container_sees_its_group_at_the_top),
         tree_test(version_1_has_a_tree_for_each_controller),
         tree_test(the_node_gives_what_is_available),

@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "base/settings.h"
 #include "machine/cpu_mask.h"
+#include "machine/sysfs_cores.h"
 #include "support/test.h"
 
 #include <sched.h>
@@ -225,6 +226,27 @@ static void random_masks_are_filled_and_never_widened(void **state)
     }
 }
 
+/* Their order and their domains' numbers may differ. */
+static void sysfs_and_hwloc_find_the_same_cores(void **state)
+{
+    (void)state;
+    struct cpu_mask mask;
+    struct topology quick, full;
+    cpu_mask_current(&mask);
+    if (!sysfs_cores_read(SYSFS_SYSTEM, &mask, &quick))
+        skip();
+    assert_ok(topology_load(&mask, &full));
+    assert_int_equal(quick.count, full.count);
+    for (int i = 0; i < full.count; i++) {
+        int matches = 0;
+        for (int k = 0; k < quick.count; k++)
+            matches += !memcmp(&quick.cores[k].cpus, &full.cores[i].cpus, sizeof mask);
+        assert_int_equal(matches, 1);
+    }
+    topology_free(&quick);
+    topology_free(&full);
+}
+
 static void the_real_node_is_read_and_binds(void **state)
 {
     (void)state;
@@ -236,7 +258,14 @@ static void the_real_node_is_read_and_binds(void **state)
                              &placement));
 
     const struct core *last = &placement.cores[placement.count - 1];
+    struct cpu_mask after;
+    core_move_to(placement.cores);
+    core_move_to(last);
+    cpu_mask_current(&after);
+    assert_memory_equal(&after, &mask, sizeof mask);
+
     core_bind(last);
+    core_move_to(placement.cores); /* which the mask now forbids */
     assert_true(cpu_mask_has(&last->cpus, sched_getcpu()));
     cpu_mask_current(&mask);
     assert_memory_equal(&mask, &last->cpus, sizeof mask);
@@ -258,6 +287,7 @@ int main(void)
         node_test(one_rank_warns_of_an_idle_node),
         node_test(cpus_that_hwloc_lacks_are_used),
         node_test(random_masks_are_filled_and_never_widened),
+        cmocka_unit_test(sysfs_and_hwloc_find_the_same_cores),
         cmocka_unit_test(the_real_node_is_read_and_binds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

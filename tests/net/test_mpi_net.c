@@ -1,6 +1,7 @@
 /* The network interface under mpirun, with a piece so small that most messages exceed it. */
 #include "base/number.h"
 #include "net/mpi/mpi_net.h"
+#include "net/mpi/mpi_stream.h"
 #include "support/test.h"
 
 #include <sched.h>
@@ -11,12 +12,13 @@ enum { PIECE = 4096, LARGE = 70 * PIECE + 13, GUARD = 0xee };
 
 static struct net *net;
 static int left, right;
+static bool as_streams;
 
 static int open_net(void **state)
 {
     (void)state;
     const sluice_status status =
-        mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){PIECE, false}, &net);
+        mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){.piece_bytes = PIECE, .always_streams = as_streams}, &net);
     if (!status) {
         right = (net->rank + 1) % net->ranks;
         left = (net->rank + net->ranks - 1) % net->ranks;
@@ -89,7 +91,7 @@ static void it_describes_the_job(void **state)
 static void a_receive_takes_any_message_that_fits(void **state)
 {
     (void)state;
-    static const int64_t sizes[] = {0, 1, PIECE, PIECE + 1, 2 * (int64_t)PIECE, LARGE - 1, LARGE};
+    static const int64_t sizes[] = {0, 1, PIECE, PIECE + 1, 2 * (int64_t)PIECE, STREAM_PIECE_BYTES, STREAM_PIECE_BYTES + 1, LARGE - 1, LARGE};
     static unsigned char sent[LARGE];
     static unsigned char received[LARGE + 1];
     static unsigned char expected[LARGE + 1];
@@ -130,7 +132,7 @@ static void a_short_message_is_counted_beyond_the_range_of_int(void **state)
     (void)state;
     const int64_t room = 2 * GIB + 2 * MIB;
     const int64_t bytes = 2 * GIB + 12345;
-    assert_ok(mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){GIB, false}, &net));
+    assert_ok(mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){.piece_bytes = GIB}, &net));
     if (net->rank == 0) {
         char *sent = map_repeating(room, 2 * MIB);
         char *received = map_repeating(room, 2 * MIB);
@@ -186,6 +188,37 @@ static void the_newest_of_thousands_of_receives_ends_first(void **state)
     finish(2 * (COUNT - 1));
     for (int tag = 0; tag < COUNT; tag++)
         assert_int_equal(received[tag], tag + left);
+}
+
+/* The first send's receive starts last, so a send must not hold up others while it waits. */
+static void long_messages_cross_in_any_order(void **state)
+{
+    (void)state;
+    enum { COUNT = 5 };
+    static unsigned char sent[COUNT][LARGE];
+    static unsigned char received[2][COUNT][LARGE];
+    static unsigned char expected[LARGE];
+    struct net_request requests[4][COUNT];
+    const int peers[] = {left, right};
+    for (int tag = 0; tag < COUNT; tag++) {
+        fill(sent[tag], LARGE, net->rank + 10 * tag);
+        for (int i = 0; i < 2; i++)
+            start(&requests[i][tag], NET_SEND, peers[i], tag, sent[tag], LARGE);
+    }
+    memset(received, GUARD, sizeof received);
+    for (int tag = COUNT - 1; tag >= 0; tag--) {
+        if (tag == 0) {
+            finish(4 * (COUNT - 1));
+            MPI_Barrier(MPI_COMM_WORLD);
+        }
+        for (int i = 0; i < 2; i++)
+            start(&requests[2 + i][tag], NET_RECEIVE, peers[i], tag, received[i][tag], LARGE);
+    }
+    finish(4);
+    for (int k = 0; k < 2 * COUNT; k++) {
+        fill(expected, LARGE, peers[k % 2] + 10 * (k / 2));
+        assert_memory_equal(received[k % 2][k / 2], expected, LARGE);
+    }
 }
 
 static void sums_and_minima_have_any_length(void **state)
@@ -256,12 +289,17 @@ static void a_message_that_is_too_long_is_an_error(void **state)
     /* MPICH 4.0 hands a failed request to this handler, whatever its communicator. */
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     assert_int_equal(open_net(state), SLUICE_OK);
-    start(&receive, NET_RECEIVE, left, 0, &received, sizeof received);
-    start(&send, NET_SEND, right, 0, &sent, sizeof sent);
-    sluice_status status = SLUICE_OK;
-    for (struct net_request *done = NULL; !status; sched_yield())
-        status = net->ops->poll(net, &done);
-    assert_fails(status, SLUICE_ENETWORK, "receive from rank");
+    if (net->rank == 0) { /* one way only, as a rank that has failed sends no more */
+        start(&send, NET_SEND, 1, 0, &sent, sizeof sent);
+        if (as_streams)
+            finish(1);
+    } else if (net->rank == 1) {
+        start(&receive, NET_RECEIVE, 0, 0, &received, sizeof received);
+        sluice_status status = SLUICE_OK;
+        for (struct net_request *done = NULL; !status; sched_yield())
+            status = net->ops->poll(net, &done);
+        assert_fails(status, SLUICE_ENETWORK, "receive from rank 0");
+    }
     MPI_Barrier(MPI_COMM_WORLD);
     net->ops->close(net, true);
 }
@@ -276,13 +314,24 @@ int main(void)
         cmocka_unit_test(a_short_message_is_counted_beyond_the_range_of_int),
         net_test(a_send_waits_for_its_receive),
         net_test(the_newest_of_thousands_of_receives_ends_first),
+        net_test(long_messages_cross_in_any_order),
         net_test(sums_and_minima_have_any_length),
         net_test(broadcasts_and_gathers_have_any_length),
         cmocka_unit_test(a_refused_call_returns_and_closing_waits_for_nobody),
         cmocka_unit_test(a_message_that_is_too_long_is_an_error),
     };
+    const struct CMUnitTest stream_tests[] = {
+        net_test(a_receive_takes_any_message_that_fits),
+        net_test(a_send_waits_for_its_receive),
+        net_test(the_newest_of_thousands_of_receives_ends_first),
+        net_test(long_messages_cross_in_any_order),
+        cmocka_unit_test(a_refused_call_returns_and_closing_waits_for_nobody),
+        cmocka_unit_test(a_message_that_is_too_long_is_an_error),
+    };
     MPI_Init(NULL, NULL);
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    as_streams = true;
+    failures += cmocka_run_group_tests(stream_tests, NULL, NULL);
     MPI_Finalize();
     return failures;
 }

@@ -17,7 +17,7 @@ sluice_status sluice_flow_create_mpi(MPI_Comm comm, const char *const settings[]
     struct net *net = NULL;
     sluice_status status = mpi_check_communicator(comm, "flow");
     if (!status)
-        status = mpi_net_open(comm, (struct mpi_net_options){PIECE_BYTES, false}, &net);
+        status = mpi_net_open(comm, (struct mpi_net_options){.piece_bytes = PIECE_BYTES}, &net);
     return status ? status : sluice_private_flow_on_net(NET_ABI, net, settings, out);
 }
 
@@ -45,7 +45,7 @@ sluice_status sluice_private_mpi_join(int abi, struct net **out)
         return sluice_fail(SLUICE_EINVAL, "a launched process joins once, as MPI cannot start "
                                           "twice: keep the first flow, or use <sluice/mpi.h>");
 
-    const struct mpi_net_options options = {PIECE_BYTES, !mpi_has(MPI_Initialized)};
+    const struct mpi_net_options options = {.piece_bytes = PIECE_BYTES, .owns_mpi = !mpi_has(MPI_Initialized)};
     if (options.owns_mpi) {
         started_here = true;
         status = start_mpi();

@@ -1,6 +1,7 @@
 #include "net/mpi/mpi_net.h"
 
 #include "base/number.h"
+#include "net/mpi/mpi_stream.h"
 #include "net/mpi/mpi_wire.h"
 #include "net/mpi/program_mpi.h"
 
@@ -15,6 +16,8 @@
  */
 enum { OLDEST = 64 };
 static const double SECONDS_BETWEEN_TESTS_PER_REQUEST = 250e-9;
+/* A test that ends nothing may still have read a stream's piece, which the next one finds. */
+enum { MOST_TESTS_A_POLL = 6, QUIET_TESTS_TO_STOP = 2 };
 
 /* How MPI is told a number of bytes. */
 struct extent {
@@ -25,7 +28,7 @@ struct extent {
 /* Sends and receives in the order of their start, in the parallel arrays that MPI wants. */
 struct transfers {
     int count, capacity;
-    struct net_request **requests;
+    struct stream *entries; /* those that are no streams use only `request` */
     MPI_Request *handles;
     int *ended;
     MPI_Status *statuses;
@@ -43,6 +46,7 @@ struct mpi_net {
     struct mpi_net_options options;
     MPI_Comm comm, node;
     struct transfers transfers;
+    struct streams streams;
     struct collective collective;
 };
 
@@ -87,7 +91,7 @@ static bool make_room(struct transfers *all)
         return true;
     const int capacity = 2 * all->capacity + OLDEST;
     bool ok = true;
-    all->requests = resize(all->requests, capacity, sizeof(void *), &ok);
+    all->entries = resize(all->entries, capacity, sizeof *all->entries, &ok);
     all->handles = resize(all->handles, capacity, sizeof(MPI_Request), &ok);
     all->ended = resize(all->ended, capacity, sizeof(int), &ok);
     all->statuses = resize(all->statuses, capacity, sizeof(MPI_Status), &ok);
@@ -96,14 +100,9 @@ static bool make_room(struct transfers *all)
     return ok;
 }
 
-static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *request)
+static int start_message(struct mpi_net *mpi, const struct net_request *request, MPI_Request *handle)
 {
-    struct transfers *all = &mpi->transfers;
-    if (!make_room(all))
-        return sluice_fail(SLUICE_ENETWORK, "no memory for %d transfers", all->count + 1);
-
     struct extent extent;
-    MPI_Request *handle = &all->handles[all->count];
     int code = extent_make(mpi, request->bytes, &extent);
     if (!code && request->kind == NET_SEND)
         code = MPI_Issend(request->buffer, extent.count, extent.type, request->peer, request->tag,
@@ -112,8 +111,22 @@ static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *req
         code = MPI_Irecv(request->buffer, extent.count, extent.type, request->peer, request->tag,
                          mpi->comm, handle);
     extent_free(&extent);
-    if (!code)
-        all->requests[all->count++] = request;
+    return code;
+}
+
+static sluice_status start_transfer(struct mpi_net *mpi, struct net_request *request)
+{
+    struct transfers *all = &mpi->transfers;
+    if (!make_room(all))
+        return sluice_fail(SLUICE_ENETWORK, "no memory for %d transfers", all->count + 1);
+
+    struct stream *entry = &all->entries[all->count];
+    MPI_Request *handle = &all->handles[all->count];
+    *entry = (struct stream){.request = request};
+    const int code = streams_reach(&mpi->streams, request->peer)
+                         ? stream_start(&mpi->streams, entry, handle)
+                         : start_message(mpi, request, handle);
+    all->count += !code;
     return mpi_check(code, request->kind == NET_SEND ? "start a send" : "start a receive");
 }
 
@@ -192,14 +205,20 @@ static int count_to_test(struct transfers *all)
     return all->count;
 }
 
-static sluice_status finish(struct net_request *request, MPI_Status *result, int code)
+static int finish_message(struct stream *entry, MPI_Status *result)
 {
-    if (!code && request->kind == NET_RECEIVE) {
-        /* In our own type, Open MPI 4.1 cannot count a short message of over 2 GiB. */
-        MPI_Count bytes = 0;
-        code = MPI_Get_elements_x(result, MPI_BYTE, &bytes);
-        request->bytes = bytes;
-    }
+    entry->stage = ENDED;
+    if (entry->request->kind == NET_SEND)
+        return MPI_SUCCESS;
+    /* In our own type, Open MPI 4.1 cannot count a short message of over 2 GiB. */
+    MPI_Count bytes = 0;
+    const int code = MPI_Get_elements_x(result, MPI_BYTE, &bytes);
+    entry->request->bytes = bytes;
+    return code;
+}
+
+static sluice_status check_transfer(const struct net_request *request, int code)
+{
     if (!code)
         return SLUICE_OK;
     char action[64];
@@ -208,23 +227,55 @@ static sluice_status finish(struct net_request *request, MPI_Status *result, int
     return mpi_check(code, action);
 }
 
-/* Close the gaps that finished transfers have left among the first `tested`. */
-static void compact(struct transfers *all, int tested)
+/* MPI's request for transfer `index` has ended with `code`. */
+static sluice_status advance(struct mpi_net *mpi, int index, MPI_Status *result, int code)
 {
-    int kept = 0;
-    for (int i = 0; i < tested; i++) {
-        all->requests[kept] = all->requests[i];
-        all->handles[kept] = all->handles[i];
-        kept += all->handles[kept] != MPI_REQUEST_NULL;
-    }
-    const int rest = all->count - tested;
-    memmove(all->requests + kept, all->requests + tested, (size_t)rest * sizeof(void *));
-    memmove(all->handles + kept, all->handles + tested, (size_t)rest * sizeof(MPI_Request));
-    all->count = kept + rest;
+    struct stream *entry = &mpi->transfers.entries[index];
+    if (!code)
+        code = entry->stage == NOT_A_STREAM
+                   ? finish_message(entry, result)
+                   : stream_advance(&mpi->streams, entry, &mpi->transfers.handles[index], result);
+    return check_transfer(entry->request, code);
 }
 
-static sluice_status poll_transfers(struct transfers *all, struct net_request **done)
+/* Move those of the first `tested` that have ended to the end of a list, and close the gaps. */
+static void collect(struct transfers *all, int tested, struct net_request **done)
 {
+    while (*done)
+        done = &(*done)->next;
+    int kept = 0;
+    for (int i = 0; i < tested; i++) {
+        if (all->entries[i].stage == ENDED) {
+            push(done, all->entries[i].request);
+            done = &(*done)->next;
+        } else {
+            all->entries[kept] = all->entries[i];
+            all->handles[kept++] = all->handles[i];
+        }
+    }
+    const size_t rest = (size_t)(all->count - tested);
+    if (kept < tested) {
+        memmove(all->entries + kept, all->entries + tested, rest * sizeof *all->entries);
+        memmove(all->handles + kept, all->handles + tested, rest * sizeof(MPI_Request));
+    }
+    all->count -= tested - kept;
+}
+
+/* The oldest first. */
+static sluice_status give_turns(struct mpi_net *mpi)
+{
+    struct transfers *all = &mpi->transfers;
+    sluice_status status = SLUICE_OK;
+    mpi->streams.has_free_turn = false;
+    for (int i = 0; !status && i < all->count; i++)
+        status = check_transfer(all->entries[i].request,
+                                stream_take_turn(&mpi->streams, &all->entries[i], &all->handles[i]));
+    return status;
+}
+
+static sluice_status test_transfers(struct mpi_net *mpi, struct net_request **done, bool *has_moved)
+{
+    struct transfers *all = &mpi->transfers;
     const int tested = count_to_test(all);
     int ended = 0;
     const int code = MPI_Testsome(tested, all->handles, &ended, all->ended, all->statuses);
@@ -235,16 +286,14 @@ static sluice_status poll_transfers(struct transfers *all, struct net_request **
         return mpi_check(code, "advance the transfers");
 
     sluice_status status = SLUICE_OK;
-    for (int i = ended - 1; i >= 0; i--) { /* so that the list starts with the oldest */
-        struct net_request *request = all->requests[all->ended[i]];
+    for (int i = 0; !status && i < ended; i++) {
         MPI_Status *result = &all->statuses[i];
-        push(done, request);
-        if (finish(request, result, code ? result->MPI_ERROR : MPI_SUCCESS))
-            status = SLUICE_ENETWORK;
+        status = advance(mpi, all->ended[i], result, code ? result->MPI_ERROR : MPI_SUCCESS);
     }
+    *has_moved = ended > 0;
     if (ended > 0)
-        compact(all, tested);
-    return status;
+        collect(all, tested, done);
+    return !status && mpi->streams.has_free_turn ? give_turns(mpi) : status;
 }
 
 static sluice_status poll(struct net *net, struct net_request **done)
@@ -252,8 +301,12 @@ static sluice_status poll(struct net *net, struct net_request **done)
     struct mpi_net *mpi = (struct mpi_net *)net;
     *done = NULL;
     sluice_status status = mpi->collective.request ? poll_collective(mpi, done) : SLUICE_OK;
-    if (!status && mpi->transfers.count)
-        status = poll_transfers(&mpi->transfers, done);
+    int tests = mpi->streams.peers ? MOST_TESTS_A_POLL : 1;
+    for (int quiet = 0; !status && mpi->transfers.count && tests-- && quiet < QUIET_TESTS_TO_STOP;) {
+        bool has_moved = false;
+        status = test_transfers(mpi, done, &has_moved);
+        quiet = has_moved ? 0 : quiet + 1;
+    }
     return status;
 }
 
@@ -266,7 +319,7 @@ static void abandon(struct transfers *all)
             MPI_Request_free(&all->handles[i]);
         }
     }
-    free(all->requests);
+    free(all->entries);
     free(all->handles);
     free(all->ended);
     free(all->statuses);
@@ -280,6 +333,7 @@ static void close_net(struct net *net, bool broken)
     if (finalized)
         mpi->transfers.count = 0;
     abandon(&mpi->transfers);
+    streams_close(&mpi->streams, !broken && !finalized);
     if (!broken && !finalized) {
         MPI_Comm_free(&mpi->node);
         MPI_Comm_free(&mpi->comm);
@@ -308,7 +362,7 @@ static int make_communicators(struct mpi_net *mpi, MPI_Comm comm)
     MPI_Comm_size(mpi->comm, &net->ranks);
     MPI_Comm_rank(mpi->node, &net->node_rank);
     MPI_Comm_size(mpi->node, &net->node_ranks);
-    return MPI_SUCCESS;
+    return streams_open(&mpi->streams, mpi->comm, mpi->node, mpi->options.always_streams);
 }
 
 static bool allows_any_thread(bool owns_mpi)

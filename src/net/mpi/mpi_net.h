@@ -9,6 +9,7 @@
 struct mpi_net_options {
     int piece_bytes; /* the largest count given to MPI; a multiple of 8 */
     bool owns_mpi;   /* nothing else calls MPI, and closing finalizes it */
+    bool always_streams; /* for tests on one node; see mpi_stream.h */
 };
 
 /* Work on a duplicate of `comm`. Collective. */
