@@ -1,21 +1,24 @@
 /* sluice probe, and sluice probe show */
 #include "command.h"
 #include "probe_report.h"
+#include "probe_watchdog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FULL_SECONDS = 120, LEAST_SECONDS_TO_KEEP = 5 };
+enum { FULL_SECONDS = 120, USUAL_TIME_OUT = 30, LEAST_SECONDS_TO_KEEP = 5 };
 
 struct watch {
     struct session *session;
     double seconds; /* to announce; 0 once that is done */
+    struct watchdog watchdog;
 };
 
 static void show_part(void *context, const char *part, double done)
 {
     struct watch *watch = context;
     struct session *session = watch->session;
+    watch->watchdog.part = part;
     if (watch->seconds >= LEAST_SECONDS_TO_KEEP)
         session_advise(session, "measuring for about %.0f seconds", watch->seconds);
     watch->seconds = 0;
@@ -47,6 +50,8 @@ static const char *reason_not_to_keep(const struct probe_request *request,
             return "a test failed";
         if (strcmp(kind, "shared_core") == 0)
             return "ranks shared cores";
+        if (strcmp(kind, "busy_node") == 0 && sluice_profile_rates(NULL, SLUICE_F64).core_flops > 0)
+            return "other programs were using the cores";
         if (strcmp(kind, "tcp") == 0 && strcmp(text_in(finding, "severity"), "note") != 0)
             return "MPI used a slow transport";
     }
@@ -66,18 +71,29 @@ static void keep(struct session *session, const struct probe_request *request,
         session_advise(session, "this profile now tunes later runs on this machine");
 }
 
+static sluice_status measure(struct session *session, sluice_probe_spec spec, char **text)
+{
+    struct watch watch = {.session = session, .seconds = spec.seconds};
+    /* Longer than the library's own waits, which can name the rank that hangs. */
+    watch.watchdog.seconds = 3 * (spec.seconds + spec.time_out);
+    watch.watchdog.rank = sluice_flow_rank(session->flow);
+    watch.watchdog.part = "start";
+    spec.watcher = show_part;
+    spec.watcher_context = &watch;
+    watchdog_start(&watch.watchdog);
+    const sluice_status status = sluice_probe(session->flow, &spec, text);
+    watchdog_stop(&watch.watchdog);
+    return status;
+}
+
 static sluice_status run_probe(struct session *session, const struct request *request)
 {
     struct probe_report report = {.request = &request->probe};
-    struct watch watch = {session, request->probe.spec.seconds};
-    sluice_probe_spec spec = request->probe.spec;
-    spec.watcher = show_part;
-    spec.watcher_context = &watch;
     char *text = NULL;
     sluice_status status =
         session_wait(session, session->speaks ? report_open(session, &report, NULL) : SLUICE_OK);
     if (!status)
-        status = sluice_probe(session->flow, &spec, &text);
+        status = measure(session, request->probe.spec, &text);
     session_settle(session);
     if (!status && text) {
         report.text = text;
@@ -112,6 +128,8 @@ static sluice_status prepare_probe(const struct arguments *arguments, struct req
     const sluice_status status = probe_request_take(arguments, &request->probe);
     if (request->probe.spec.seconds == 0)
         request->probe.spec.seconds = FULL_SECONDS;
+    if (request->probe.spec.time_out == 0)
+        request->probe.spec.time_out = USUAL_TIME_OUT;
     return status;
 }
 

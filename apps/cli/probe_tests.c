@@ -13,6 +13,7 @@ static const struct test_kind kinds[] = {
     {"disk.latency", "disk", "scratch latency", false, NOT_JUDGED},
     {"gemm.cores.d", "gemm", "cores, double", true, BY_SUM},
     {"gemm.cores.s", "gemm", "cores, single", true, BY_SUM},
+    {"gemm.cpu_share", "gemm", "time that a core was ours", false, NOT_JUDGED},
     {"gemm.gpu.d", "gemm", "GPU, double", true, BY_WORST},
     {"gemm.gpu.s", "gemm", "GPU, single", true, BY_WORST},
     {"gemm.gpu_with_copies.d", "gemm", "GPU with copies, double", true, NOT_JUDGED},

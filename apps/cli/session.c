@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_MATHEMATICS = 1, EXIT_USAGE = 2, EXIT_RESOURCE = 3 };
-
 static int exit_status(sluice_status status)
 {
     switch (status) {

@@ -8,6 +8,8 @@
 #include <limits.h>
 #include <sluice/flow.h>
 
+enum { EXIT_MATHEMATICS = 1, EXIT_USAGE = 2, EXIT_RESOURCE = 3 };
+
 /* The status of a failure of the mathematics that the command's own kernels find. */
 #define STATUS_OVERFLOW SLUICE_EKERNEL
 

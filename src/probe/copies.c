@@ -95,6 +95,7 @@ static sluice_status repeat_copies(const struct copier *copier, const struct poi
     return status;
 }
 
+/* One repetition is a whole queue, or a short trial would time the wait and not the launch. */
 static sluice_status repeat_launches(const struct copier *copier, int64_t repeats)
 {
     const struct gpu_site *site = copier->site;
@@ -102,10 +103,10 @@ static sluice_status repeat_launches(const struct copier *copier, int64_t repeat
     const sluice_tile tiny = {
         .data = site->memory, .rows = 4, .cols = 1, .ld = 4, .type = SLUICE_F64};
     sluice_status status = SLUICE_OK;
-    while (!status && repeats--) {
+    for (int64_t left = repeats * LAUNCHES_A_WAIT; !status && left--;) {
         status = task_run_apart(copier->probe->flow, &slot, &tile_set, &tiny, 1,
                                 &(struct tile_op){.alpha = 1});
-        if (!status && repeats % LAUNCHES_A_WAIT == 0)
+        if (!status && left % LAUNCHES_A_WAIT == 0)
             status = site_finish(site, LANE_URGENT);
     }
     return status;
@@ -122,13 +123,12 @@ static sluice_status time_point(void *context, const struct point *point, int64_
     const double start = point_clock();
     status = point->kind == LAUNCH ? repeat_launches(copier, repeats)
                                    : repeat_copies(copier, point, repeats);
-    *seconds += point_clock() - start;
+    *seconds += (point_clock() - start) / (point->kind == LAUNCH ? LAUNCHES_A_WAIT : 1);
     device->ops->leave(device);
     return status;
 }
 
-/* Give the source a new pattern. A GPU gets it in pieces, through the pinned buffer's second half.
- */
+/* Give the source a new pattern. A GPU gets it in pieces, through the pinned buffer's end. */
 static sluice_status plant(const struct copier *copier, const struct gpu_site *site, char *source,
                            int64_t bytes)
 {

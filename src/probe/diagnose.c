@@ -29,13 +29,15 @@ void diagnosis_add(struct diagnosis *diagnosis, struct finding finding, const ch
     diagnosis->lacks_memory |= json_array_append_new(diagnosis->findings, object) != 0;
 }
 
-static const char *remedy_for_fault(const char *test)
+static const char *remedy_for_fault(const json_t *fault)
 {
+    if (index_of(fault, "gpu") >= 0)
+        return "Take the GPU out of service, and check its ECC errors with 'nvidia-smi -q'.";
+    const char *test = text_of(fault, "test");
     static const char *const remedies[][2] = {
         {"disk", "Check the disk and the kernel's log, and use another --scratch folder."},
         {"mpi", "Check the ports' error counters, and try another transport."},
         {"pair", "Check the ports' error counters, and try another transport."},
-        {"copy", "Take the GPU out of service, and check its ECC errors with 'nvidia-smi -q'."},
         {"gemm.cores", "Try another BLAS with --blas. If that fails too, test the node's memory."},
     };
     for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++)
@@ -44,30 +46,47 @@ static const char *remedy_for_fault(const char *test)
     return "Take the node out of service, and test its memory and its GPUs.";
 }
 
-/* A bad device fails at every size, so each test speaks once for each host and GPU. */
+static void report_fault(struct diagnosis *diagnosis, const json_t *fault, size_t more_tests)
+{
+    const char *host = text_of(fault, "host");
+    const char *peer = text_of(fault, "peer_host");
+    char gpu[32] = "";
+    char more[64] = "";
+    if (index_of(fault, "gpu") >= 0)
+        snprintf(gpu, sizeof gpu, ", GPU %d", index_of(fault, "gpu"));
+    if (more_tests)
+        snprintf(more, sizeof more, " So did %zu more test%s.", more_tests,
+                 more_tests == 1 ? "" : "s");
+    diagnosis_add(diagnosis, (struct finding){"wrong_data", "error", host, remedy_for_fault(fault)},
+                  "The test %s failed on %s%s%s%s: %s.%s", text_of(fault, "test"), host, gpu,
+                  *peer ? ", with " : "", peer, text_of(fault, "text"), more);
+}
+
+/* A bad device fails every test at every size, so a host or GPU gets each remedy once. */
 static void diagnose_faults(struct diagnosis *diagnosis)
 {
-    json_t *seen = json_object();
+    json_t *devices = json_object(); /* for each, the first fault of each test */
     size_t i = 0;
-    const json_t *fault = NULL;
+    json_t *fault = NULL;
     json_array_foreach(json_object_get(diagnosis->profile, "faults"), i, fault)
     {
-        const char *test = text_of(fault, "test");
-        const char *host = text_of(fault, "host");
-        const char *peer = text_of(fault, "peer_host");
-        char gpu[32] = "";
         char key[512];
-        if (index_of(fault, "gpu") >= 0)
-            snprintf(gpu, sizeof gpu, ", GPU %d", index_of(fault, "gpu"));
-        snprintf(key, sizeof key, "%s %s%s", test, host, gpu);
-        if (json_object_get(seen, key))
-            continue;
-        json_object_set_new_nocheck(seen, key, json_true());
-        const struct finding finding = {"wrong_data", "error", host, remedy_for_fault(test)};
-        diagnosis_add(diagnosis, finding, "The test %s failed on %s%s%s%s: %s.", test, host, gpu,
-                      *peer ? ", with " : "", peer, text_of(fault, "text"));
+        snprintf(key, sizeof key, "%d %s %s", index_of(fault, "gpu"), remedy_for_fault(fault),
+                 text_of(fault, "host"));
+        if (!json_object_get(devices, key))
+            json_object_set_new_nocheck(devices, key, json_object());
+        json_t *tests = json_object_get(devices, key);
+        if (!json_object_get(tests, text_of(fault, "test")))
+            diagnosis->lacks_memory |= json_object_set(tests, text_of(fault, "test"), fault) != 0;
     }
-    json_decref(seen);
+    const char *key = NULL;
+    json_t *tests = NULL;
+    json_object_foreach(devices, key, tests)
+    {
+        report_fault(diagnosis, json_object_iter_value(json_object_iter(tests)),
+                     json_object_size(tests) - 1);
+    }
+    json_decref(devices);
 }
 
 sluice_status probe_diagnose(json_t *profile)

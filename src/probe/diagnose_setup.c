@@ -11,6 +11,8 @@
 static const double least_tcp_latency = 5e-6;
 /* Of a core with AVX2, whose peak at 2 GHz is 32 GFlop/s. */
 static const double least_tuned_rate = 6e9;
+/* Of its core's time. The system's own work leaves a thread far more. */
+static const double least_cpu_share = 0.8;
 
 struct complaint {
     char text[512];
@@ -62,6 +64,26 @@ static bool ranks_share_a_core(const json_t *host, struct complaint *out)
     for (size_t i = 0; sets && i < count; i++)
         hwloc_bitmap_free(sets[i]);
     free(sets);
+    return is_shared;
+}
+
+static bool threads_share_a_cpu(const json_t *host, struct complaint *out)
+{
+    const json_t *ranks = json_object_get(host, "ranks");
+    hwloc_bitmap_t set = hwloc_bitmap_alloc();
+    bool is_shared = false;
+    for (size_t i = 0; set && i < json_array_size(ranks) && !is_shared; i++) {
+        const json_t *rank = json_array_get(ranks, i);
+        const int cpus =
+            hwloc_bitmap_list_sscanf(set, text_of(rank, "cpus")) ? 0 : hwloc_bitmap_weight(set);
+        is_shared = cpus > 0 && index_of(rank, "threads") > cpus;
+        snprintf(out->text, sizeof out->text,
+                 "the %d threads of rank %d take turns on %d CPU%s, so the cores' figures are "
+                 "not to be trusted",
+                 index_of(rank, "threads"), index_of(rank, "rank"), cpus, cpus == 1 ? "" : "s");
+    }
+    out->remedy = "Leave out --threads and SLUICE_THREADS, or give the rank more cores.";
+    hwloc_bitmap_free(set);
     return is_shared;
 }
 
@@ -222,6 +244,37 @@ static void check_transport(struct diagnosis *diagnosis, bool cores_are_shared)
                       evidence, fabric);
 }
 
+/* Whether other programs took time from any rank. */
+static bool check_load(struct diagnosis *diagnosis)
+{
+    json_t *hosts = json_object();
+    const char *busiest = NULL;
+    double least = least_cpu_share;
+    for (size_t i = 0; i < json_array_size(diagnosis->figures); i++) {
+        const json_t *figure = json_array_get(diagnosis->figures, i);
+        const double share = json_number_value(json_object_get(figure, "median"));
+        if (strcmp(text_of(figure, "test"), "gemm.cpu_share") != 0 || share >= least_cpu_share)
+            continue;
+        json_object_set_new(hosts, text_of(figure, "host"), json_true());
+        busiest = share < least ? text_of(figure, "host") : busiest;
+        least = fmin(least, share);
+    }
+    const size_t count = json_object_size(hosts);
+    json_decref(hosts);
+    char others[64] = "";
+    if (count > 1)
+        snprintf(others, sizeof others, " In all, %zu nodes were busy.", count);
+    if (busiest)
+        diagnosis_add(diagnosis,
+                      (struct finding){"busy_node", "warning", count == 1 ? busiest : NULL,
+                                       "Look for them with 'top', or ask for whole nodes with "
+                                       "'srun --exclusive', and probe again."},
+                      "Other programs, or a CPU quota, left the probe only %.0f%% of its cores' "
+                      "time on %s, so the figures are too low.%s",
+                      100 * least, busiest, others);
+    return busiest;
+}
+
 /* A BLAS that names no kernel, such as the reference BLAS, is known only by its rate. */
 static void check_blas_rate(struct diagnosis *diagnosis)
 {
@@ -250,9 +303,11 @@ static void check_blas_rate(struct diagnosis *diagnosis)
 
 void diagnose_setup(struct diagnosis *diagnosis)
 {
-    const bool cores_are_shared = check_hosts(diagnosis, "shared_core", ranks_share_a_core);
-    check_transport(diagnosis, cores_are_shared);
+    const bool cores_are_shared = check_hosts(diagnosis, "shared_core", ranks_share_a_core) ||
+                                  check_hosts(diagnosis, "shared_core", threads_share_a_cpu);
+    const bool cores_are_taken = cores_are_shared || check_load(diagnosis);
+    check_transport(diagnosis, cores_are_taken);
     check_hosts(diagnosis, "far_gpu", gpu_is_far);
-    if (!check_hosts(diagnosis, "generic_blas", blas_is_generic) && !cores_are_shared)
+    if (!check_hosts(diagnosis, "generic_blas", blas_is_generic) && !cores_are_taken)
         check_blas_rate(diagnosis);
 }

@@ -8,10 +8,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct digest {
-    const json_t *figures;
+    json_t *tests;  /* the figures of each, since a large cluster has a million */
     double *values; /* room for one from each figure */
     bool lacks_memory;
 };
@@ -21,19 +20,26 @@ static double number_in(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-static bool is_of(const json_t *figure, const char *test)
+static void sort_by_test(struct digest *digest, const json_t *figures)
 {
-    const char *name = json_string_value(json_object_get(figure, "test"));
-    return name && strcmp(name, test) == 0;
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        json_t *figure = json_array_get(figures, i);
+        const char *test = json_string_value(json_object_get(figure, "test"));
+        if (!json_object_get(digest->tests, test))
+            json_object_set_new(digest->tests, test, json_array());
+        digest->lacks_memory |=
+            json_array_append(json_object_get(digest->tests, test), figure) != 0;
+    }
 }
 
 /* The median of all ranks' or GPUs' medians. 0 if there are none. A negative size means any. */
 static double typical(const struct digest *digest, const char *test, double size)
 {
+    const json_t *figures = json_object_get(digest->tests, test);
     int count = 0;
-    for (size_t i = 0; i < json_array_size(digest->figures); i++) {
-        const json_t *figure = json_array_get(digest->figures, i);
-        if (is_of(figure, test) && (size < 0 || number_in(figure, "size") == size))
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        const json_t *figure = json_array_get(figures, i);
+        if (size < 0 || number_in(figure, "size") == size)
             digest->values[count++] = number_in(figure, "median");
     }
     return count ? spread_of_times(digest->values, count).median : 0;
@@ -42,10 +48,11 @@ static double typical(const struct digest *digest, const char *test, double size
 /* The largest that the test has below `limit`, or 0. */
 static double size_below(const struct digest *digest, const char *test, double limit)
 {
+    const json_t *figures = json_object_get(digest->tests, test);
     double largest = 0;
-    for (size_t i = 0; i < json_array_size(digest->figures); i++) {
-        const json_t *figure = json_array_get(digest->figures, i);
-        if (is_of(figure, test) && number_in(figure, "size") < limit)
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        const json_t *figure = json_array_get(figures, i);
+        if (number_in(figure, "size") < limit)
             largest = fmax(largest, number_in(figure, "size"));
     }
     return largest;
@@ -107,11 +114,11 @@ static void add_curves(struct digest *digest, json_t *object, struct processor p
 /* Of all the host's cores together, each within its own NUMA node. */
 static double local_copy_rate(const struct digest *digest, const json_t *host)
 {
+    const json_t *figures = json_object_get(digest->tests, "memory.copy");
     double sum = 0;
-    for (size_t i = 0; i < json_array_size(digest->figures); i++) {
-        const json_t *figure = json_array_get(digest->figures, i);
-        if (is_of(figure, "memory.copy") &&
-            json_equal(json_object_get(figure, "host"), json_object_get(host, "name")) &&
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        const json_t *figure = json_array_get(figures, i);
+        if (json_equal(json_object_get(figure, "host"), json_object_get(host, "name")) &&
             number_in(figure, "numa") == number_in(figure, "peer_numa"))
             sum += number_in(figure, "median");
     }
@@ -197,9 +204,11 @@ sluice_status probe_digest(json_t *profile)
 {
     const json_t *figures = json_object_get(profile, "figures");
     const json_t *host = json_array_get(json_object_get(profile, "hosts"), 0);
-    struct digest digest = {figures, calloc(json_array_size(figures) + 1, sizeof(double)), false};
+    struct digest digest = {.values = calloc(json_array_size(figures) + 1, sizeof(double))};
     if (!digest.values)
         return fail_memory("the profile's machine");
+    digest.tests = json_object();
+    sort_by_test(&digest, figures);
     if (typical(&digest, "tile.core.gemm", -1) > 0) {
         json_t *machine = json_pack("{s:O, s:O}", "name", json_object_get(host, "name"),
                                     "fingerprint", json_object_get(host, "fingerprint"));
@@ -208,6 +217,7 @@ sluice_status probe_digest(json_t *profile)
         add_links(&digest, machine);
         set(&digest, profile, "machine", machine);
     }
+    json_decref(digest.tests);
     free(digest.values);
     return digest.lacks_memory ? fail_memory("the profile's machine") : SLUICE_OK;
 }

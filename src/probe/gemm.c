@@ -12,11 +12,14 @@
 #include <sluice/matrix.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #define LEAST_ROOM (2 * MIB)
 #define MOST_ROOM (96 * MIB)
 enum { EMPTY_TASKS = 1000, EMPTY_TRIALS = 5, CLAIMED_FLOPS = 100000 };
 static const double SHARE_OF_CORES = 0.6; /* where there are GPUs too */
+/* Some systems count a thread's time in ticks of 10 ms. */
+static const double LEAST_SECONDS_FOR_A_SHARE = 0.5;
 
 struct core_run {
     struct probe *probe;
@@ -24,6 +27,7 @@ struct core_run {
     int64_t room;
     double seconds;
     struct curves (*curves)[PRECISIONS]; /* of each core */
+    double *shares;                      /* of the time, for which each thread had its core */
 };
 
 static sluice_status do_nothing(sluice_task *task, const sluice_tile tiles[], const void *value)
@@ -67,6 +71,13 @@ static sluice_status time_empty_tasks(struct probe *probe)
     return status ? status : sluice_wait(flow);
 }
 
+static double thread_seconds(void)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 static sluice_status time_on_core(void *context, int index)
 {
     const struct core_run *run = context;
@@ -81,10 +92,12 @@ static sluice_status time_on_core(void *context, int index)
     madvise(bench.memory, (size_t)run->room, MADV_HUGEPAGE); /* as the flow's own tiles are */
     if (bench.blas)
         other_blas_exchange_threads(bench.blas, true, 1);
+    const double start = point_clock(), used = thread_seconds();
     sluice_status status = SLUICE_OK;
     for (int precision = 0; !status && precision < PRECISIONS; precision++)
         status = curves_time(&bench, precision, TIMED_GEMM, PRODUCT, run->seconds,
                              &run->curves[index][precision]);
+    run->shares[index] = fmin((thread_seconds() - used) / (point_clock() - start), 1);
     munmap(bench.memory, (size_t)run->room);
     return status;
 }
@@ -102,6 +115,15 @@ static sluice_status run_cores(struct core_run *run)
     return status;
 }
 
+/* Each thread counts as a trial. */
+static void record_shares(const struct core_run *run)
+{
+    const struct spread rising = spread_of_times(run->shares, run->count);
+    if (run->seconds >= LEAST_SECONDS_FOR_A_SHARE)
+        probe_record(run->probe, (struct subject){.test = "gemm.cpu_share"}, SHARE,
+                     (struct spread){rising.worst, rising.median, rising.best, run->count});
+}
+
 static sluice_status gemm_on_cores(struct probe *probe, double seconds,
                                    struct curves out[PRECISIONS])
 {
@@ -110,7 +132,11 @@ static sluice_status gemm_on_cores(struct probe *probe, double seconds,
         run.count = (int)min64(run.count, probe->blas->library.caller_limit);
     run.room = round_down(clamp64(probe_host_room(probe) / run.count, LEAST_ROOM, MOST_ROOM), MIB);
     run.curves = calloc((size_t)run.count, sizeof *run.curves);
-    const sluice_status status = run.curves ? run_cores(&run) : fail_memory("the cores' figures");
+    run.shares = calloc((size_t)run.count, sizeof *run.shares);
+    const sluice_status status =
+        run.curves && run.shares ? run_cores(&run) : fail_memory("the cores' figures");
+    if (!status)
+        record_shares(&run);
     for (int precision = 0; !status && precision < PRECISIONS; precision++) {
         struct curves *mean = &out[precision];
         *mean = run.curves[0][precision];
@@ -123,6 +149,7 @@ static sluice_status gemm_on_cores(struct probe *probe, double seconds,
         curves_record(probe, mean, precision, 0);
     }
     free(run.curves);
+    free(run.shares);
     return status;
 }
 

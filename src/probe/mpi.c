@@ -111,7 +111,7 @@ static void measure_link(struct team *team, int partner, bool is_last, double se
             link_gpu_buffers(team, peer, GPU_SHARE * whole);
         }
     }
-    team_rest(team, whole);
+    team_rest(team);
 }
 
 sluice_status probe_mpi(struct probe *probe)
@@ -120,16 +120,14 @@ sluice_status probe_mpi(struct probe *probe)
         probe_skip(probe, "mpi", "there is one rank: start two or more, with mpirun or srun");
         return SLUICE_OK;
     }
-    sluice_status status = SLUICE_OK;
-    struct team *team = team_open(probe, "mpi", &status);
-    if (!team)
-        return status;
+    struct team *team = probe->team;
     json_object_set_new(probe->mpi, "cuda_aware", json_boolean(team->wire->takes_gpu_memory));
 
     int neighbour = 1;
     while (neighbour < team->ranks && team->node_of[neighbour] != 0)
         neighbour++;
-    const bool has_within = neighbour<team->ranks, has_between = team->nodes> 1;
+    const bool has_within = neighbour < team->ranks;
+    const bool has_between = team->nodes > 1;
     const double seconds = probe->seconds * (1 - COLLECTIVES_SHARE - OVERLAP_SHARE - GPU_SHARE) /
                            (has_within && has_between ? 2 : 1);
     if (has_within)
@@ -141,5 +139,5 @@ sluice_status probe_mpi(struct probe *probe)
     else if (team->rank == 0)
         probe_skip(probe, "mpi.pingpong.between_nodes", "all ranks are on one node");
     measure_collectives(team, COLLECTIVES_SHARE * probe->seconds);
-    return team_close(team);
+    return team->status;
 }

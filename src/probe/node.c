@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "flow/state.h"
 #include "machine/cpu_mask.h"
+#include "probe/team.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,6 @@
 #include <zlib.h>
 
 #define ASSUMED_CACHE_BYTES (32 * MIB)
-static const double MEETING_NAP = 500e-6;
 
 static sluice_status load_topology(struct node_survey *node)
 {
@@ -110,8 +110,7 @@ static sluice_status survey_alone(struct probe *probe)
     node->count = probe->net ? probe->net->node_ranks : 1;
     node->index = probe->net ? probe->net->node_rank : 0;
     node->members = calloc((size_t)node->count, sizeof *node->members);
-    node->meeting = calloc((size_t)node->count, 1);
-    if (!node->members || !node->meeting)
+    if (!node->members)
         return fail_memory("the node's survey");
     const sluice_status status = load_topology(node);
     return status ? status : introduce(probe, &node->members[node->index]);
@@ -149,23 +148,13 @@ void node_close(struct probe *probe)
     if (node->hwloc)
         hwloc_topology_destroy(node->hwloc);
     free(node->members);
-    free(node->meeting);
     free(node);
 }
 
 sluice_status node_meet(struct probe *probe)
 {
-    struct net *net = probe->net;
-    if (probe->node->count == 1)
-        return SLUICE_OK;
-    struct net_request request = {
-        .kind = NET_NODE_GATHER, .buffer = probe->node->meeting, .bytes = 1};
-    struct net_request *done = NULL;
-    struct parker parker = {0};
-    sluice_status status = net->ops->start(net, &request);
-    while (!status && !(status = net->ops->poll(net, &done)) && !done)
-        system_clock.park(&system_clock, &parker, MEETING_NAP);
-    return status ? SLUICE_ENETWORK : SLUICE_OK;
+    team_rest_on_node(probe->team);
+    return probe->team->status ? SLUICE_ENETWORK : SLUICE_OK;
 }
 
 sluice_status node_take_turns(struct probe *probe, turn_test *has_turn, turn_work *work,

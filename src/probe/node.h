@@ -22,7 +22,6 @@ struct node_survey {
     struct node_member *members;
     bool is_first; /* it has rank 0 */
     hwloc_topology_t hwloc;
-    char *meeting;
 };
 
 /* Fill in `node` and `host`. Collective. After a failure node_close() is still needed. */

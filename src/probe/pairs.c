@@ -107,14 +107,14 @@ sluice_status probe_pairs(struct probe *probe)
     }
     struct pair_result *results = calloc((size_t)ranks / 2 + 1, sizeof *results);
     sluice_status status = flow_agree(probe->flow, results ? SLUICE_OK : fail_memory("the pairs"));
-    struct team *team = results && !status ? team_open(probe, "pairs", &status) : NULL;
-    if (team) {
+    struct team *team = probe->team;
+    if (results && !status) {
         struct party party = {NULL, ranks, team->rank};
         if (team->nodes > 1)
             party = (struct party){team->leaders, team->nodes, (int)team->node_of[team->rank]};
         if (party_rank(&party, party.index) == team->rank)
             measure(team, &party, results);
-        status = team_close(team);
+        status = team->status;
     }
     free(results);
     return status;

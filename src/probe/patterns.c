@@ -77,12 +77,9 @@ static void pattern_transpose(struct team *team, double seconds)
 
 sluice_status probe_patterns(struct probe *probe)
 {
-    sluice_status status = SLUICE_OK;
-    struct team *team = team_open(probe, "patterns", &status);
-    if (!team)
-        return status;
+    struct team *team = probe->team;
     pattern_ep(team, 0.6 * probe->seconds);
     pattern_halo(team, 0.2 * probe->seconds);
     pattern_transpose(team, 0.2 * probe->seconds);
-    return team_close(team);
+    return team->status;
 }

@@ -6,6 +6,7 @@
 #include "machine/profile.h"
 #include "probe/node.h"
 #include "probe/other_blas.h"
+#include "probe/team.h"
 
 #include <math.h>
 #include <sluice/version.h>
@@ -114,8 +115,12 @@ static double since(double start)
 static sluice_status settle(struct probe *probe, sluice_status status)
 {
     sluice_flow *flow = probe->flow;
-    if (status != SLUICE_ENETWORK && !node_meet(probe))
+    if (status != SLUICE_ENETWORK)
+        team_rest(probe->team);
+    if (status != SLUICE_ENETWORK && !probe->team->status)
         return flow_agree(flow, status);
+    if (probe->team->status)
+        sluice_fail(SLUICE_ENETWORK, "%s", probe->team->message);
     if (!atomic_load(&flow->network.is_broken))
         flow_lose_step(flow, SLUICE_ENETWORK);
     return SLUICE_ENETWORK;
@@ -137,6 +142,8 @@ static sluice_status run_parts(struct probe *probe, unsigned chosen, double star
         int64_t nanoseconds = (int64_t)(1e9 * left * own / fmax(rest, 1)) + 1;
         status = flow_combine(probe->flow, NET_MIN, &nanoseconds, 1);
         probe->seconds = (double)nanoseconds / 1e9;
+        probe->start = seconds_now();
+        probe->team->test = parts[i].name;
         if (!status && spec->watcher)
             spec->watcher(spec->watcher_context, parts[i].name, 1 - rest / total);
         if (!status)
@@ -185,6 +192,8 @@ static sluice_status run(struct probe *probe, unsigned chosen, char **text)
     if (!status)
         status = node_open(probe);
     if (!status)
+        status = team_open(probe);
+    if (!status)
         status = run_parts(probe, chosen, start);
     return status ? status : write_profile(probe, since(start), text);
 }
@@ -216,6 +225,7 @@ sluice_status sluice_probe(sluice_flow *flow, const sluice_probe_spec *spec, cha
         .faults = json_array(),
         .mpi = flow->net ? json_pack("{s:o}", "library", probe_text(flow->net->name)) : NULL};
     status = run(&probe, chosen, &text);
+    team_close(probe.team);
     node_close(&probe);
     json_decref(probe.figures);
     json_decref(probe.skipped);

@@ -13,12 +13,14 @@ struct probe {
     const struct hardware *hardware; /* this rank's share */
     struct net *net;                 /* NULL for one rank alone; the flow leaves it idle */
     char host[256];
+    double start;              /* of the part that is running, by this rank's clock */
     double seconds;            /* for the part that is running; the same on all ranks */
     json_t *figures, *skipped; /* this rank's, which rank 0 gathers at the end */
     json_t *faults;
     json_t *mpi;        /* the profile's "mpi", to add to on rank 0; NULL without a launcher */
     bool has_lost_some; /* a record found no memory */
     struct node_survey *node;
+    struct team *team;
     const struct other_blas *blas; /* the spec's, or NULL */
 };
 
@@ -46,8 +48,7 @@ void probe_skip(struct probe *probe, const char *test, const char *format, ...) 
 void probe_fault(struct probe *probe, struct subject subject, const char *format, ...)
     SLUICE_PRINTF(3, 4);
 
-/* Keep a failure of one GPU or disk from ending the probe: no memory is a skip, all else a fault.
- */
+/* A failed GPU or disk does not end the probe: no memory is a skip, and all else a fault. */
 void probe_absorb(struct probe *probe, struct subject subject, sluice_status status);
 /* Leave out a test for lack of a GPU, with the reason that the flow found. */
 void probe_skip_gpus(struct probe *probe, const char *test);

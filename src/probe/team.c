@@ -6,17 +6,20 @@
 
 #include <math.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { TESTS_BETWEEN_LOOKS = 64, PAGE = 4096, HOST_BYTES = sizeof((struct probe *)0)->host };
 /* After this long, a wait lets a rank that shares its core run. */
 static const double SPIN_SECONDS = 50e-6, NAP_SECONDS = 500e-6;
+static const double MOST_OVERRUN = 3; /* times a part's share, before the time-out starts */
 
 static sluice_status allocate(struct team *team, struct net *net)
 {
     team->node_of = calloc((size_t)team->ranks, sizeof *team->node_of);
     team->leaders = calloc((size_t)team->nodes, sizeof *team->leaders);
+    team->neighbours = calloc((size_t)team->probe->node->count, sizeof *team->neighbours);
     team->hosts = calloc((size_t)team->nodes, HOST_BYTES);
     team->out = aligned_alloc(PAGE, TEAM_BUFFER_BYTES);
     team->in = aligned_alloc(PAGE, TEAM_BUFFER_BYTES);
@@ -24,7 +27,8 @@ static sluice_status allocate(struct team *team, struct net *net)
         return sluice_fail(SLUICE_EINVAL, "the probe can time no network but MPI's");
     if (team->ranks > 1)
         team->wire = net->ops->open_wire(net, 2 * (team->ranks + TEAM_WINDOW));
-    const bool has_all = team->node_of && team->leaders && team->hosts && team->out && team->in;
+    const bool has_all =
+        team->node_of && team->leaders && team->neighbours && team->hosts && team->out && team->in;
     return has_all && (team->wire || team->ranks == 1) ? SLUICE_OK
                                                        : fail_memory("the probe's messages");
 }
@@ -34,6 +38,8 @@ static sluice_status find_places(struct team *team)
 {
     struct probe *probe = team->probe;
     int64_t *node_of = team->node_of;
+    for (int i = 0; i < probe->node->count; i++)
+        team->neighbours[i] = probe->node->members[i].rank;
     node_of[team->rank] = probe->node->members[0].rank;
     const sluice_status status = flow_combine(probe->flow, NET_SUM, node_of, team->ranks);
     if (status)
@@ -48,50 +54,35 @@ static sluice_status find_places(struct team *team)
     return flow_combine(probe->flow, NET_SUM, (void *)team->hosts, team->nodes * (HOST_BYTES / 8));
 }
 
-static void release(struct team *team)
+void team_close(struct team *team)
 {
+    if (!team || team->status) /* after a stall, MPI may still write to it */
+        return;
     if (team->wire)
         team->wire->ops->close(team->wire);
     free(team->node_of);
     free(team->leaders);
+    free(team->neighbours);
     free(team->hosts);
     free(team->out);
     free(team->in);
     free(team);
 }
 
-struct team *team_open(struct probe *probe, const char *test, sluice_status *status)
+sluice_status team_open(struct probe *probe)
 {
     sluice_flow *flow = probe->flow;
     int64_t nodes = probe->node->index == 0;
-    *status = flow_combine(flow, NET_SUM, &nodes, 1);
-    if (*status)
-        return NULL;
-    struct team *team = calloc(1, sizeof *team);
+    sluice_status status = flow_combine(flow, NET_SUM, &nodes, 1);
+    if (status)
+        return status;
+    struct team *team = probe->team = calloc(1, sizeof *team);
     if (team)
-        *team = (struct team){.probe = probe,
-                              .test = test,
-                              .rank = flow->rank,
-                              .ranks = flow->ranks,
-                              .nodes = (int)nodes};
+        *team = (struct team){
+            .probe = probe, .rank = flow->rank, .ranks = flow->ranks, .nodes = (int)nodes};
     const sluice_status local = team ? allocate(team, probe->net) : fail_memory("the probe");
-    *status = flow_agree(flow, local);
-    if (!*status && !local)
-        *status = find_places(team);
-    if (team && (*status || local)) {
-        release(team);
-        return NULL;
-    }
-    return team;
-}
-
-sluice_status team_close(struct team *team)
-{
-    team_rest(team, team->probe->seconds);
-    const sluice_status status = team->status;
-    if (!status) /* otherwise MPI may still write to it */
-        release(team);
-    return status;
+    status = flow_agree(flow, local);
+    return status || local || !team ? status : find_places(team);
 }
 
 const char *team_host(const struct team *team, int rank)
@@ -109,16 +100,23 @@ struct subject team_subject(const struct team *team, int peer, int64_t size)
                             .size = size};
 }
 
+static void note(struct team *team, sluice_status status)
+{
+    team->status = status;
+    if (status)
+        snprintf(team->message, sizeof team->message, "%s", sluice_error_message());
+}
+
 void team_send(struct team *team, int peer, int tag, const void *from, int64_t bytes)
 {
     if (!team->status)
-        team->status = team->wire->ops->send(team->wire, peer, tag, from, (int)bytes);
+        note(team, team->wire->ops->send(team->wire, peer, tag, from, (int)bytes));
 }
 
 void team_receive(struct team *team, int peer, int tag, void *to, int64_t bytes)
 {
     if (!team->status)
-        team->status = team->wire->ops->receive(team->wire, peer, tag, to, (int)bytes);
+        note(team, team->wire->ops->receive(team->wire, peer, tag, to, (int)bytes));
 }
 
 /* Whom it still waits for after `seconds`. A short wait never reads the clock. */
@@ -128,7 +126,7 @@ static int await(struct team *team, double seconds, bool naps)
     double last = 0, waited = 0;
     for (unsigned tests = 1; !team->status; tests++) {
         int awaited = WIRE_NOTHING;
-        team->status = team->wire->ops->test(team->wire, &awaited);
+        note(team, team->wire->ops->test(team->wire, &awaited));
         if (awaited == WIRE_NOTHING)
             break;
         if (tests % TESTS_BETWEEN_LOOKS)
@@ -150,12 +148,12 @@ static void wait_for_peers(struct team *team, double seconds)
 {
     const int peer = await(team, seconds, false);
     if (peer != WIRE_NOTHING)
-        team->status = sluice_fail(
-            SLUICE_ENETWORK,
-            "a pair has stalled in %s: rank %d on %s had no answer from rank %d on %s within the "
-            "time-out of %g s; check both nodes and the route between them",
-            team->test, team->rank, team_host(team, team->rank), peer, team_host(team, peer),
-            team->probe->spec->time_out);
+        note(team, sluice_fail(SLUICE_ENETWORK,
+                               "a pair has stalled in %s: rank %d on %s had no answer from rank %d "
+                               "on %s within the "
+                               "time-out of %g s; check both nodes and the route between them",
+                               team->test, team->rank, team_host(team, team->rank), peer,
+                               team_host(team, peer), team->probe->spec->time_out));
 }
 
 void team_wait(struct team *team)
@@ -190,10 +188,11 @@ static void wait_for_party(struct team *team, const struct party *party, double 
         return;
     struct parker parker = {0}; /* a rank that misses an answer shall speak first */
     system_clock.park(&system_clock, &parker, team->probe->spec->time_out / 2);
-    team->status = sluice_fail(SLUICE_ENETWORK,
-                               "%s has stalled: rank %d on %s waited %g s for the others, although "
-                               "each answers a short message",
-                               team->test, team->rank, team_host(team, team->rank), seconds);
+    team->status =
+        sluice_fail(SLUICE_ENETWORK,
+                    "%s has stalled: rank %d on %s waited %.3g s for the others, although "
+                    "each answers a short message",
+                    team->test, team->rank, team_host(team, team->rank), seconds);
 }
 
 static void wait_for_all(struct team *team, double seconds, bool naps)
@@ -207,7 +206,7 @@ void team_wait_among_all(struct team *team)
         wait_for_all(team, team->probe->spec->time_out, false);
 }
 
-void party_meet(struct team *team, const struct party *party)
+static void meet(struct team *team, const struct party *party, double seconds, bool naps)
 {
     const int count = party->count;
     for (int step = 1; step < count; step *= 2) {
@@ -215,8 +214,13 @@ void party_meet(struct team *team, const struct party *party)
                      team->numbers, 0);
         team_send(team, party_rank(party, (party->index + step) % count), TAG_MEET, team->numbers,
                   0);
-        wait_for_party(team, party, team->probe->spec->time_out, false);
+        wait_for_party(team, party, seconds, naps);
     }
+}
+
+void party_meet(struct team *team, const struct party *party)
+{
+    meet(team, party, team->probe->spec->time_out, false);
 }
 
 void team_collect(struct team *team, enum wire_collective kind, bool blocks, const void *from,
@@ -226,7 +230,7 @@ void team_collect(struct team *team, enum wire_collective kind, bool blocks, con
         memcpy(to, from, (size_t)bytes);
     if (!team->wire || team->status)
         return;
-    team->status = team->wire->ops->collect(team->wire, kind, blocks, from, to, (int)bytes);
+    note(team, team->wire->ops->collect(team->wire, kind, blocks, from, to, (int)bytes));
     if (!blocks)
         team_wait_among_all(team);
 }
@@ -247,11 +251,29 @@ void team_agree(struct team *team, int peer, double values[2])
         values[i] = fmax(values[i], theirs[i]);
 }
 
-void team_rest(struct team *team, double seconds)
+/* Ranks arrive at different times, but must give up together to answer each other's roll call. */
+static double patience(const struct team *team, int time_outs)
 {
-    if (!team->wire || team->status)
-        return;
-    team->status = team->wire->ops->collect(team->wire, WIRE_BARRIER, false, NULL, NULL, 0);
-    /* The ranks at work may overrun, and they name a stall among them first. */
-    wait_for_all(team, 2 * team->probe->spec->time_out + 4 * seconds, true);
+    const struct probe *probe = team->probe;
+    return fmax(probe->start + MOST_OVERRUN * probe->seconds - seconds_now(), 0) +
+           time_outs * probe->spec->time_out;
+}
+
+/* A rank that freezes during a long rest has let the others pass, so a second barrier follows. */
+enum { BARRIERS_A_REST = 2 };
+
+void team_rest(struct team *team)
+{
+    for (int i = 0; i < BARRIERS_A_REST && team->wire && !team->status; i++) {
+        note(team, team->wire->ops->collect(team->wire, WIRE_BARRIER, false, NULL, NULL, 0));
+        wait_for_all(team, patience(team, 2), true); /* a pair or a node names its stall first */
+    }
+}
+
+void team_rest_on_node(struct team *team)
+{
+    const struct node_survey *node = team->probe->node;
+    const struct party party = {team->neighbours, node->count, node->index};
+    for (int i = 0; i < BARRIERS_A_REST; i++)
+        meet(team, &party, patience(team, 1), true);
 }

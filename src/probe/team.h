@@ -1,11 +1,12 @@
 /*
- * All ranks, in one part of the probe: where each is, and messages whose waits have a time-out.
+ * All ranks of the probe: where each is, and messages whose waits have a time-out.
  * The first failure stays in `status` and makes all later calls do nothing.
  */
 #ifndef SLUICE_PROBE_TEAM_H
 #define SLUICE_PROBE_TEAM_H
 
 #include "base/number.h"
+#include "base/status.h"
 #include "net/wire.h"
 #include "probe/probe.h"
 
@@ -18,18 +19,20 @@ struct team {
     struct probe *probe;
     struct wire *wire; /* NULL for one rank alone */
     sluice_status status;
-    const char *test; /* that is running, for messages */
+    char message[MESSAGE_CAPACITY]; /* of `status`, which later errors must not hide */
+    const char *test;               /* that is running, for messages */
     int rank, ranks, nodes;
     int64_t *node_of; /* each rank */
     int *leaders;     /* the first rank of each node */
+    int *neighbours;  /* the ranks of this node */
     char *hosts;
     char *out, *in;    /* each of TEAM_BUFFER_BYTES */
     double numbers[4]; /* in flight, which after a stall is for ever: so not on the stack */
 };
 
-/* Both are collective. The open gives NULL after a failure, and the close returns the status. */
-struct team *team_open(struct probe *probe, const char *test, sluice_status *status);
-sluice_status team_close(struct team *team);
+/* Fill in the probe's `team`. Collective. After a failure team_close() is still needed. */
+sluice_status team_open(struct probe *probe);
+void team_close(struct team *team);
 
 const char *team_host(const struct team *team, int rank);
 /* The running test, with `peer` unless that is EVERY_RANK. */
@@ -50,8 +53,9 @@ void team_collect(struct team *team, enum wire_collective kind, bool blocks, con
 /* Raise both values to the largest that this rank and `peer`, or EVERY_RANK, have. */
 void team_agree(struct team *team, int peer, double values[2]);
 
-/* A barrier of all ranks, at which they nap while others may work for about `seconds`. */
-void team_rest(struct team *team, double seconds);
+/* Barriers of all ranks, or of this node's. They nap while others finish the part's work. */
+void team_rest(struct team *team);
+void team_rest_on_node(struct team *team);
 
 /* Some of the ranks, one of which is this. */
 struct party {

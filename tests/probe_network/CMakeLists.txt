@@ -36,13 +36,14 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
   endif()
 
   # The ranks leave without MPI_Finalize, so the launcher's status says nothing.
-  foreach(stall a_dead_link long_messages a_frozen_rank)
+  foreach(stall a_dead_link long_messages a_frozen_rank a_rank_at_work the_first_link)
     set(name probe_stall_of_${stall}_${flavour})
     sluice_add_test(${name} COMMAND ${mpirun} 4 ${program} stall_of_${stall} ${common} SLUICE_GPUS=0)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "all ranks gave up")
+    if(NOT stall STREQUAL a_dead_link)
+      set_property(TEST ${name} PROPERTY LABELS mpi thorough)
+    endif()
   endforeach()
-  set_property(TEST probe_stall_of_long_messages_${flavour} probe_stall_of_a_frozen_rank_${flavour}
-               PROPERTY LABELS mpi thorough)
 
   sluice_add_test(probe_transports_${flavour} LABELS mpi thorough ENVIRONMENT ${loopback}
                   COMMAND test_probe_transports "${SLUICE_LAUNCHER_${flavour}} ${two_${flavour}}")

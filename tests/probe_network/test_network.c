@@ -9,6 +9,8 @@
 static int rank, ranks;
 static json_t *profile; /* the latest, on rank 0 */
 
+static sluice_probe_watcher *watcher;
+
 static sluice_status probe(struct meddling wanted, const char *only, double time_out)
 {
     meddling_reset(wanted);
@@ -16,7 +18,8 @@ static sluice_status probe(struct meddling wanted, const char *only, double time
     const char *const settings[] = {"threads=1", "gpu-memory=256M", NULL};
     assert_ok(sluice_flow_create_mpi(MPI_COMM_WORLD, settings, &flow));
     char *text = NULL;
-    const sluice_probe_spec spec = {.seconds = 0.05, .only = only, .time_out = time_out};
+    const sluice_probe_spec spec = {
+        .seconds = 0.05, .only = only, .time_out = time_out, .watcher = watcher};
     const sluice_status status = sluice_probe(flow, &spec, &text);
     json_decref(profile);
     profile = text ? json_loads(text, 0, NULL) : NULL;
@@ -209,12 +212,36 @@ static void stall_of_long_messages(void **state)
                     rank == 2 ? "pair.bandwidth: rank 2 on" : "had no answer from rank 2 on");
 }
 
+/* The tests that follow the stall have complaints of their own, such as the lack of a GPU. */
+static void stall_of_the_first_link(void **state)
+{
+    (void)state;
+    const struct meddling loss = {.lost_peer = rank == 1 ? 0 + 1 : 0, .lost_bytes = 9000};
+    end_after_stall(probe(loss, "mpi", 1), rank == 0, "had no answer from rank 1 on");
+}
+
 /* Rank 0 is no neighbour of rank 3 in the halo's grid, and waits only for all. */
 static void stall_of_a_frozen_rank(void **state)
 {
     (void)state;
     const struct meddling frost = {.sends_until_frozen = rank == 3 ? 1 : 0, .frozen_seconds = 5};
     end_after_stall(probe(frost, "patterns", 2), rank != 3, "had no answer from rank 3 on");
+}
+
+static void freeze_rank_3(void *context, const char *part, double done)
+{
+    (void)context, (void)part, (void)done;
+    if (rank == 3)
+        sleep(4);
+}
+
+/* Rank 1 misses it at their node's barrier. The other node waits behind them, for all. */
+static void stall_of_a_rank_at_work(void **state)
+{
+    (void)state;
+    watcher = freeze_rank_3;
+    end_after_stall(probe((struct meddling){.nodes = 2}, "memory", 1), rank == 1,
+                    "had no answer from rank 3 on");
 }
 
 int main(int argc, char *argv[])
@@ -229,7 +256,9 @@ int main(int argc, char *argv[])
                                        cmocka_unit_test(gpu_buffers_go_as_mpi_allows),
                                        cmocka_unit_test(stall_of_a_dead_link),
                                        cmocka_unit_test(stall_of_long_messages),
-                                       cmocka_unit_test(stall_of_a_frozen_rank)};
+                                       cmocka_unit_test(stall_of_the_first_link),
+                                       cmocka_unit_test(stall_of_a_frozen_rank),
+                                       cmocka_unit_test(stall_of_a_rank_at_work)};
     cmocka_set_test_filter(argc > 1 ? argv[1] : "sound*");
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     json_decref(profile);

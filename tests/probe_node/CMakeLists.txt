@@ -1,9 +1,10 @@
-foreach(kind right wrong)
+foreach(kind right wrong stuck)
   add_library(plain_blas_${kind} MODULE plain_blas.c)
   set_target_properties(plain_blas_${kind} PROPERTIES C_VISIBILITY_PRESET default
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 target_compile_definitions(plain_blas_wrong PRIVATE IS_WRONG)
+target_compile_definitions(plain_blas_stuck PRIVATE IS_STUCK)
 
 sluice_unit_test(probe_sums test_sums.c)
 sluice_unit_test(probe_node test_node.c)

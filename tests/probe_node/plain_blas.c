@@ -1,10 +1,14 @@
-/* A BLAS of plain loops. With IS_WRONG, its double precision spoils the last element. */
+/* A BLAS of plain loops. With IS_WRONG, its double precision spoils the last element, and with
+ * IS_STUCK it never returns. */
 #include <math.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #ifdef IS_WRONG
 #define LAST_FACTOR NAN
+#elif defined(IS_STUCK)
+#define LAST_FACTOR pause()
 #else
 #define LAST_FACTOR 1
 #endif

@@ -13,6 +13,9 @@ foreach(name reports command)
   add_dependencies(test_probe_${name} sluice_cli)
 endforeach()
 
+target_compile_definitions(test_probe_command PRIVATE STUCK_BLAS="$<TARGET_FILE:plain_blas_stuck>")
+add_dependencies(test_probe_command plain_blas_stuck)
+
 sluice_add_test(probe_reports COMMAND test_probe_reports ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(probe_command_alone COMMAND test_probe_command ENVIRONMENT SLUICE_GPUS=0)
 sluice_add_test(probe_command_keeps COMMAND test_probe_command LABELS thorough

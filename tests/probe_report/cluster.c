@@ -66,6 +66,9 @@ static void add_rank(struct maker *maker, int rank)
     }
     with(with(add(maker, "memory.copy", rank, "B/s", 4e10), "numa", side), "peer_numa", side);
     with(with(add(maker, "memory.copy", rank, "B/s", 2e10), "numa", side), "peer_numa", !side);
+    json_t *share = add(maker, "gemm.cpu_share", rank, "share", 1);
+    json_real_set(json_object_get(share, "median"), 0.99); /* noise is no load */
+    json_real_set(json_object_get(share, "best"), 1);
     if (side == 0)
         add(maker, "disk.read", rank, "B/s", 2e9);
 }

@@ -73,6 +73,16 @@ static void ranks_on_one_core_are_diagnosed(void **state)
     assert_contains(outcome->out, "2 ranks share 1 core");
 }
 
+static void a_probe_that_hangs_is_ended(void **state)
+{
+    (void)state;
+    if (ranks_or_one(2) > 1)
+        skip();
+    assert_refused(
+        run(1, "sluice probe --only gemm --seconds 0.05 --time-out 0.2 --blas " STUCK_BLAS), 3,
+        "has not ended after 1 s");
+}
+
 static void only_a_whole_run_is_kept(void **state)
 {
     (void)state;
@@ -84,6 +94,11 @@ static void only_a_whole_run_is_kept(void **state)
     assert_succeeded(outcome);
     assert_contains(outcome->err, "now tunes later runs");
     assert_contains(run(1, "sluice info")->out, "cache/profile-");
+
+    outcome = run(1, "sh -c 'for i in $(seq $((2 * $(nproc)))); do timeout 6 yes >/dev/null & done;"
+                     " sluice probe --seconds 5; wait'");
+    assert_contains(outcome->out, "Other programs");
+    assert_contains(outcome->err, "will not tune later runs, as other programs");
 }
 
 int main(int argc, char *argv[])
@@ -95,6 +110,7 @@ int main(int argc, char *argv[])
         cmocka_unit_test(bad_requests_are_refused_before_measuring),
         cmocka_unit_test(a_run_is_reported_once_in_every_form),
         cmocka_unit_test(ranks_on_one_core_are_diagnosed),
+        cmocka_unit_test(a_probe_that_hangs_is_ended),
     };
     const struct CMUnitTest long_tests[] = {cmocka_unit_test(only_a_whole_run_is_kept)};
     return getenv("PROBE_KEEPS") ? cmocka_run_group_tests(long_tests, NULL, NULL)

@@ -47,6 +47,8 @@ static void one_bad_trial_raises_no_alarm(void **state)
     for (size_t i = 0; i < json_array_size(at_path(profile, "figures")); i += 37) {
         const json_t *figure = json_array_get(at_path(profile, "figures"), i);
         const double times = strcmp(json_string_value(at_path(figure, "unit")), "s") ? 0.1 : 10;
+        if (strcmp(json_string_value(at_path(figure, "unit")), "share") == 0)
+            continue; /* its trials are threads */
         json_real_set(at_path(figure, "worst"), times * json_real_value(at_path(figure, "worst")));
         json_object_set((json_t *)figure, "median", at_path(figure, "worst"));
     }
@@ -63,6 +65,7 @@ static void slow_parts_are_named(void **state)
         const char *kind, *host, *words;
     } cases[] = {
         {"gemm.cores.d", NULL, -1, 1.5, "slow_node", "n3", "n3 multiplies matrices"},
+        {"gemm.cpu_share", NULL, -1, 3, "busy_node", "n3", "only 33% of its cores' time on n3"},
         {"memory.copy", NULL, -1, 2, "slow_node", "n3", "n3 copies memory"},
         {"disk.read", NULL, -1, 4, "slow_node", "n3", "scratch disk"},
         {"gemm.gpu.d", NULL, 1, 1.4, "slow_gpu", "n3", "GPU 1 of n3 multiplies matrices at 4."},
@@ -116,6 +119,8 @@ static void shared_cores_are_found(void **state)
     json_t *profile = changed(3, "hosts/1/ranks/0/cores", "[2]");
     set_path(profile, "hosts/1/ranks/1/cores", "[2]");
     expect_finding(profile, "shared_core", "n1", "2 ranks share 1 core");
+    expect_finding(changed(1, "hosts/0/ranks/1/threads", "5"), "shared_core", "n0",
+                   "the 5 threads of rank 1 take turns on 2 CPUs");
 
     profile = changed(3, "hosts/1/ranks/0/cores", "[0, 1, 2, 3]"); /* unbound, with room for all */
     set_path(profile, "hosts/1/ranks/1/cores", "[0, 1, 2, 3]");
@@ -166,6 +171,11 @@ static void wrong_data_is_told_once(void **state)
                            " {\"test\": \"copy.within_gpu\", \"host\": \"n1\", \"gpu\": 1,"
                            "  \"size\": 16, \"text\": \"byte 9 differs\"}]"),
                    "wrong_data", "n1", "on n1, GPU 1: byte 5 differs");
+    expect_finding(changed(2, "faults",
+                           "[{\"test\": \"copy.both_ways\", \"host\": \"n1\", \"gpu\": 1},"
+                           " {\"test\": \"gemm.gpu.d\", \"host\": \"n1\", \"gpu\": 1},"
+                           " {\"test\": \"gemm.gpu.s\", \"host\": \"n1\", \"gpu\": 1}]"),
+                   "wrong_data", "n1", "So did 2 more tests");
 }
 
 int main(void)

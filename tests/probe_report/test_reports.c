@@ -218,7 +218,7 @@ static void a_comparison_shows_what_changed(void **state)
     assert_below(fabs(json_number_value(at_path(outcome->json, "tests/2/change")) - 3), 1e-9);
 
     outcome = run(1, "sluice probe compare a.json a.json");
-    assert_int_equal(occurrences(outcome->out, "+0%\n"), 10);
+    assert_int_equal(occurrences(outcome->out, "+0%\n"), 11);
     assert_null(strstr(outcome->out, "only in"));
 }
 
