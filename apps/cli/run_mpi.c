@@ -2,6 +2,8 @@
 
 #include "run_preload.h"
 
+#include <inttypes.h>
+#include <sluice/probe.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +117,17 @@ sluice_status preload_for_abi(const char *shim, const struct mpi_abi *abi,
     return shim_preload(path, program);
 }
 
+/* The shim reads no profile. */
+static sluice_status pass_on_tuning(void)
+{
+    char bytes[32];
+    if (is_set("SLUICE_FUSION_BYTES"))
+        return SLUICE_OK;
+    const int64_t tuned = sluice_profile_rates(NULL, SLUICE_F64).fusion_bytes;
+    snprintf(bytes, sizeof bytes, "%" PRId64, tuned);
+    return tuned ? set_variable("SLUICE_FUSION_BYTES", bytes) : SLUICE_OK;
+}
+
 sluice_status add_mpi_shim(const struct program *program, bool *has_shim)
 {
     *has_shim = abi_of_loaded_shim(program) != NULL;
@@ -124,5 +137,5 @@ sluice_status add_mpi_shim(const struct program *program, bool *has_shim)
         return status;
     status = preload_for_abi(abi->mpi_shim, abi, program);
     *has_shim = !status;
-    return status;
+    return status ? status : pass_on_tuning();
 }

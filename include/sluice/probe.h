@@ -41,6 +41,7 @@ SLUICE_API sluice_status sluice_profile_keep(const char *profile);
 typedef struct sluice_rates {
     double core_flops, gpu_flops; /**< of a large GEMM, on one core and on one GPU */
     double to_gpu_bytes;
+    int64_t fusion_bytes; /**< no rate: the pending bytes at which packs on a GPU are launched */
 } sluice_rates;
 
 /**

@@ -47,5 +47,6 @@ sluice_rates sluice_profile_rates(const sluice_flow *flow, sluice_type type)
         return (sluice_rates){0};
     return (sluice_rates){.core_flops = rate_peak(gemm_curve(&profile->core, type)),
                           .gpu_flops = rate_peak(gemm_curve(&profile->gpu, type)),
-                          .to_gpu_bytes = profile->to_gpu.bytes_a_second};
+                          .to_gpu_bytes = profile->to_gpu.bytes_a_second,
+                          .fusion_bytes = profile->gpu.count ? profile_fusion_bytes(profile) : 0};
 }

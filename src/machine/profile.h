@@ -69,6 +69,8 @@ struct profile {
  */
 sluice_status profile_parse(const char *text, struct profile *out);
 
+enum { USUAL_FUSION_BYTES = 512 << 10 };
+
 /* The pending bytes at which packs on a GPU are launched. `profile` may be NULL. */
 int64_t profile_fusion_bytes(const struct profile *profile);
 

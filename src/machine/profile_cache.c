@@ -202,3 +202,9 @@ sluice_status sluice_profile_keep(const char *profile)
     json_decref(root);
     return status;
 }
+
+int64_t fusion_bytes_of_process(void)
+{
+    struct profile profile;
+    return profile_fusion_bytes(profile_of_process(&profile) ? &profile : NULL);
+}

@@ -22,6 +22,9 @@ sluice_status profile_look_up(const char *setting, struct facts *facts, struct p
 /* The same by the variable alone, for work without a flow. Returns whether there is one. */
 bool profile_of_process(struct profile *out);
 
+/* profile_fusion_bytes() of that one. The MPI shim has a version of its own. */
+int64_t fusion_bytes_of_process(void);
+
 /* Whether it was measured on hardware like this node's, or is hand-written. */
 bool profile_suits_node(const struct profile *profile);
 

@@ -67,9 +67,9 @@ double order_reaching(const struct rate_curve *curve, double share)
 /* Packed bytes mostly cross to the host, so a launch costs a fifth of the time of one so large. */
 int64_t profile_fusion_bytes(const struct profile *profile)
 {
-    enum { LAUNCH_TIMES = 4, USUAL_KIB = 512, LEAST_KIB = 64, MOST_KIB = 8192 };
+    enum { LAUNCH_TIMES = 4, LEAST_KIB = 64, MOST_KIB = 8192 };
     if (!profile || !profile->gpu.count)
-        return USUAL_KIB * KIB;
+        return USUAL_FUSION_BYTES;
     const double bytes =
         LAUNCH_TIMES * profile->gpu.task_seconds * profile->from_gpu.bytes_a_second;
     return KIB * (int64_t)fmin(fmax(bytes / KIB, LEAST_KIB), MOST_KIB);

@@ -8,6 +8,10 @@ if(SLUICE_MPI_FLAVOURS)
   list(GET SLUICE_MPI_FLAVOURS -1 flavour)
   sluice_add_test(profile_cache_${flavour} COMMAND test_profile_cache ${SLUICE_MPIRUN_${flavour}}
                   ENVIRONMENT SLUICE_GPUS=0)
+  sluice_add_test(profile_reaches_the_mpi_shim
+                  COMMAND $<TARGET_FILE:sluice_cli> run -- printenv SLUICE_FUSION_BYTES
+                  ENVIRONMENT SLUICE_MPI=${flavour} SLUICE_PROFILE=${CMAKE_CURRENT_SOURCE_DIR}/even.json)
+  set_tests_properties(profile_reaches_the_mpi_shim PROPERTIES PASS_REGULAR_EXPRESSION "^8388608\n")
 endif()
 
 sluice_unit_test(background test_background.c)

@@ -110,8 +110,7 @@ sluice_status sluice_packer_create(int gpu, sluice_packer **out)
     sluice_packer *packer = calloc(1, sizeof *packer);
     if (!packer)
         return fail_memory("a packer");
-    struct profile profile;
-    packer->threshold = profile_fusion_bytes(profile_of_process(&profile) ? &profile : NULL);
+    packer->threshold = fusion_bytes_of_process();
 
     sluice_status status = settings_read_size("SLUICE_FUSION_BYTES", &packer->threshold);
     if (!status)
