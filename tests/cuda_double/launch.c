@@ -5,6 +5,7 @@
 #include "base/random.h"
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -215,8 +216,11 @@ static CUresult queue_launch(const struct host_kernel *kernel, struct launch_sha
 
     struct queued_launch launch = {kernel, shape, {0}};
     memcpy(launch.args, args, kernel->args_bytes);
-    struct work work = {
-        .name = kernel->name, .run = run_launch, .args = &launch, .args_bytes = sizeof launch};
+    /* A page for each launch would make a queue fault and trim the heap, which the pace shows. */
+    struct work work = {.name = kernel->name,
+                        .run = run_launch,
+                        .args = &launch,
+                        .args_bytes = offsetof(struct queued_launch, args) + kernel->args_bytes};
     kernel->declare(launch.args, work.accesses);
     work.cost = (struct cost){.kind = WORK_KERNEL, .bytes = work_bytes(&work)};
     if (kernel->moved_bytes) {
