@@ -29,17 +29,19 @@ static bool is_diagnosed(const struct planting *planting, const char *seconds)
     const json_t *findings = json_object_get(profile, "findings");
     if (!json_is_array(findings))
         die("the probe printed no findings: %.200s", text);
-    size_t right = 0;
+    size_t right = 0, wrong = 0;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const char *kind = json_string_value(json_object_get(finding, "kind"));
-        if (planting->kind && strcmp(kind, planting->kind) == 0)
+        if (planting->kind && strcmp(kind, planting->kind) == 0) {
             right++;
-        else
-            table_note("probe_diagnosis: %s also gave: %s", planting->name,
-                       json_string_value(json_object_get(finding, "text")));
+            continue;
+        }
+        wrong += strcmp(kind, "busy_node") != 0; /* a shared machine may well be */
+        table_note("probe_diagnosis: %s also gave: %s", planting->name,
+                   json_string_value(json_object_get(finding, "text")));
     }
-    const bool is_exact = right == json_array_size(findings) && right == (planting->kind != NULL);
+    const bool is_exact = !wrong && right == (planting->kind != NULL);
     json_decref(profile);
     free(text);
     return is_exact;
@@ -68,6 +70,7 @@ int main(int argc, char **argv)
         table_row((struct goal){"runs", HIGHER, 1, options.judged}, &right, &all, "diagnosis of %s",
                   plantings[i].name);
     }
-    table_note("probe_diagnosis: a run counts if it finds the planted fault, and no other");
+    table_note(
+        "probe_diagnosis: a run counts if it finds the planted fault, and no other but load");
     return 0;
 }

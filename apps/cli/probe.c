@@ -130,6 +130,8 @@ static sluice_status prepare_probe(const struct arguments *arguments, struct req
         request->probe.spec.seconds = FULL_SECONDS;
     if (request->probe.spec.time_out == 0)
         request->probe.spec.time_out = USUAL_TIME_OUT;
+    /* As a plain MPI_Init() does. At any higher thread level, Open MPI locks in each call. */
+    setenv("SLUICE_MPI_THREAD", "0", 0);
     return status;
 }
 

@@ -31,6 +31,8 @@ struct wire_ops {
     /* Stop waiting for what was started. MPI may touch those buffers for ever. */
     void (*forget)(struct wire *wire);
     void (*close)(struct wire *wire);
+    /* Send and then receive, or the reverse, by calls that block and so cannot be timed out. */
+    sluice_status (*bounce)(struct wire *wire, int peer, bool leads, void *buffer, int bytes);
 };
 
 struct wire {

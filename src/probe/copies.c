@@ -322,6 +322,7 @@ sluice_status probe_copies(struct probe *probe)
         probe_skip_gpus(probe, "copy");
     else if (probe->hardware->gpu_count == 1)
         probe_skip(probe, routes[FROM_PEER].test, "%s",
-                   gpus == 1 ? "there is only one GPU" : "each rank has only one GPU");
+                   gpus == 1 ? "there is only one GPU"
+                             : "each rank has only one GPU; start one rank a node");
     return node_take_turns(probe, node_measures_a_gpu, take_turn, NULL);
 }

@@ -96,20 +96,33 @@ static json_t *at_common_size(struct search *search, const json_t *figures)
     return chosen;
 }
 
-static void report(struct search *search, const struct rule *rule, const struct sample *sample,
-                   struct norm norm)
+static bool has_sound_sample(const struct sample samples[], size_t count, const char *host,
+                             struct norm norm)
+{
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].best_cost <= norm.most_cost &&
+            strcmp(text_of(samples[i].figure, "host"), host) == 0)
+            return true;
+    return false;
+}
+
+/* A host's rank is named if its other ranks are sound. */
+static void report(struct search *search, const struct rule *rule, const struct sample samples[],
+                   size_t count, const struct sample *sample, struct norm norm)
 {
     const char *host = text_of(sample->figure, "host");
-    char gpu[32] = "";
+    char part[32] = "";
     char key[512];
     if (index_of(sample->figure, "gpu") >= 0)
-        snprintf(gpu, sizeof gpu, "GPU %d of ", index_of(sample->figure, "gpu"));
-    snprintf(key, sizeof key, "%s%s %s", gpu, host, rule->remedy);
+        snprintf(part, sizeof part, "GPU %d of ", index_of(sample->figure, "gpu"));
+    snprintf(key, sizeof key, "%s%s %s", part, host, rule->remedy);
     if (json_object_get(search->named, key))
         return;
     json_object_set_new_nocheck(search->named, key, json_true());
+    if (!part[0] && has_sound_sample(samples, count, host, norm))
+        snprintf(part, sizeof part, "Rank %d of ", index_of(sample->figure, "rank"));
     diagnosis_add(search->diagnosis, (struct finding){rule->kind, "warning", host, rule->remedy},
-                  "%s%s %s at %s at best, where others of its kind reach %s.", gpu, host,
+                  "%s%s %s at %s at best, where others of its kind reach %s.", part, host,
                   rule->activity, amount_of(sample, sample->best_cost).text,
                   amount_of(sample, norm.typical_cost).text);
 }
@@ -123,9 +136,9 @@ static void judge(struct search *search, const struct rule *rule, const json_t *
         count += sample_take(json_array_get(figures, i), &samples[count]);
     if (count > 1) {
         const struct norm norm = norm_of(samples, count, rule->margin);
-        while (count-- > 0)
-            if (samples[count].best_cost > norm.most_cost)
-                report(search, rule, &samples[count], norm);
+        for (size_t i = count; i-- > 0;)
+            if (samples[i].best_cost > norm.most_cost)
+                report(search, rule, samples, count, &samples[i], norm);
     }
     free(samples);
 }

@@ -46,6 +46,15 @@ static bool holds_leaders(struct drill *drill)
 
 const struct drill_kind ping_pong = {write_own, bounce, holds_leaders};
 
+/* Requests and their tests add a tenth to the latency of shared memory, which NetPIPE's lacks. */
+static void bounce_blocking(struct drill *drill)
+{
+    if (drill->is_rehearsal)
+        bounce(drill);
+    else
+        team_bounce(drill->team, drill->peer, drill->team->out, drill->bytes);
+}
+
 /* Each message of a window has its own place, so windows of long ones are shorter. */
 static int window_of(const struct drill *drill)
 {
@@ -118,6 +127,7 @@ struct spread link_latency(struct drill drill, double seconds)
 
 void link_measure(struct team *team, int peer, double seconds)
 {
+    static const struct drill_kind blocking = {write_own, bounce_blocking, holds_leaders};
     static const struct drill_kind one_way = {write_own, stream_one_way, follower_holds_window};
     static const struct drill_kind both_ways = {write_own, stream_both_ways, holds_window};
     static const struct names {
@@ -128,7 +138,7 @@ void link_measure(struct team *team, int peer, double seconds)
                  "mpi.window.between_nodes", "mpi.bidirectional.between_nodes"};
     const struct names *names = is_on_this_node(team, peer) ? &within : &between;
 
-    struct drill drill = {.kind = &ping_pong, .team = team, .peer = peer};
+    struct drill drill = {.kind = &blocking, .team = team, .peer = peer};
     team->test = names->latency;
     const struct spread latency = link_latency(drill, 0.1 * seconds);
     if (drill_leads(&drill))
@@ -139,6 +149,7 @@ void link_measure(struct team *team, int peer, double seconds)
         trial_sizes(largest_message(team), team->probe->seconds >= SECONDS_TO_PERTURB, sizes);
     while (sizes[count - 1] > largest_message(team))
         count--;
+    drill.kind = &ping_pong;
     drill_curve(drill, (struct curve){names->ping_pong, sizes, count, bytes_both_ways},
                 0.6 * seconds);
 

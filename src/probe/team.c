@@ -119,6 +119,13 @@ void team_receive(struct team *team, int peer, int tag, void *to, int64_t bytes)
         note(team, team->wire->ops->receive(team->wire, peer, tag, to, (int)bytes));
 }
 
+void team_bounce(struct team *team, int peer, void *buffer, int64_t bytes)
+{
+    if (!team->status)
+        note(team,
+             team->wire->ops->bounce(team->wire, peer, team->rank < peer, buffer, (int)bytes));
+}
+
 /* Whom it still waits for after `seconds`. A short wait never reads the clock. */
 static int await(struct team *team, double seconds, bool naps)
 {

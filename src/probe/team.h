@@ -46,6 +46,9 @@ void team_wait(struct team *team);
 /* The same where all ranks take part, so that a silent peer may only be waiting for another. */
 void team_wait_among_all(struct team *team);
 
+/* A round trip by MPI's blocking calls, with no time-out. The lower rank starts it. */
+void team_bounce(struct team *team, int peer, void *buffer, int64_t bytes);
+
 /* A whole collective. One that `blocks` is MPI's blocking call, and has no time-out. */
 void team_collect(struct team *team, enum wire_collective kind, bool blocks, const void *from,
                   void *to, int64_t bytes);

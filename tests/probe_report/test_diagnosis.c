@@ -85,6 +85,17 @@ static void slow_parts_are_named(void **state)
 static void a_slow_node_is_found_among_few(void **state)
 {
     (void)state;
+    json_t *lone = healthy(1);
+    cluster_slow_down(lone, "gemm.cores.d", NULL, NULL, -1, 3);
+    for (size_t i = 0; i < json_array_size(at_path(lone, "figures")); i++) {
+        json_t *figure = json_array_get(at_path(lone, "figures"), i);
+        if (json_integer_value(at_path(figure, "rank")) == 0 &&
+            strcmp(json_string_value(at_path(figure, "test")), "gemm.cores.d") == 0) {
+            set_path(figure, "median", "8e10");
+            set_path(figure, "best", "8e10");
+        }
+    }
+    expect_finding(lone, "slow_node", "n0", "Rank 1 of n0 multiplies");
     for (int hosts = 2; hosts <= 5; hosts++) {
         json_t *profile = healthy(hosts);
         cluster_slow_down(profile, "gemm.cores.d", "n0", NULL, -1, 2);

@@ -5,6 +5,8 @@
 
 #include <sluice/mpi.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { PIECE_BYTES = 1 << 30 };
 
@@ -24,8 +26,11 @@ sluice_status sluice_flow_create_mpi(MPI_Comm comm, const char *const settings[]
 /* The flow alone calls this MPI, one thread at a time, so it need not pay for THREAD_MULTIPLE. */
 static sluice_status start_mpi(void)
 {
+    const char *has_thread = getenv("SLUICE_MPI_THREAD");
+    const int level =
+        has_thread && strcmp(has_thread, "0") == 0 ? MPI_THREAD_SINGLE : MPI_THREAD_SERIALIZED;
     int provided = 0;
-    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided) != MPI_SUCCESS)
+    if (MPI_Init_thread(NULL, NULL, level, &provided) != MPI_SUCCESS)
         return sluice_fail(SLUICE_ENETWORK, OUR_MPI " failed to start");
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

@@ -34,6 +34,17 @@ static sluice_status receive(struct wire *wire, int peer, int tag, void *to, int
                      "start a receive");
 }
 
+static sluice_status bounce(struct wire *wire, int peer, bool leads, void *buffer, int bytes)
+{
+    MPI_Comm comm = ((struct mpi_wire *)wire)->comm;
+    int code = leads ? MPI_Send(buffer, bytes, MPI_BYTE, peer, 0, comm) : MPI_SUCCESS;
+    if (!code)
+        code = MPI_Recv(buffer, bytes, MPI_BYTE, peer, 0, comm, MPI_STATUS_IGNORE);
+    if (!code && !leads)
+        code = MPI_Send(buffer, bytes, MPI_BYTE, peer, 0, comm);
+    return mpi_check(code, "make a round trip");
+}
+
 /* It blocks if there is no `handle`. */
 static int call_collective(MPI_Comm comm, enum wire_collective kind, const void *from, void *to,
                            int bytes, MPI_Request *handle)
@@ -95,7 +106,7 @@ static void close_wire(struct wire *wire)
 
 struct wire *mpi_wire_open(MPI_Comm comm, int most_pending)
 {
-    static const struct wire_ops ops = {send, receive, collect, test, forget, close_wire};
+    static const struct wire_ops ops = {send, receive, collect, test, forget, close_wire, bounce};
     struct mpi_wire *mpi = calloc(1, sizeof *mpi + (size_t)most_pending * sizeof *mpi->pending);
     if (!mpi)
         return NULL;
