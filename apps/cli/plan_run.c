@@ -129,16 +129,23 @@ sluice_status predict(const sluice_plan_spec *spec, const struct request *reques
 struct fitting {
     const struct request *request;
     int64_t file_bytes, room;
+    bool has_started;
 };
 
-/* LU and QR gather a panel on each rank, and QR keeps a row of sums and one of triangles. */
+/*
+ * LU and QR gather a panel on each rank, and QR keeps a row of sums and one of triangles. With P
+ * ranks, the matrix's reserve has about 2 / sqrt(P) of a panel to spare, and a reserve for the rest
+ * counts twice, as it allows for received copies too.
+ */
 static void reserve_panels(sluice_flow *flow, const struct report *report)
 {
     const int ranks = sluice_flow_ranks(flow);
+    const double part = ranks == 1 ? 1 : (1 - 2 / sqrt(ranks)) / 2;
+    const int64_t rows = greater((int64_t)(part * (double)report->rows), 1);
     const sluice_matrix_spec spec = {.type = report->type,
-                                     .rows = report->rows,
+                                     .rows = rows,
                                      .cols = report->tile * ranks,
-                                     .tile_rows = report->tile,
+                                     .tile_rows = smaller(report->tile, rows),
                                      .tile_cols = report->tile,
                                      .grid_rows = 1,
                                      .grid_cols = ranks};
@@ -154,6 +161,7 @@ static sluice_status reserve_only(sluice_flow *flow, void *context)
 {
     struct fitting *fitting = context;
     struct problem problem;
+    fitting->has_started = true;
     sluice_status status = sluice_flow_count(flow, SLUICE_LEAST_HOST_ROOM, &fitting->room);
     if (!status)
         status = create_problem(flow, fitting->request, &problem);
@@ -162,10 +170,18 @@ static sluice_status reserve_only(sluice_flow *flow, void *context)
     return status ? status : sluice_flow_count(flow, SLUICE_PEAK_FILE_BYTES, &fitting->file_bytes);
 }
 
-static bool fits_on(sluice_plan_spec spec, int64_t nodes, struct fitting *fitting)
+enum fit { FITS, SPILLS, UNTRIED };
+
+/* A trial that fails before its ranks have started says nothing about the data. */
+static enum fit try_on(sluice_plan_spec spec, int64_t nodes, struct fitting *fitting)
 {
+    if (nodes > MOST_RANKS_TO_TRY / spec.ranks_per_node && nodes > 1)
+        return UNTRIED;
     spec.ranks = (int)nodes * spec.ranks_per_node;
-    return sluice_plan(&spec, reserve_only, fitting) == SLUICE_OK && !fitting->file_bytes;
+    fitting->has_started = false;
+    if (sluice_plan(&spec, reserve_only, fitting) == SLUICE_OK && !fitting->file_bytes)
+        return FITS;
+    return fitting->has_started ? SPILLS : UNTRIED;
 }
 
 /* The prediction is one bound. The search gallops up from what the matrices' bytes alone need. */
@@ -181,17 +197,18 @@ void find_fewest_nodes(sluice_plan_spec spec, const struct request *request,
     struct fitting fitting = {.request = request};
     spec.ranks_per_node = prediction->ranks_per_node;
     spec.watcher = NULL;
-    fits_on(spec, 1, &fitting);
+    try_on(spec, 1, &fitting);
 
     const double node_room = (double)greater(fitting.room, 1) * spec.ranks_per_node;
     int64_t too_few = greater((int64_t)ceil(bytes / node_room) - 1, spills ? nodes : 0);
     int64_t enough = spills ? INT64_MAX : nodes;
     for (int64_t step = 1; enough - too_few > 1; step *= 2) {
         const int64_t trial = too_few + smaller(step, (enough - too_few) / 2);
-        if (trial * spec.ranks_per_node > MOST_RANKS_TO_TRY) {
+        const enum fit fit = try_on(spec, trial, &fitting);
+        if (fit == UNTRIED) {
             prediction->is_fewest_a_bound = true;
             enough = too_few + 1;
-        } else if (fits_on(spec, trial, &fitting)) {
+        } else if (fit == FITS) {
             enough = trial;
         } else {
             too_few = trial;

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { MOST_WORDS = 32 };
 
@@ -23,6 +24,14 @@ static void read_outcome(const char *text, struct outcome *out)
     json_decref(json);
 }
 
+static double cpu_seconds_of_children(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
 struct outcome outcome_of(const char *launcher, const char *profile, const char *format, ...)
 {
     char line[256];
@@ -37,10 +46,10 @@ struct outcome outcome_of(const char *launcher, const char *profile, const char 
     for (char *rest = line; rest && count + 1 < MOST_WORDS;)
         command[count++] = strsep(&rest, " ");
 
-    struct outcome outcome = {.backward_error = NAN, .wall_seconds = -now()};
+    struct outcome outcome = {.backward_error = NAN, .cpu_seconds = -cpu_seconds_of_children()};
     double resident_bytes = 0;
     char *text = child_output(launcher ? command : command + 1, &resident_bytes);
-    outcome.wall_seconds += now();
+    outcome.cpu_seconds += cpu_seconds_of_children();
     read_outcome(text, &outcome);
     free(text);
     return outcome;

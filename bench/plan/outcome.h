@@ -7,7 +7,7 @@
 struct outcome {
     double seconds, gflops, network_bytes, file_bytes, host_bytes;
     double backward_error; /* NaN in a plan */
-    double wall_seconds;
+    double cpu_seconds;    /* of the command, which other programs do not lengthen */
     int tile;
     char limit[16];
 };

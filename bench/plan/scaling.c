@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KEENELAND_ORDER = 34560, STEPS = 4, MOST_WALL_SECONDS = 60 };
+enum { KEENELAND_ORDER = 34560, STEPS = 4, MOST_PLANNING_SECONDS = 60 };
 static const double LEAST_EFFICIENCY = 0.85;
 static const double PUBLISHED_TFLOPS = 75;
 
@@ -42,14 +42,14 @@ static double scale(const struct series *series, const struct options *options)
             NULL, series->profile, "plan cholesky -n %" PRId64 " %s %d", n, series->option, count);
         tflops = plan.gflops / 1e3;
         first = step ? first : tflops;
-        longest = fmax(longest, plan.wall_seconds);
+        longest = fmax(longest, plan.cpu_seconds);
         snprintf(work, sizeof work, "plan n=%" PRId64 ", %d %s", n, count, series->counted);
         if (step)
             row((struct goal){"TFlop/s", HIGHER, LEAST_EFFICIENCY, options->judged}, tflops,
                 count * first, "as many times the rate of one", work);
     }
     snprintf(work, sizeof work, "longest planning, %s", series->counted);
-    row((struct goal){"s", LOWER, 1, options->judged}, longest, MOST_WALL_SECONDS, "a minute",
+    row((struct goal){"s", LOWER, 1, options->judged}, longest, MOST_PLANNING_SECONDS, "a minute",
         work);
     return tflops;
 }
@@ -68,6 +68,7 @@ int main(int argc, char **argv)
                 "Song and Dongarra's published run", "plan, 100 Keeneland nodes");
     }
     table_note("plan_scaling: the rates are modelled, on shipped profiles whose figures are "
-               "assumed; --only takes keeneland, cores or h100");
+               "assumed; planning has one thread, and its time is the CPU's; --only takes "
+               "keeneland, cores or h100");
     return 0;
 }

@@ -102,9 +102,7 @@ static sluice_status discover(void *context, sluice_flow *flow, struct hardware 
         status = flow_find_profile(flow, &out->profile);
     if (!status)
         status = take_share(flow, &node, out);
-    /* Cores that others use too would be late with their share. */
-    if (out->placement.crowded && flow->settings.hybrid == SETTING_AUTO)
-        flow->settings.hybrid = 0;
+    flow_settle_hybrid(flow, &out->placement);
     free(node.masks);
     free(node.surveys);
 

@@ -93,6 +93,8 @@ void flow_stop_thread(sluice_flow *flow, struct thread *thread, struct parker *p
 
 /* tuning.c: collective, before the flow runs. `*out` is NULL on all ranks, or on none. */
 sluice_status flow_find_profile(sluice_flow *flow, const struct profile **out);
+/* Unless the setting says otherwise, cores that are shared take no work from the GPUs. */
+void flow_settle_hybrid(sluice_flow *flow, const struct placement *placement);
 
 /* module.c */
 void modules_free(sluice_flow *flow);

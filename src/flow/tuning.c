@@ -37,6 +37,12 @@ sluice_status flow_find_profile(sluice_flow *flow, const struct profile **out)
     return status;
 }
 
+void flow_settle_hybrid(sluice_flow *flow, const struct placement *placement)
+{
+    if (placement->crowded && flow->settings.hybrid == SETTING_AUTO)
+        flow->settings.hybrid = 0;
+}
+
 sluice_rates sluice_profile_rates(const sluice_flow *flow, sluice_type type)
 {
     struct profile found;

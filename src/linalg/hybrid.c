@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-/* Cores also copy for the GPUs, and their rate varies; to finish early costs less than to be late.
- */
+/* The rate of cores varies, and to finish early costs less than to be late. */
 static const double TRUST_IN_CORES = 0.95;
-static const double LEAST_SHARE = 0.005;
+/* A busy core is slower to take up a copy for a GPU, which can cost the GPUs about so much. */
+static const double LEAST_SHARE = 0.03;
 /* Two operands come down before the cores start, and a result goes up after they end. */
 enum { TRANSFERS_IN_LINE = 3, LEAST_TILES_IN_HOST = 8 };
 

@@ -55,7 +55,10 @@ static int64_t narrowed_to(sluice_flow *flow, int64_t width, sluice_type type, i
 int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols)
 {
     const struct flow_scale *scale = flow_scale(flow);
-    const int64_t usual = tile_size_for(scale, type, max64(rows, cols));
+    int64_t usual = tile_size_for(scale, type, max64(rows, cols));
+    /* One GPU factors a panel while others may wait for it, and a narrower one ends sooner. */
+    if (scale->tile == SETTING_AUTO && scale->gpus > 1)
+        usual = min64(usual, tile_size_enough(scale, type));
     const int64_t fitting = fitting_width(flow, type, rows);
     if (min64(usual, cols) <= fitting || scale->tile != SETTING_AUTO)
         return usual;

@@ -56,11 +56,24 @@ static double read_number(struct reader reader, const char *key, const struct ra
     return 0;
 }
 
+/* A long text is cut between characters of UTF-8, since it may be written as JSON again. */
+static void copy_as_one_line(const char *text, char *out, size_t capacity)
+{
+    size_t length = strnlen(text, capacity - 1);
+    while (length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(out, text, length);
+    out[length] = '\0';
+    for (char *at = out; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = ' ';
+}
+
 static void read_text(struct reader reader, const char *key, char *out, size_t capacity)
 {
     const json_t *value = json_object_get(reader.object, key);
     if (json_is_string(value))
-        snprintf(out, capacity, "%s", json_string_value(value));
+        copy_as_one_line(json_string_value(value), out, capacity);
     else if (value)
         refuse(reader, key, "text");
 }
@@ -137,16 +150,18 @@ static void read_links(struct reader links, struct profile *out)
 
 static void read_assumed(struct reader machine, struct profile *out)
 {
+    enum { LONGEST_KEY = 40 };
     const json_t *list = json_object_get(machine.object, "assumed");
     bool is_right = !list || json_is_array(list);
     for (size_t i = 0; is_right && i < json_array_size(list); i++) {
         const char *key = json_string_value(json_array_get(list, i));
-        is_right = key != NULL;
-        if (key)
+        is_right =
+            key && strlen(key) <= LONGEST_KEY && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz_.")];
+        if (is_right)
             profile_assume(out, key);
     }
     if (!is_right)
-        refuse(machine, "assumed", "a list of keys");
+        refuse(machine, "assumed", "a list of keys, such as \"gpus.gemm\"");
 }
 
 static sluice_status check_version(const json_t *root)

@@ -51,6 +51,11 @@ static bool locate(struct cache *cache)
 
 sluice_status profile_read(const char *path, struct profile *out)
 {
+    /* A process may read its profile more than once, and a pipe would then be empty, or block. */
+    struct stat kind;
+    if (stat(path, &kind) == 0 && !S_ISREG(kind.st_mode))
+        return sluice_fail(SLUICE_EINPUT, "the profile %s must be a file, and is a %s", path,
+                           S_ISDIR(kind.st_mode) ? "directory" : "pipe or a device");
     FILE *file = fopen(path, "re");
     if (!file)
         return fail_errno(SLUICE_EINPUT, "cannot read the profile %s", path);

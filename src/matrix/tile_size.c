@@ -27,6 +27,15 @@ static struct rule rule_for(const struct flow_scale *scale, sluice_type type)
     return rule;
 }
 
+int64_t tile_size_enough(const struct flow_scale *scale, sluice_type type)
+{
+    static const double NEARLY_ALL = 0.98;
+    if (!scale->gpus || !scale->profile || !scale->profile->gpu.count)
+        return INT64_MAX;
+    const double order = order_reaching(gemm_curve(&scale->profile->gpu, type), NEARLY_ALL);
+    return round_up(max64((int64_t)order, 2 * for_gpus.least), for_gpus.multiple);
+}
+
 int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length)
 {
     if (scale->tile != SETTING_AUTO)

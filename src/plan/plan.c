@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/status.h"
 #include "flow/services.h"
+#include "machine/limits.h"
 #include "machine/profile_json.h"
 #include "plan/cost.h"
 #include "plan/source.h"
@@ -102,6 +103,7 @@ static sluice_status simulate(struct plan *plan)
                                         .within_node = link_of(profile->within_node),
                                         .tag_limit = TAG_LIMIT,
                                         .any_thread = true,
+                                        .least_free_bytes = min64(limits_memory() / 8, GIB),
                                         .disk_bytes = INT64_MAX,
                                         .from_disk = link_of(profile->from_file),
                                         .to_disk = link_of(profile->to_file)};

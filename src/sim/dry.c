@@ -127,6 +127,7 @@ sluice_status dry_rank_open(struct dry_rank *rank, const struct sim_machine *mac
     out->profile = rank->dry->profile;
     out->memory = hardware_memory_share(out->profile->core.bytes, flow->net->node_ranks);
     const sluice_status status = open_cores(rank, &out->placement);
+    flow_settle_hybrid(flow, &out->placement);
     return status ? status : open_gpus(rank, out);
 }
 

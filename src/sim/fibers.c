@@ -4,12 +4,14 @@
 #include "base/random.h"
 #include "base/spinlock.h"
 #include "base/status.h"
+#include "machine/limits.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NO_ALARM = -1 };
+enum { NO_ALARM = -1, TURNS_BETWEEN_LOOKS = 128 };
+static const double SECONDS_BETWEEN_LOOKS = 0.1;
 /* Seconds: about a century, so that nanoseconds fit in 64 bits. */
 static const double END_OF_TIME = 3e9;
 /* Threads that do nothing but poll for this many seconds wait for something that will not come. */
@@ -191,15 +193,33 @@ static struct alarm take_alarm(struct alarms *alarms)
     return first;
 }
 
+/* Linux grants more memory than it has, and then kills the process, so malloc is no guard. */
+static void watch_memory(struct virtual_time *time, double *next_look)
+{
+    const double real_now = system_clock.now(&system_clock);
+    if (real_now < *next_look)
+        return;
+    *next_look = real_now + SECONDS_BETWEEN_LOOKS;
+    time->is_out_of_memory |= limits_memory() < time->least_free_bytes;
+}
+
 sluice_status virtual_time_run(struct virtual_time *time)
 {
-    while (time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
-           !time->is_out_of_memory && !time->is_out_of_time)
-        sound(time, take_alarm(&time->alarms));
+    double next_look = 0;
+    for (int64_t turn = 0;
+         time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
+         !time->is_out_of_memory && !time->is_out_of_time;
+         turn++) {
+        if (time->least_free_bytes && turn % TURNS_BETWEEN_LOOKS == 0)
+            watch_memory(time, &next_look);
+        if (!time->is_out_of_memory)
+            sound(time, take_alarm(&time->alarms));
+    }
     if (time->is_out_of_time)
         return sluice_fail(SLUICE_EINVAL, "the run would take about a century, or more");
     if (time->is_out_of_memory)
-        return fail_memory("the simulation");
+        return sluice_fail(SLUICE_ENOMEM, "this machine has too little memory to simulate the run; "
+                                          "try fewer ranks, or larger tiles");
     if (time->unfinished)
         return sluice_fail(SLUICE_ESYSTEM,
                            "the simulation hangs after %.6f s, with %d threads left",

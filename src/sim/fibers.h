@@ -15,8 +15,9 @@ struct bell {
 struct virtual_time {
     struct clock clock;
     uint64_t random;
-    double core_flops; /* a second */
-    double jitter;     /* the most seconds by which anything may be late */
+    double core_flops;        /* a second */
+    double jitter;            /* the most seconds by which anything may be late */
+    int64_t least_free_bytes; /* of the real machine, below which the run is given up */
 
     int64_t nanoseconds;
     double busy_until; /* the end of all work and transfers that have begun */

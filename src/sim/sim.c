@@ -117,6 +117,7 @@ sluice_status sim_run(const struct sim_machine *machine, const char *const setti
         .machine = machine, .settings = settings, .program = program, .context = context};
     struct virtual_time *time = &simulation.time;
     virtual_time_init(time, machine->seed, machine->core_flops, machine->jitter);
+    time->least_free_bytes = machine->least_free_bytes;
     simulation.network = sim_network_create(machine, time);
     struct rank *ranks = simulation.ranks = calloc((size_t)machine->ranks, sizeof *ranks);
 

@@ -39,6 +39,8 @@ struct sim_machine {
 
     const struct profile *profile; /* that tunes the flows, or NULL */
 
+    int64_t least_free_bytes; /* of the real machine, below which the run is given up */
+
     int64_t disk_bytes;
     struct sim_link from_disk, to_disk;
     int64_t disk_fails_at; /* the last rank's transfer of this number, from 1 */

@@ -108,6 +108,23 @@ static void the_limit_is_named(void **state)
     assert_contains(outcome->out, "\nassumed ");
 }
 
+static double seconds_with(const char *hybrid, const char *arguments)
+{
+    return number_at(run(1, "%s sluice plan %s --json", hybrid, arguments), "seconds");
+}
+
+static void cores_help_gpus_only_where_that_is_faster(void **state)
+{
+    (void)state;
+    static const char helped[] = "gemm -n 9000 --profile keeneland";
+    static const char *const left_alone[] = {"gemm -n 30000 --profile h100x4",
+                                             "gemm -n 9000 --profile keeneland --threads 24"};
+    assert_below(seconds_with("", helped), 0.95 * seconds_with("SLUICE_HYBRID=0", helped));
+    for (int i = 0; i < 2; i++)
+        assert_true(seconds_with("", left_alone[i]) ==
+                    seconds_with("SLUICE_HYBRID=0", left_alone[i]));
+}
+
 static void the_trace_has_every_task_of_every_rank(void **state)
 {
     (void)state;
@@ -132,7 +149,7 @@ static void bad_profiles_and_options_are_refused(void **state)
         const char *part;
     } cases[] = {
         {"lu --profile keeneland", 2, "needs a size"},
-        {"svd -n 10", 2, "cholesky"},
+        {"svd -n 10", 2, "not available"},
         {"lu -n 100", 2, "sluice probe"},
         {"lu -n 100 --profile summit", 2, "keeneland"},
         {"lu -n 100 --profile .", 2, "directory"},
@@ -149,8 +166,9 @@ static void bad_profiles_and_options_are_refused(void **state)
     file_write("slow.json", "{\"sluice_profile\": 1, \"machine\": "
                             "{\"cores\": {\"count\": 2, \"bytes\": 1e9, \"gemm\": -1}}}");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        assert_refused(run(1, "HOME=$PWD XDG_CACHE_HOME=$PWD sluice plan %s", cases[i].arguments),
-                       cases[i].status, cases[i].part);
+        assert_refused(
+            run(1, "SLUICE_PROFILE= SLUICE_CACHE=$PWD sluice plan %s", cases[i].arguments),
+            cases[i].status, cases[i].part);
 }
 
 int main(int argc, char *argv[])
@@ -160,10 +178,12 @@ int main(int argc, char *argv[])
         cmocka_unit_test(each_plan_is_the_same_and_below_the_peak),
         cmocka_unit_test(the_fewest_nodes_are_the_first_that_do_not_spill),
         cmocka_unit_test(the_limit_is_named),
+        cmocka_unit_test(cores_help_gpus_only_where_that_is_faster),
         cmocka_unit_test(the_trace_has_every_task_of_every_rank),
         cmocka_unit_test(bad_profiles_and_options_are_refused),
     };
     run_setup(argc, argv);
+    unsetenv("SLUICE_GPUS"); /* planned GPUs need no hardware, and real runs name their count */
     if (argc > 1 || has_double()) /* the others start no real run */
         cmocka_set_test_filter("bytes_*");
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* Programs whose time can be worked out by hand, planned on a machine of round figures. */
+#include "sim/sim.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -24,6 +25,12 @@ static sluice_status never_runs(sluice_task *task, const sluice_tile tiles[], co
     return sluice_fail(SLUICE_EINVAL, "a body ran");
 }
 
+static sluice_status never_fills(void *context, const sluice_tile *tile)
+{
+    (void)context, (void)tile;
+    return sluice_fail(SLUICE_EINVAL, "a fill function ran");
+}
+
 static const sluice_kernel kernel = {.name = "work", .cpu = never_runs, .cuda = never_runs};
 
 /* Task t updates tile t mod `tiles`, after reading the one before it if it `relays`. */
@@ -46,7 +53,8 @@ static sluice_status work(sluice_flow *flow, void *context)
                                      .cols = side * job->tiles,
                                      .tile_rows = side,
                                      .tile_cols = side,
-                                     .grid_rows = 1};
+                                     .grid_rows = 1,
+                                     .fill = never_fills};
     sluice_data *A = NULL;
     int64_t start = 0, end = 0;
     assert_ok(sluice_matrix_create(flow, &spec, &A));
@@ -58,7 +66,7 @@ static sluice_status work(sluice_flow *flow, void *context)
     const sluice_status status = sluice_wait(flow);
     assert_ok(sluice_flow_count(flow, SLUICE_NANOSECONDS, &end));
     job->seconds = 1e-9 * (double)(end - start);
-    return status || !job->counter ? status : sluice_flow_count(flow, job->counter, &job->bytes);
+    return status ? status : sluice_flow_count(flow, job->counter, &job->bytes);
 }
 
 static sluice_status plan(struct job *job, sluice_plan_spec spec, const char *first,
@@ -155,6 +163,15 @@ static void bad_requests_are_refused(void **state)
     assert_fails(sluice_plan(&one_rank, NULL, &job), SLUICE_EINVAL, "NULL");
 }
 
+static void a_simulation_stops_when_memory_runs_short(void **state)
+{
+    (void)state;
+    struct job job = {0};
+    struct sim_machine cluster = sim_machine_of(1, 0);
+    cluster.least_free_bytes = INT64_MAX;
+    assert_fails(sim_run(&cluster, NULL, work, &job, NULL), SLUICE_ENOMEM, "fewer ranks");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,7 +182,9 @@ int main(void)
         cmocka_unit_test(what_spills_takes_the_time_of_the_disk),
         cmocka_unit_test(data_needs_no_memory),
         cmocka_unit_test(bad_requests_are_refused),
+        cmocka_unit_test(a_simulation_stops_when_memory_runs_short),
     };
+    unsetenv("SLUICE_GPUS");
     const int file = mkstemp(profile_path);
     if (file < 0 || write(file, machine, strlen(machine)) < 0 || close(file) != 0)
         return EXIT_FAILURE;

@@ -76,6 +76,7 @@ static void a_named_file_must_be_sound(void **state)
     assert_refused(run(1, BENCH " --profile bad.json"), 2, "bad.json: machine.cores.count");
     assert_refused(run(1, BENCH " --profile absent.json"), 2, "No such file");
     assert_refused(run(1, BENCH " --profile ."), 2, "directory");
+    assert_refused(run(1, "mkfifo pipe.json && " BENCH " --profile pipe.json"), 2, "a pipe");
 
     setenv("SLUICE_CACHE", "mine.json/cache", 1);
     assert_fails(sluice_profile_keep(PROFILE("")), SLUICE_EIO, "mine.json/cache");

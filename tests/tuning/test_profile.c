@@ -40,10 +40,36 @@ static void a_fault_is_named(void **state)
         assert_fails(parse(&profile, "1e9", curves[i], ""), SLUICE_EINPUT, "machine.gpus.gemm");
     assert_fails(parse(&profile, "1e9", "1e9", ", \"links\": {\"to_gpu\": {\"latency\": -1}}"),
                  SLUICE_EINPUT, "machine.links.to_gpu.latency");
+    assert_fails(parse(&profile, "1e9", "1e9", ", \"assumed\": [\"a, b\"]"), SLUICE_EINPUT,
+                 "machine.assumed");
     assert_fails(profile_parse("{\"sluice_profile\": 2}", &profile), SLUICE_EINPUT, "only 1");
     assert_fails(profile_parse("{\"sluice_profile\": 1", &profile), SLUICE_EINPUT, "not JSON");
     assert_fails(profile_parse("{\"sluice_profile\": 1, \"machine\": {}}", &profile), SLUICE_EINPUT,
                  "machine.cores.count");
+}
+
+static void a_name_is_one_line_of_whole_characters(void **state)
+{
+    (void)state;
+    struct profile profile;
+    char name[256];
+    snprintf(name, sizeof name, ", \"name\": \"a\\n%0124d\\u20ac\"", 0);
+    assert_ok(parse(&profile, "1e9", "1e9", name));
+    assert_int_equal(strlen(profile.name), 126);
+    assert_memory_equal(profile.name, "a 0", 3);
+}
+
+static void panels_are_no_wider_than_a_gpu_needs(void **state)
+{
+    (void)state;
+    struct profile profile;
+    struct flow_scale scale = {.gpus = 2};
+    assert_int_equal(tile_size_enough(&scale, SLUICE_F64), INT64_MAX);
+    scale.profile = &profile;
+    assert_ok(parse(&profile, "1e9", "[[2089, 1e9]]", ""));
+    assert_int_equal(tile_size_enough(&scale, SLUICE_F64), 2048);
+    assert_ok(parse(&profile, "1e9", "[[1, 1e9]]", ""));
+    assert_int_equal(tile_size_enough(&scale, SLUICE_F64), 1024);
 }
 
 static int64_t tile_with(const char *curve, int gpus, int64_t order)
@@ -89,6 +115,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(curves_are_interpolated_and_gaps_are_marked_as_assumed),
         cmocka_unit_test(a_fault_is_named),
+        cmocka_unit_test(a_name_is_one_line_of_whole_characters),
+        cmocka_unit_test(panels_are_no_wider_than_a_gpu_needs),
         cmocka_unit_test(tiles_grow_where_small_ones_are_slow_but_within_bounds),
         cmocka_unit_test(fusion_waits_for_the_bytes_of_a_few_launches),
     };
