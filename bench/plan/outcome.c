@@ -40,8 +40,9 @@ struct outcome outcome_of(const char *launcher, const char *profile, const char 
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
 
-    const char *command[MOST_WORDS] = {
-        launcher, BENCH_PROGRAMS "/sluice", "--json", "--quiet", "--profile", profile};
+    static const char program[] = BENCH_PROGRAMS "/sluice";
+    const char *command[MOST_WORDS] = {launcher,  program,     "--json",
+                                       "--quiet", "--profile", profile};
     int count = 6;
     for (char *rest = line; rest && count + 1 < MOST_WORDS;)
         command[count++] = strsep(&rest, " ");

@@ -209,7 +209,8 @@ void op_finish(sluice_flow *flow, struct op *op, struct worker *worker)
 
         while (edge) {
             struct op *successor = edge->successor;
-            edge = edge->next; /* the edge dies with its successor */
+            edge = edge->next;        /* the edge dies with its successor */
+            __builtin_prefetch(edge); /* it is cold, like the successor */
             if (atomic_fetch_sub(&successor->unmet, 1) != 1)
                 continue;
             if (successor->kind == OP_JOIN) {
