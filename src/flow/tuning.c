@@ -37,6 +37,12 @@ sluice_status flow_find_profile(sluice_flow *flow, const struct profile **out)
     return status;
 }
 
+void flow_settle_hybrid(sluice_flow *flow, const struct placement *placement)
+{
+    if (placement->crowded && flow->settings.hybrid == SETTING_AUTO)
+        flow->settings.hybrid = 0;
+}
+
 sluice_rates sluice_profile_rates(const sluice_flow *flow, sluice_type type)
 {
     struct profile found;
@@ -47,5 +53,6 @@ sluice_rates sluice_profile_rates(const sluice_flow *flow, sluice_type type)
         return (sluice_rates){0};
     return (sluice_rates){.core_flops = rate_peak(gemm_curve(&profile->core, type)),
                           .gpu_flops = rate_peak(gemm_curve(&profile->gpu, type)),
-                          .to_gpu_bytes = profile->to_gpu.bytes_a_second};
+                          .to_gpu_bytes = profile->to_gpu.bytes_a_second,
+                          .fusion_bytes = profile->gpu.count ? profile_fusion_bytes(profile) : 0};
 }
