@@ -84,7 +84,7 @@ sluice_status vector_unit_describe(struct facts *facts)
     if (unit == BY_BLAS)
         facts_add(facts, "kernels", "all products and triangular solves run on the BLAS");
     else
-        facts_add(facts, "kernels", "real products and triangular solves run on our own, for %s",
+        facts_add(facts, "kernels", "products and triangular solves run on our own, for %s",
                   names[unit]);
     return SLUICE_OK;
 }
