@@ -33,7 +33,7 @@ struct trial {
 static void probe(bool is_quick)
 {
     const char *const command[] = {launchers[MOST_RANKS],
-                                   BENCH_PROGRAMS "/sluice",
+                                   (BENCH_PROGRAMS "/sluice"),
                                    "probe",
                                    "--only=memory,disk,gemm,mpi",
                                    is_quick ? "--seconds=1" : "--seconds=30",

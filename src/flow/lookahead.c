@@ -55,7 +55,7 @@ static void take_oldest(sluice_flow *flow)
     perform(flow, step);
     for (int i = 0; i < step->use_count; i++)
         future_pass(&flow->memory, &step->uses[i]);
-    /* The discards after a task come first, or a tile that it has just left dead would be stored. */
+    /* A task's discards come first, or a tile that it has just left dead would be stored. */
     if ((!queue->first || queue->first->use_count) && !flow_has_failed_by(flow, step->number))
         cache_keep_lead(&flow->memory);
     flow->number = newest;

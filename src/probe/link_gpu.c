@@ -103,9 +103,11 @@ void link_gpu_buffers(struct team *team, int peer, double seconds)
     const int64_t bytes = largest_message(team);
     struct gpu_end end = {0};
     team->test = "mpi.gpu.latency";
-    sluice_status status = team->probe->hardware->gpu_count
-                               ? site_open(team->probe, 0, bytes, &end.site)
-                               : sluice_fail(SLUICE_EINVAL, "a rank has no GPU");
+    if (!team->probe->hardware->gpu_count) {
+        measure(team, peer, NULL, "a rank has no GPU", 0);
+        return;
+    }
+    sluice_status status = site_open(team->probe, 0, bytes, &end.site);
     struct device *device = end.site.device;
     if (!status && end.site.bytes < bytes)
         status = sluice_fail(SLUICE_ENOMEM, "the GPU's budget is too small");

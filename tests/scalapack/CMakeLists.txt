@@ -43,7 +43,7 @@ function(add_driver name)
   execute_process(COMMAND ${SLUICE_MPIFORT_${flavour}} trial.f90 ${ARGN} -o trial
                   WORKING_DIRECTORY ${folder} RESULT_VARIABLE result OUTPUT_QUIET ERROR_QUIET)
   if(result STREQUAL 0)
-    add_custom_command(OUTPUT ${folder}/driver DEPENDS ${driver_sources} ${here}/driver/precision.h
+    add_custom_command(OUTPUT ${folder}/driver DEPENDS ${driver_sources} ${here}/driver/precision.inc
                        COMMAND ${SLUICE_MPIFORT_${flavour}} -DIN_${letter} -ffree-line-length-none
                                ${driver_sources} ${ARGN} -o driver
                        WORKING_DIRECTORY ${folder} VERBATIM)

@@ -1,5 +1,5 @@
 ! Valid calls on values that a solver might refuse. ScaLAPACK has no way to, so each must return.
-#include "precision.h"
+#include "precision.inc"
 #define AT(x) x%local, x%i, x%j, x%desc
 module extremes
     use ieee_arithmetic

@@ -1,5 +1,5 @@
 ! Cholesky, LU and QR. Our factors go to the real library's solvers, and its factors to ours.
-#include "precision.h"
+#include "precision.inc"
 #define AT(x) x%local, x%i, x%j, x%desc
 module factorizations
     use matrices

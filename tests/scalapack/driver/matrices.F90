@@ -1,5 +1,5 @@
 ! Distributed matrices that every rank also knows whole, so that it can check them by itself.
-#include "precision.h"
+#include "precision.inc"
 module matrices
     use iso_c_binding
     implicit none

@@ -1,5 +1,5 @@
 ! The routines of PBLAS against matmul.
-#include "precision.h"
+#include "precision.inc"
 #define AT(x) x%local, x%i, x%j, x%desc
 module products
     use ieee_arithmetic

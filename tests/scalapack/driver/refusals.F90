@@ -1,5 +1,5 @@
 ! Calls that must reach the real routine on all ranks, and get its answer.
-#include "precision.h"
+#include "precision.inc"
 #define AT(x) x%local, x%i, x%j, x%desc
 module refusals
     use factorizations
