@@ -117,7 +117,7 @@ sluice_status profile_look_up(const char *setting, struct facts *facts, struct p
 {
     sluice_status status = SLUICE_OK;
     bool is_found = false;
-    out->fingerprint[0] = '\0';
+    memset(out, 0, sizeof *out);
     snprintf(path, PATH_MAX, "%s", setting);
     if (!*setting)
         is_found = read_cached(facts, out, path);

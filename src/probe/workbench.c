@@ -206,7 +206,6 @@ static void choose_tiles(struct workbench *bench, int kind, int64_t n, sluice_ti
     const int64_t outputs = capacity(bench);
     const int64_t turn = bench->turn++;
     const int64_t inputs = tiles_in_turn(bench, n, INPUT_TILES);
-    const int64_t next_output = 1 + turn % (tiles_in_turn(bench, n, OUTPUT_TILES) - 1);
     const int64_t side = block_side(bench, n);
     if (kind == PRODUCT) {
         tiles[0] = tile_at(bench, 0, side, n);
@@ -220,6 +219,7 @@ static void choose_tiles(struct workbench *bench, int kind, int64_t n, sluice_ti
         tiles[1] = tile_at(bench, outputs, n, kind == TIMED_QR_PANEL ? n : 1);
         tiles[1].type = kind == TIMED_QR_PANEL ? bench->type : SLUICE_I64;
     } else {
+        const int64_t next_output = 1 + turn % (tiles_in_turn(bench, n, OUTPUT_TILES) - 1);
         tiles[0] = tile_at(bench, kind >= TIMED_TRSM ? outputs : turn % inputs * n * n, n, n);
         tiles[1] = tile_at(bench, turn / inputs % inputs * n * n, n, n);
         tiles[kind == TIMED_GEMM ? 2 : 1] = tile_at(bench, outputs + next_output * n * n, n, n);

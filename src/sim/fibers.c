@@ -200,7 +200,9 @@ static void watch_memory(struct virtual_time *time, double *next_look)
     if (real_now < *next_look)
         return;
     *next_look = real_now + SECONDS_BETWEEN_LOOKS;
-    time->is_out_of_memory |= limits_memory() < time->least_free_bytes;
+    time->is_given_up = limits_memory() < time->least_free_bytes;
+    if (time->is_given_up)
+        time->give_up(time);
 }
 
 sluice_status virtual_time_run(struct virtual_time *time)
@@ -210,14 +212,13 @@ sluice_status virtual_time_run(struct virtual_time *time)
          time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
          !time->is_out_of_memory && !time->is_out_of_time;
          turn++) {
-        if (time->least_free_bytes && turn % TURNS_BETWEEN_LOOKS == 0)
+        if (time->least_free_bytes && !time->is_given_up && turn % TURNS_BETWEEN_LOOKS == 0)
             watch_memory(time, &next_look);
-        if (!time->is_out_of_memory)
-            sound(time, take_alarm(&time->alarms));
+        sound(time, take_alarm(&time->alarms));
     }
     if (time->is_out_of_time)
         return sluice_fail(SLUICE_EINVAL, "the run would take about a century, or more");
-    if (time->is_out_of_memory)
+    if (time->is_out_of_memory || time->is_given_up)
         return sluice_fail(SLUICE_ENOMEM, "this machine has too little memory to simulate the run; "
                                           "try fewer ranks, or larger tiles");
     if (time->unfinished)

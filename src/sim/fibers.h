@@ -18,12 +18,14 @@ struct virtual_time {
     double core_flops;        /* a second */
     double jitter;            /* the most seconds by which anything may be late */
     int64_t least_free_bytes; /* of the real machine, below which the run is given up */
+    void (*give_up)(
+        struct virtual_time *time); /* has the threads end soon, and free their memory */
 
     int64_t nanoseconds;
     double busy_until; /* the end of all work and transfers that have begun */
     struct alarms alarms;
     int64_t alarms_set;
-    bool is_out_of_memory, is_out_of_time;
+    bool is_given_up, is_out_of_memory, is_out_of_time;
     int fiber_count, unfinished;
     struct fiber **fibers;
     struct fiber *running;

@@ -34,6 +34,7 @@ struct sim_network {
     const struct sim_machine *machine;
     struct virtual_time *time;
     int in_collective;
+    bool is_cut;
     struct endpoint ends[];
 };
 
@@ -152,7 +153,7 @@ static sluice_status run_collective(struct sim_network *network)
 static sluice_status check_health(const struct sim_network *network)
 {
     const double fails_at = network->machine->network_fails_at;
-    return fails_at > 0 && virtual_now(network->time) >= fails_at
+    return network->is_cut || (fails_at > 0 && virtual_now(network->time) >= fails_at)
                ? sluice_fail(SLUICE_ENETWORK, "the simulated network failed")
                : SLUICE_OK;
 }
@@ -263,6 +264,13 @@ struct net *sim_network_end(struct sim_network *network, int rank)
 void sim_network_connect(struct net *net, const struct bell *bell)
 {
     CONTAINER_OF(net, struct endpoint, net)->bell = bell;
+}
+
+void sim_network_cut(struct sim_network *network)
+{
+    network->is_cut = true;
+    for (int rank = 0; rank < network->machine->ranks; rank++)
+        virtual_ring(network->time, network->ends[rank].bell, 0);
 }
 
 double sim_network_take_copy_time(struct net *net)

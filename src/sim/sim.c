@@ -29,6 +29,7 @@ struct rank {
     struct simulation *simulation;
     int index;
     struct thread thread;
+    sluice_flow *flow; /* while its program runs */
     struct dry_rank dry;
     double disk_busy_until; /* of its node, if it has the node's number */
 };
@@ -104,10 +105,21 @@ static void rank_main(void *argument)
     note_outcome(rank, flow_create_on(&platform, simulation->settings, &flow));
     if (flow && simulation->machine->dry)
         dry_rank_connect(&rank->dry);
-    if (flow)
+    rank->flow = flow;
+    if (flow && !simulation->time.is_given_up)
         note_outcome(rank, simulation->program(flow, simulation->context));
+    rank->flow = NULL;
     note_outcome(rank, sluice_flow_destroy(flow));
     dry_rank_disconnect(&rank->dry);
+}
+
+static void give_up(struct virtual_time *time)
+{
+    const struct simulation *simulation = CONTAINER_OF(time, struct simulation, time);
+    sim_network_cut(simulation->network);
+    for (int i = 0; i < simulation->machine->ranks; i++)
+        if (simulation->ranks[i].flow)
+            sluice_flow_stop(simulation->ranks[i].flow);
 }
 
 sluice_status sim_run(const struct sim_machine *machine, const char *const settings[],
@@ -118,6 +130,7 @@ sluice_status sim_run(const struct sim_machine *machine, const char *const setti
     struct virtual_time *time = &simulation.time;
     virtual_time_init(time, machine->seed, machine->core_flops, machine->jitter);
     time->least_free_bytes = machine->least_free_bytes;
+    time->give_up = give_up;
     simulation.network = sim_network_create(machine, time);
     struct rank *ranks = simulation.ranks = calloc((size_t)machine->ranks, sizeof *ranks);
 

@@ -1,4 +1,6 @@
 /* Programs whose time can be worked out by hand, planned on a machine of round figures. */
+#include "flow/state.h"
+#include "sim/fibers.h"
 #include "sim/sim.h"
 #include "support/test.h"
 
@@ -163,13 +165,46 @@ static void bad_requests_are_refused(void **state)
     assert_fails(sluice_plan(&one_rank, NULL, &job), SLUICE_EINVAL, "NULL");
 }
 
+static sluice_status does_nothing(sluice_task *task, const sluice_tile tiles[], const void *value)
+{
+    (void)task, (void)tiles, (void)value;
+    return SLUICE_OK;
+}
+
+/* Memory runs short after the first round. Counts the ranks that come to their end. */
+static sluice_status work_until_stopped(sluice_flow *flow, void *ended)
+{
+    static const sluice_kernel idle = {.name = "idle", .cpu = does_nothing};
+    const sluice_matrix_spec spec = {
+        .type = SLUICE_F64, .rows = 1, .cols = 8, .tile_rows = 1, .tile_cols = 1, .grid_rows = 1};
+    sluice_data *A = NULL;
+    sluice_status status = sluice_matrix_create(flow, &spec, &A);
+    while (!status) {
+        for (int t = 1; t < 1000; t++)
+            sluice_submit(flow, &idle, SLUICE_UPDATE(A, 0, t % 8), SLUICE_READ(A, 0, (t - 1) % 8),
+                          SLUICE_COST(1e6));
+        status = sluice_wait(flow);
+        CONTAINER_OF(flow->clock, struct virtual_time, clock)->least_free_bytes = INT64_MAX;
+    }
+    ++*(int *)ended;
+    return status;
+}
+
 static void a_simulation_stops_when_memory_runs_short(void **state)
 {
     (void)state;
-    struct job job = {0};
-    struct sim_machine cluster = sim_machine_of(1, 0);
-    cluster.least_free_bytes = INT64_MAX;
-    assert_fails(sim_run(&cluster, NULL, work, &job, NULL), SLUICE_ENOMEM, "fewer ranks");
+    for (int ranks = 1; ranks <= 4; ranks += 3) {
+        int ended = 0;
+        struct sim_machine cluster = sim_machine_of(ranks, 0);
+        cluster.least_free_bytes = INT64_MAX;
+        assert_fails(sim_run(&cluster, NULL, work_until_stopped, &ended, NULL), SLUICE_ENOMEM,
+                     "fewer ranks");
+        assert_int_equal(ended, 0);
+        cluster.least_free_bytes = 1;
+        assert_fails(sim_run(&cluster, NULL, work_until_stopped, &ended, NULL), SLUICE_ENOMEM,
+                     "fewer ranks");
+        assert_int_equal(ended, ranks);
+    }
 }
 
 int main(void)
