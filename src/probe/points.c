@@ -19,7 +19,10 @@ static sluice_status run_trial(struct point *point, const struct timing_plan *pl
     return status;
 }
 
-/* One untimed run of each point warms it up, and says where its curve ends. */
+/*
+ * One untimed run of each point warms it up, and says where its curve ends. The first always
+ * counts, even if earlier work has used up the time.
+ */
 static sluice_status rehearse(struct point points[], int count, const struct timing_plan *plan)
 {
     sluice_status status = SLUICE_OK;
@@ -31,7 +34,7 @@ static sluice_status rehearse(struct point points[], int count, const struct tim
             continue;
         if (before && seconds * growth > plan->longest) /* it may only have been cold */
             status = run_trial(before, plan, 0, &seconds);
-        if (!status && seconds * growth <= plan->longest)
+        if (!status && (!before || seconds * growth <= plan->longest))
             status = run_trial(&points[i], plan, 0, &seconds);
     }
     return status;

@@ -30,6 +30,11 @@ static void a_curve_ends_where_it_would_take_too_long(void **state)
     for (int i = 0; i < COUNT_OF(points); i++)
         assert_int_equal(points[i].trials, trials[i]);
     assert_near(point_times(&points[1]).median, 8e-3);
+
+    struct point late[] = {{.amount = 1}, {.amount = 8}};
+    assert_ok(points_time(late, COUNT_OF(late), (struct timing_plan){pretend, &(int){0}, -1, -1}));
+    assert_int_equal(late[0].trials, 3);
+    assert_int_equal(late[1].trials, 0);
 }
 
 /* Products of order 100 to 400, at this rate for each unit of the order, plus a constant one. */
