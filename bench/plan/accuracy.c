@@ -1,4 +1,4 @@
-/* `sluice plan` against `sluice bench`, on a profile that is measured first. */
+/* `sluice plan` against `sluice bench`, on a profile that is measured before each round. */
 #include "outcome.h"
 #include "support/child.h"
 #include "support/table.h"
@@ -36,7 +36,7 @@ static void probe(bool is_quick)
                                    (BENCH_PROGRAMS "/sluice"),
                                    "probe",
                                    "--only=memory,disk,gemm,mpi",
-                                   is_quick ? "--seconds=1" : "--seconds=30",
+                                   is_quick ? "--seconds=1" : "--seconds=15",
                                    "--gpus=0",
                                    "--no-keep",
                                    "--quiet",
@@ -63,6 +63,7 @@ static void describe(struct trial *trial, int64_t cholesky_order)
 
 static void run_once(struct trial *trial)
 {
+    trial->plan = outcome_of(NULL, profile, "plan %s --ranks %d", trial->arguments, trial->ranks);
     trial->run =
         outcome_of(launchers[trial->ranks], profile, "bench %s --repeat 1", trial->arguments);
     if (!(trial->run.backward_error <= 1e-12) || (trial->run.file_bytes > 0) != trial->spills)
@@ -76,7 +77,8 @@ static void run_once(struct trial *trial)
 static void compare(const struct side *planned, const struct side *real, struct goal goal,
                     const char *name)
 {
-    const bool is_over = planned->figures[0] > summarize(real->figures, real->count).median;
+    const bool is_over = summarize(planned->figures, planned->count).median >
+                         summarize(real->figures, real->count).median;
     goal.better = is_over ? LOWER : HIGHER;
     goal.target += (is_over ? 1 : -1) * (strcmp(goal.unit, "s") == 0 ? TOLERANCE : 0);
     table_row(goal, planned, real, "plan %s", name);
@@ -100,7 +102,6 @@ int main(int argc, char **argv)
     const struct options options = options_parse(argc, argv, &defaults);
     const int rounds = options.is_quick ? 1 : options.pairs;
     struct trial *trials = allocate((int64_t)COUNT_OF(methods) * 2 * MOST_RANKS, sizeof *trials);
-    probe(options.is_quick);
 
     int count = 0;
     for (int i = 0; i < COUNT_OF(methods) * 2 * MOST_RANKS; i++) {
@@ -110,21 +111,20 @@ int main(int argc, char **argv)
                                 .spills = i % 2,
                                 .real = {.name = "the real run"}};
         describe(trial, options.size);
-        if (!strstr(trial->name, options.only))
-            continue;
-        trial->plan =
-            outcome_of(NULL, profile, "plan %s --ranks %d", trial->arguments, trial->ranks);
-        count++;
+        count += strstr(trial->name, options.only) != NULL;
     }
-    /* In rounds, so that a slow spell of the machine falls on no trial's median. */
-    for (int round = 0; round < rounds; round++)
+    /* In rounds, so that a slow spell of the machine decides no median of either side. */
+    for (int round = 0; round < rounds; round++) {
+        probe(options.is_quick);
         for (int i = 0; i < count; i++)
             run_once(&trials[i]);
+    }
     for (int i = 0; i < count; i++)
         report(&trials[i], options.judged);
-    table_note("plan_accuracy: each plan against %d real runs, on cores; spilling runs have "
-               "memory for a quarter of their data%s",
-               rounds, BENCH_HAVE_RANKS ? "" : "; two ranks are unmeasured without Open MPI");
+    table_note(
+        "plan_accuracy: %d rounds of a probe, plans and real runs, on cores; spilling runs have "
+        "memory for a quarter of their data%s",
+        rounds, BENCH_HAVE_RANKS ? "" : "; two ranks are unmeasured without Open MPI");
     free(trials);
     return 0;
 }
