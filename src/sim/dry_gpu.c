@@ -95,7 +95,8 @@ static sluice_status has_passed(struct device *device, int lane, int slot, bool 
 {
     struct dry_gpu *gpu = gpu_of(device);
     advance(gpu);
-    *passed = gpu->lanes[lane].marks[slot].passes_at <= virtual_now(gpu->time);
+    *passed = gpu->time->is_out_of_time ||
+              gpu->lanes[lane].marks[slot].passes_at <= virtual_now(gpu->time);
     return SLUICE_OK;
 }
 

@@ -32,13 +32,19 @@ static struct virtual_time *time_of(const struct clock *clock)
     return CONTAINER_OF(clock, struct virtual_time, clock);
 }
 
+static void stay_busy_until(struct virtual_time *time, double moment)
+{
+    if (moment < END_OF_TIME)
+        time->busy_until = fmax(time->busy_until, moment);
+}
+
 double virtual_end(struct virtual_time *time, double start, double seconds)
 {
     /* Mostly a little late, and now and then very late, which reorders the most. */
     const double lateness =
         time->jitter > 0 ? time->jitter * pow(random_unit(&time->random), 4) : 0;
     const double end = fmax(start, virtual_now(time)) + seconds + lateness;
-    time->busy_until = fmax(time->busy_until, end);
+    stay_busy_until(time, end);
     return end;
 }
 
@@ -60,7 +66,7 @@ static void set_alarm(struct fiber *fiber, double seconds)
 
 void virtual_ring(struct virtual_time *time, const struct bell *bell, double moment)
 {
-    time->busy_until = fmax(time->busy_until, moment);
+    stay_busy_until(time, moment);
     if (bell) /* late by more than rounding could make it early */
         add_alarm(time, fmax(moment - virtual_now(time), 0) + 1e-9 + 1e-15 * moment,
                   (struct alarm){.bell = bell});
@@ -194,26 +200,28 @@ static struct alarm take_alarm(struct alarms *alarms)
 }
 
 /* Linux grants more memory than it has, and then kills the process, so malloc is no guard. */
-static void watch_memory(struct virtual_time *time, double *next_look)
+static bool is_memory_short(const struct virtual_time *time, int64_t turn, double *next_look)
 {
+    if (!time->least_free_bytes || turn % TURNS_BETWEEN_LOOKS)
+        return false;
     const double real_now = system_clock.now(&system_clock);
     if (real_now < *next_look)
-        return;
+        return false;
     *next_look = real_now + SECONDS_BETWEEN_LOOKS;
-    time->is_given_up = limits_memory() < time->least_free_bytes;
-    if (time->is_given_up)
-        time->give_up(time);
+    return limits_memory() < time->least_free_bytes;
 }
 
 sluice_status virtual_time_run(struct virtual_time *time)
 {
     double next_look = 0;
-    for (int64_t turn = 0;
-         time->alarms.count && virtual_now(time) < time->busy_until + HANG_SECONDS &&
-         !time->is_out_of_memory && !time->is_out_of_time;
+    for (int64_t turn = 0; time->alarms.count && !time->is_out_of_memory &&
+                           virtual_now(time) < time->busy_until + HANG_SECONDS;
          turn++) {
-        if (time->least_free_bytes && !time->is_given_up && turn % TURNS_BETWEEN_LOOKS == 0)
-            watch_memory(time, &next_look);
+        if (!time->is_given_up &&
+            (time->is_out_of_time || is_memory_short(time, turn, &next_look))) {
+            time->is_given_up = true;
+            time->give_up(time);
+        }
         sound(time, take_alarm(&time->alarms));
     }
     if (time->is_out_of_time)

@@ -18,8 +18,8 @@ struct virtual_time {
     double core_flops;        /* a second */
     double jitter;            /* the most seconds by which anything may be late */
     int64_t least_free_bytes; /* of the real machine, below which the run is given up */
-    void (*give_up)(
-        struct virtual_time *time); /* has the threads end soon, and free their memory */
+    /* Has the threads end soon, and so free their memory. */
+    void (*give_up)(struct virtual_time *time);
 
     int64_t nanoseconds;
     double busy_until; /* the end of all work and transfers that have begun */

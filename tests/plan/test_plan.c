@@ -66,9 +66,11 @@ static sluice_status work(sluice_flow *flow, void *context)
                       SLUICE_READ(A, 0, (t - (job->relays && t)) % job->tiles),
                       SLUICE_COST(job->flops));
     const sluice_status status = sluice_wait(flow);
+    if (status)
+        return status;
     assert_ok(sluice_flow_count(flow, SLUICE_NANOSECONDS, &end));
     job->seconds = 1e-9 * (double)(end - start);
-    return status ? status : sluice_flow_count(flow, job->counter, &job->bytes);
+    return sluice_flow_count(flow, job->counter, &job->bytes);
 }
 
 static sluice_status plan(struct job *job, sluice_plan_spec spec, const char *first,
@@ -161,6 +163,10 @@ static void bad_requests_are_refused(void **state)
     assert_fails(plan(&job, (sluice_plan_spec){.reserved = {&job}}, NULL, NULL), SLUICE_EINVAL,
                  "reserved");
     assert_fails(plan(&job, one_rank, "gpus=0", NULL), SLUICE_EINVAL, "century");
+    job = (struct job){.tasks = 800, .tiles = 2, .flops = 1e18, .relays = true};
+    assert_fails(plan(&job, one_rank, "hybrid=0", NULL), SLUICE_EINVAL, "century");
+    assert_fails(plan(&job, (sluice_plan_spec){.ranks = 2}, "gpus=0", NULL), SLUICE_EINVAL,
+                 "century");
     assert_fails(sluice_plan(NULL, work, &job), SLUICE_EINVAL, "NULL");
     assert_fails(sluice_plan(&one_rank, NULL, &job), SLUICE_EINVAL, "NULL");
 }
