@@ -37,7 +37,7 @@ if(CPACK_GENERATOR AND NOT package_rpath)
 endif()
 if(CMAKE_INSTALL_LIBDIR STREQUAL lib)
   sluice_add_test(package_wheel COMMAND ${here}/pip.sh wheel ${SLUICE_MPIRUN_${default_mpi}}
-                  TIMEOUT 300 ENVIRONMENT ${environment})
+                  TIMEOUT 300 LABELS thorough ENVIRONMENT ${environment})
 endif()
 sluice_add_test(package_git COMMAND ${here}/pip.sh git TIMEOUT 1200 LABELS thorough
                 ENVIRONMENT ${environment})
