@@ -32,7 +32,7 @@ static void compare(sluice_flow *flow, const struct job *job, const struct job *
     if (sluice_flow_rank(flow) == 0) {
         const struct goal goal = {"GFlop/s", HIGHER, target, options->judged && ranks == 2};
         table_row(goal, &ours, peer, "%s n=%" PRId64 ", %d ranks", routines[job->routine].name,
-                  options->size, ranks);
+                  job->problem.n, ranks);
         table_note("%s: %d pairs; one thread a rank; tile %" PRId64, BENCH_NAME, options->pairs,
                    tile);
     }

@@ -87,7 +87,8 @@ void dense_problem_check_block(const struct dense_problem *problem, sluice_part 
             const int64_t row = block->first_row + r, col = block->first_col + c;
             const int64_t i = part == SLUICE_LOWER ? row : col, j = row + col - i;
             if (i >= j)
-                check_element(problem, i, j, scale, ((double *)block->data)[r + c * block->ld], who);
+                check_element(problem, i, j, scale, ((double *)block->data)[r + c * block->ld],
+                              who);
         }
     }
 }
@@ -100,7 +101,8 @@ void dense_problem_check_factor(const struct dense_problem *problem, sluice_part
     const double scale = sqrt(pivot(problem));
     for (int64_t j = 0; j < n; j++) {
         for (int64_t i = j; i < n; i += 1 + n / SAMPLES_A_COLUMN)
-            check_element(problem, i, j, scale, array[part == SLUICE_LOWER ? i + j * n : j + i * n], who);
+            check_element(problem, i, j, scale, array[part == SLUICE_LOWER ? i + j * n : j + i * n],
+                          who);
         logdet += 2 * log(array[j + j * n]);
     }
     dense_problem_check_logdet(problem, logdet, who);

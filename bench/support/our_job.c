@@ -125,7 +125,8 @@ static void check_tiles(const struct our_job *ours, sluice_data *L)
     const sluice_range all = sluice_all(L);
     for (int64_t j = 0; j < all.end_j; j++)
         for (int64_t i = j; i < all.end_i; i++)
-            sluice_submit(ours->flow, &kernel, SLUICE_READ(L, i, j), SLUICE_VALUE(ours->job->problem));
+            sluice_submit(ours->flow, &kernel, SLUICE_READ(L, i, j),
+                          SLUICE_VALUE(ours->job->problem));
 }
 
 static double checked_rate(const struct job *job, double seconds)

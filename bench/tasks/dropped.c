@@ -63,7 +63,7 @@ int main(int argc, char **argv)
                                      .grid_cols = 2};
     sluice_data *A = NULL;
     check(sluice_matrix_create(flow, &spec, &A));
-    load_tiles(flow, A); /* rank 0 has records to look through: its own tiles, */
+    load_tiles(flow, A);                /* rank 0 has records to look through: its own tiles, */
     for (int64_t i = 1; i < tiles; i++) /* and copies of a panel */
         sluice_submit(flow, &empty_kernel, SLUICE_UPDATE(A, i, 0), SLUICE_READ(A, i, 1));
     submit_updates(flow, A, tiles);

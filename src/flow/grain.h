@@ -21,7 +21,7 @@ struct grain {
     const sluice_kernel *kernel;
     /* The time that running its tasks at once would have saved. One long task ends the trust. */
     double credit;
-    int untimed;     /* its tasks that ran at once since the last sample */
+    int untimed;       /* its tasks that ran at once since the last sample */
     double sampled_at; /* by the rough clock */
 };
 

@@ -218,14 +218,14 @@ static bool is_foreign_tile(const sluice_flow *flow, const sluice_arg *arg)
  * Whether a sound task runs elsewhere, and neither reads a tile of this rank nor outdates a copy
  * here. On many ranks most do, so they get this one pass. Whatever is unusual goes the full way.
  */
-static bool is_foreign(const sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
-                       int count)
+static bool is_foreign(const sluice_flow *flow, const sluice_kernel *kernel,
+                       const sluice_arg args[], int count)
 {
     bool has_tile = false;
     bool has_value = false;
     for (const sluice_arg *arg = args; arg < args + count; arg++) {
-        if (arg->kind == SLUICE_ARG_READ || arg->kind == SLUICE_ARG_WRITE || arg->kind == SLUICE_ARG_UPDATE ||
-            arg->kind == SLUICE_ARG_AT) {
+        if (arg->kind == SLUICE_ARG_READ || arg->kind == SLUICE_ARG_WRITE ||
+            arg->kind == SLUICE_ARG_UPDATE || arg->kind == SLUICE_ARG_AT) {
             if (!is_foreign_tile(flow, arg))
                 return false;
             has_tile = true;

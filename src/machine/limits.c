@@ -95,18 +95,19 @@ static double read_memory_1(const char *group)
     if (limit >= NO_MEMORY_LIMIT)
         return INFINITY;
     return memory_left(limit, read_field(group, "memory.usage_in_bytes", "", 0),
-        read_field(group, "memory.stat", "total_active_file ", 0) +
-            read_field(group, "memory.stat", "total_inactive_file ", 0));
+                       read_field(group, "memory.stat", "total_active_file ", 0) +
+                           read_field(group, "memory.stat", "total_inactive_file ", 0));
 }
 
 static double read_memory_2(const char *group)
 {
-    const double limit = fmin(read_number(group, "memory.max", 0), read_number(group, "memory.high", 0));
+    const double limit =
+        fmin(read_number(group, "memory.max", 0), read_number(group, "memory.high", 0));
     if (limit >= NO_MEMORY_LIMIT)
         return INFINITY;
     return memory_left(limit, read_field(group, "memory.current", "", 0),
-        read_field(group, "memory.stat", "active_file ", 0) +
-            read_field(group, "memory.stat", "inactive_file ", 0));
+                       read_field(group, "memory.stat", "active_file ", 0) +
+                           read_field(group, "memory.stat", "inactive_file ", 0));
 }
 
 /* Whether `item` is in the comma-separated `list`. The empty item is only in the empty list. */

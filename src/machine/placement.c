@@ -203,7 +203,8 @@ sluice_status placement_plan_with_quota(const struct placement_request *request,
     *out = (struct placement){0};
     /* Ranks must list the cores alike, and the warning about a launcher counts the allowed ones. */
     const bool is_alone = request->node_ranks == 1 && !request->unbind_advice;
-    sluice_status status = (is_alone ? topology_load_quickly : topology_load)(&all, &division.topology);
+    sluice_status status =
+        (is_alone ? topology_load_quickly : topology_load)(&all, &division.topology);
     if (!status)
         status = deal_cores(&division);
     if (!status)

@@ -35,7 +35,8 @@ static bool read_last_cache(const char *system, int cpu, struct cpu_mask *out)
 {
     for (int index = MOST_CACHES - 1; index >= 0; index--) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/cpu/cpu%d/cache/index%d/shared_cpu_list", system, cpu, index);
+        snprintf(path, sizeof path, "%s/cpu/cpu%d/cache/index%d/shared_cpu_list", system, cpu,
+                 index);
         if (read_list(path, out))
             return cpu_mask_has(out, cpu);
     }
@@ -56,7 +57,8 @@ static bool add_domain(struct reader *reader, const struct cpu_mask *cpus)
             continue;
         struct core *core = &reader->topology->cores[reader->topology->count++];
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/cpu/cpu%d/topology/thread_siblings_list", reader->system, cpu);
+        snprintf(path, sizeof path, "%s/cpu/cpu%d/topology/thread_siblings_list", reader->system,
+                 cpu);
         if (!read_list(path, &core->cpus) || !cpu_mask_has(&core->cpus, cpu))
             return false;
         cpu_mask_restrict(&core->cpus, &reader->left);

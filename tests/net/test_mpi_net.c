@@ -17,8 +17,9 @@ static bool as_streams;
 static int open_net(void **state)
 {
     (void)state;
-    const sluice_status status =
-        mpi_net_open(MPI_COMM_WORLD, (struct mpi_net_options){.piece_bytes = PIECE, .always_streams = as_streams}, &net);
+    const sluice_status status = mpi_net_open(
+        MPI_COMM_WORLD,
+        (struct mpi_net_options){.piece_bytes = PIECE, .always_streams = as_streams}, &net);
     if (!status) {
         right = (net->rank + 1) % net->ranks;
         left = (net->rank + net->ranks - 1) % net->ranks;
@@ -91,7 +92,15 @@ static void it_describes_the_job(void **state)
 static void a_receive_takes_any_message_that_fits(void **state)
 {
     (void)state;
-    static const int64_t sizes[] = {0, 1, PIECE, PIECE + 1, 2 * (int64_t)PIECE, STREAM_PIECE_BYTES, STREAM_PIECE_BYTES + 1, LARGE - 1, LARGE};
+    static const int64_t sizes[] = {0,
+                                    1,
+                                    PIECE,
+                                    PIECE + 1,
+                                    2 * (int64_t)PIECE,
+                                    STREAM_PIECE_BYTES,
+                                    STREAM_PIECE_BYTES + 1,
+                                    LARGE - 1,
+                                    LARGE};
     static unsigned char sent[LARGE];
     static unsigned char received[LARGE + 1];
     static unsigned char expected[LARGE + 1];

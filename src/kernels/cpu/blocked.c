@@ -44,8 +44,7 @@ const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sl
     return micro_kernels_of(vector_unit_chosen(), output->type);
 }
 
-/* A tile, as real lines that are its rows or its columns. It is packed a slab of depth at a time.
- */
+/* A tile, as real lines: its rows or its columns. It is packed a slab of depth at a time. */
 struct operand {
     const struct micro_kernels *micro;
     const sluice_tile *tile;
@@ -298,8 +297,7 @@ static sluice_status apply_to_band(void *context, int64_t index)
     return SLUICE_OK;
 }
 
-/* All eight cases are X U, where X is B or its transpose, with the columns of both in some order.
- */
+/* All eight cases are X U, where X is B or its transpose, with the columns in some order. */
 sluice_status blocked_triangle(const struct micro_kernels *micro, sluice_task *task,
                                const struct tile_op *op, bool solves, const sluice_tile tiles[])
 {

@@ -146,8 +146,7 @@ static sluice_status apply_by_blas(const struct tile_op *op, bool solves, const 
     return SLUICE_OK;
 }
 
-/* Halve T. Each half acts on its part of B, and the corner between them carries one to the other.
- */
+/* Halve T. Each half acts on its part of B, and the corner carries one part to the other. */
 static sluice_status apply_triangle(sluice_task *task, const struct tile_op *op, bool solves,
                                     const sluice_tile tiles[])
 {

@@ -50,7 +50,8 @@ sluice_status sluice_private_mpi_join(int abi, struct net **out)
         return sluice_fail(SLUICE_EINVAL, "a launched process joins once, as MPI cannot start "
                                           "twice: keep the first flow, or use <sluice/mpi.h>");
 
-    const struct mpi_net_options options = {.piece_bytes = PIECE_BYTES, .owns_mpi = !mpi_has(MPI_Initialized)};
+    const struct mpi_net_options options = {.piece_bytes = PIECE_BYTES,
+                                            .owns_mpi = !mpi_has(MPI_Initialized)};
     if (options.owns_mpi) {
         started_here = true;
         status = start_mpi();

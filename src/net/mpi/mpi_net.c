@@ -100,7 +100,8 @@ static bool make_room(struct transfers *all)
     return ok;
 }
 
-static int start_message(struct mpi_net *mpi, const struct net_request *request, MPI_Request *handle)
+static int start_message(struct mpi_net *mpi, const struct net_request *request,
+                         MPI_Request *handle)
 {
     struct extent extent;
     int code = extent_make(mpi, request->bytes, &extent);
@@ -268,8 +269,9 @@ static sluice_status give_turns(struct mpi_net *mpi)
     sluice_status status = SLUICE_OK;
     mpi->streams.has_free_turn = false;
     for (int i = 0; !status && i < all->count; i++)
-        status = check_transfer(all->entries[i].request,
-                                stream_take_turn(&mpi->streams, &all->entries[i], &all->handles[i]));
+        status =
+            check_transfer(all->entries[i].request,
+                           stream_take_turn(&mpi->streams, &all->entries[i], &all->handles[i]));
     return status;
 }
 
@@ -302,7 +304,8 @@ static sluice_status poll(struct net *net, struct net_request **done)
     *done = NULL;
     sluice_status status = mpi->collective.request ? poll_collective(mpi, done) : SLUICE_OK;
     int tests = mpi->streams.peers ? MOST_TESTS_A_POLL : 1;
-    for (int quiet = 0; !status && mpi->transfers.count && tests-- && quiet < QUIET_TESTS_TO_STOP;) {
+    for (int quiet = 0;
+         !status && mpi->transfers.count && tests-- && quiet < QUIET_TESTS_TO_STOP;) {
         bool has_moved = false;
         status = test_transfers(mpi, done, &has_moved);
         quiet = has_moved ? 0 : quiet + 1;

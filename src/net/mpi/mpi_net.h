@@ -7,8 +7,8 @@
 #include <mpi.h>
 
 struct mpi_net_options {
-    int piece_bytes; /* the largest count given to MPI; a multiple of 8 */
-    bool owns_mpi;   /* nothing else calls MPI, and closing finalizes it */
+    int piece_bytes;     /* the largest count given to MPI; a multiple of 8 */
+    bool owns_mpi;       /* nothing else calls MPI, and closing finalizes it */
     bool always_streams; /* for tests on one node; see mpi_stream.h */
 };
 

@@ -75,8 +75,6 @@ static int next_piece_bytes(const struct stream *stream)
     return (int)min64(stream->request->bytes - stream->moved, STREAM_PIECE_BYTES);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests are tested, and never waited for */
-
 static int start_piece(const struct streams *streams, const struct stream *stream,
                        MPI_Request *handle)
 {
@@ -103,8 +101,6 @@ int stream_start(struct streams *streams, struct stream *stream, MPI_Request *ha
         code = MPI_Request_free(&token); /* the data that it calls for shows that it came */
     return code ? code : start_piece(streams, stream, handle);
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 /* A message of one piece holds no other up. */
 static bool needs_turn(const struct stream *stream)

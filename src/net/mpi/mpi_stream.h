@@ -30,13 +30,14 @@ struct streams {
     int ranks;
     struct stream_peer {
         bool gets_streams, is_taken;
-    } *peers; /* NULL if no transfer is a stream */
+    } * peers;          /* NULL if no transfer is a stream */
     bool has_free_turn; /* set whenever a stream that awaits its turn may be able to take it */
 };
 
 /* These return MPI's codes. */
 
-/* Collective. Pieces go on `comm`, of which `node` is a part. Unless `always`, only where it pays. */
+/* Collective. Pieces go on `comm`, of which `node` is a part. Unless `always`, only where it pays.
+ */
 int streams_open(struct streams *streams, MPI_Comm comm, MPI_Comm node, bool always);
 void streams_close(struct streams *streams, bool may_call_others);
 
