@@ -92,8 +92,7 @@ static sluice_status time_solution(struct session *session, struct system *syste
     if (loads_a)
         submit_loading(session, system);
     status = sluice_factor(session->flow, report->method, system->matrix, flags, &system->factors);
-    /* A packed copy of a tile lives while any reader is queued, so the solve would keep them all.
-     */
+    /* A packed copy of a tile lives while any reader is queued, so a wide solve keeps them. */
     if (!status && !flags)
         status = sluice_wait(session->flow);
     if (!status)

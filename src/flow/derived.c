@@ -1,9 +1,13 @@
+#include "base/number.h"
 #include "flow/state.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* QR reads a tile as it is, and transposed. */
 enum { FORMS = 2 };
+/* Room for about one panel, and little beside the data itself. */
+static const double SHARE_OF_THE_DATA = 0.1;
 
 struct form {
     bool is_claimed;
@@ -35,6 +39,14 @@ static struct derived *spare_record(sluice_flow *flow)
     if (fresh)
         list_init(&fresh->link);
     return fresh;
+}
+
+void flow_allow_derived(sluice_flow *flow, double data_bytes)
+{
+    struct shelf *shelf = &flow->memory.shelf;
+    const int64_t before = list_is_empty(&flow->data) ? 0 : atomic_load(&shelf->allowed);
+    const double wanted = fmin(SHARE_OF_THE_DATA * data_bytes, (double)shelf->budget);
+    atomic_store(&shelf->allowed, max64(before, (int64_t)wanted));
 }
 
 void derived_expect(sluice_flow *flow, struct op *op, int index)

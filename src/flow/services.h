@@ -81,6 +81,8 @@ struct derivation {
  * or `input` does not start one of the task's read-only tiles. `task` may be NULL.
  */
 const void *task_derived(sluice_task *task, const struct derivation *derivation);
+/* Before such data is registered. The room for those results follows the largest. */
+void flow_allow_derived(sluice_flow *flow, double data_bytes);
 
 /*
  * Run a kernel's body now, on this thread and on memory that the flow does not manage; with a

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum { TILES_ON_STACK = 8, MOST_FLOPS_AT_ONCE = 10000, OPS_BETWEEN_CATCHING_UP = 64 };
-enum { LEAST_FLOPS_TO_DERIVE = 100000 };
+/* A lighter reader, such as a solve with a few columns, would only keep a derived copy alive. */
+enum { LEAST_FLOPS_TO_DERIVE = 100000, LEAST_FLOPS_A_BYTE = 4 };
 /* Below this an output is cheaper to fetch from another cache than a task is to hand over. */
 #define ANCHOR_BYTES (32 * KIB)
 
@@ -176,7 +177,8 @@ ticket task_queue(sluice_flow *flow, const struct task_plan *plan)
             op->anchor = use->copy;
         } else {
             op_reads(flow, op, use->copy, &use->reader);
-            if (may_derive && !is_written(plan, use->copy))
+            if (may_derive && plan->flops >= LEAST_FLOPS_A_BYTE * tile_bytes(&use->copy->view) &&
+                !is_written(plan, use->copy))
                 derived_expect(flow, op, i);
         }
     }

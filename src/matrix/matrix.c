@@ -296,6 +296,8 @@ sluice_status sluice_matrix_create(sluice_flow *flow, const sluice_matrix_spec *
         return flow_lose_step(flow, fail_memory("a matrix's record"));
     *matrix = planned;
     matrix->layout = spec->layout ? layout_retain(spec->layout) : NULL;
+    flow_allow_derived(flow, (double)spec->rows * (double)spec->cols *
+                                 (double)sluice_type_size(spec->type));
     data_register(flow, &matrix->data);
     status = attach_backing(flow, matrix);
     if (status) {

@@ -21,7 +21,7 @@ static struct shelf_place *find_place(struct shelf *shelf, int64_t bytes)
         }
     }
     const int64_t end = shelf->top + CACHE_LINE + round_up(bytes, CACHE_LINE);
-    if (end > shelf->budget)
+    if (end > min64(shelf->budget, atomic_load(&shelf->allowed)))
         return NULL;
     struct shelf_place *place = (struct shelf_place *)(shelf->base + shelf->top);
     place->bytes = bytes;

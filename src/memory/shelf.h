@@ -12,6 +12,7 @@
 struct shelf {
     char *base;
     int64_t budget;
+    _Atomic int64_t allowed; /* of that, for the data that there is now */
 
     struct spinlock lock;
     int64_t top, lent; /* in bytes, and in number */

@@ -1,5 +1,6 @@
 /* What the public API promises about tasks, on real threads. */
 #include "base/number.h"
+#include "flow/grain.h"
 #include "support/test.h"
 
 #include <sluice/sluice.h>
@@ -249,7 +250,10 @@ static void a_kernel_that_turns_slow_is_spread_again(void **state)
         sluice_submit(flow, &kernel, SLUICE_PRIORITY(0));
     assert_ok(sluice_wait(flow));
 
-    for (int i = 0; i <= MEETING; i++, address = &arrived)
+    for (int i = 0; i < GRAIN_SAMPLE; i++)
+        sluice_submit(flow, &kernel, SLUICE_VALUE(address));
+    address = &arrived;
+    for (int i = 0; i < MEETING; i++)
         sluice_submit(flow, &kernel, SLUICE_VALUE(address));
     assert_ok(sluice_flow_destroy(flow));
     assert_int_equal(atomic_load(&arrived), MEETING);

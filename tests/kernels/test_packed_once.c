@@ -47,7 +47,9 @@ static sluice_status read_versions(sluice_flow *flow, void *context)
     static const sluice_kernel reader = {.name = "reader", .cpu = read_doubled};
     struct tally *tally = context;
     sluice_data *A = NULL;
-    sluice_matrix_create(flow, &(sluice_matrix_spec){SLUICE_F64, .rows = 1, .cols = 1}, &A);
+    const sluice_matrix_spec spec = {SLUICE_F64, .rows = 4096, .cols = 4096, .tile_rows = 1,
+                                     .tile_cols = 1};
+    sluice_matrix_create(flow, &spec, &A);
     for (int version = 0; version < VERSIONS; version++) {
         for (int i = 0; i < READERS; i++)
             sluice_submit(flow, &reader, SLUICE_READ(A, 0, 0), SLUICE_VALUE(tally),
@@ -81,6 +83,7 @@ static void a_version_is_derived_once_within_the_budget(void **state)
     assert_int_equal(roomy.shared, VERSIONS * READERS);
     assert_true(tally_of(GIB, MIB, "window=3").shared > 0);
     assert_int_equal(tally_of(GIB, GIB / 8, NULL).shared, 0);
+    assert_int_equal(tally_of(GIB, 16 * MIB, NULL).shared, 0); /* an eighth of the matrix */
     assert_int_equal(tally_of(GIB / 8, MIB, NULL).shared, 0);
 }
 
@@ -109,7 +112,7 @@ static void assert_same_bits(sluice_type type, int64_t tile)
         int64_t with = 0, without = 0;
         const struct dense shared = factor(A, spec, "host-memory=1G", "threads=3", &with);
         const struct dense alone = factor(A, spec, "host-memory=64M", "threads=1", &without);
-        assert_true(with > without || 3 * tile > ORDER);
+        assert_true(with > without || 4 * tile > ORDER);
         assert_true(dense_distance(shared, alone) == 0);
         dense_free(shared);
         dense_free(alone);

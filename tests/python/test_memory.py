@@ -89,9 +89,9 @@ def test_handle_keeps_one_triangle_and_reuses_it(compiled: dict[str, Any]) -> No
     factor = sluice.factor(**compiled)
     assert 0.4 * BYTES < resident_bytes() - before < 0.75 * BYTES
     faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    assert peak_growth(factor.refactor) < 0.1 * BYTES
+    assert peak_growth(factor.refactor) < 0.2 * BYTES  # a packed panel is made anew
     faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults
-    assert faults * resource.getpagesize() < 0.1 * BYTES
+    assert faults * resource.getpagesize() < 0.2 * BYTES
     del factor
     assert resident_bytes() - before < 0.2 * BYTES
 

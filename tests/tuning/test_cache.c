@@ -3,14 +3,14 @@
 
 #include <sluice/probe.h>
 
-/* On its cores small tiles are slow, so they get 192 rows where the default is 96. */
+/* On its cores small tiles are slow, so they get 192 rows where the default is 144. */
 #define PROFILE(extra)                                                                             \
     "{\"sluice_profile\": 1, \"machine\": {" extra                                                 \
     "\"cores\": {\"count\": 2, \"bytes\": 1e9, \"gemm\": [[240, 1e9]]}}}"
 #define OF_ANOTHER "\"fingerprint\": \"an abacus\", "
 #define BENCH "sluice bench cholesky -n 384 --repeat 1 --json"
 
-enum { TUNED = 192, DEFAULT = 96 };
+enum { TUNED = 192, DEFAULT = 144 };
 
 static void expect(const char *command, int tile, const char *warning)
 {

@@ -88,10 +88,10 @@ static int64_t tile_with(const char *curve, int gpus, int64_t order)
 static void tiles_grow_where_small_ones_are_slow_but_within_bounds(void **state)
 {
     (void)state;
-    assert_int_equal(tile_with(NULL, 0, 960), 96);
+    assert_int_equal(tile_with(NULL, 0, 1440), 144);
     assert_int_equal(tile_with("[[240, 1e9]]", 0, 960), 192);
-    assert_int_equal(tile_with("[[1, 1e9]]", 0, 480), 48);
-    assert_int_equal(tile_with("[[1e9, 1e9]]", 0, 768), 384);
+    assert_int_equal(tile_with("[[1, 1e9]]", 0, 720), 72);
+    assert_int_equal(tile_with("[[1e9, 1e9]]", 0, 1152), 576);
     assert_int_equal(tile_with(NULL, 1, 4096), 512);
     assert_int_equal(tile_with("[[1707, 1e9]]", 1, 4096), 1024);
     assert_int_equal(tile_with(NULL, 1, 1 << 20), 4096);

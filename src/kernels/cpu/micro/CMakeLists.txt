@@ -6,10 +6,10 @@ function(micro_kernels target unit bytes vectors cols depth block_kib)
     list(GET real_and_size 0 real)
     list(GET real_and_size 1 size)
     math(EXPR lanes "${bytes} / ${size}")
-    set(name micro_${unit}_${real})
+    set(name sluice_micro_${unit}_${real})
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/kernels/cpu/micro/micro.c)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_compile_definitions(${name} PRIVATE NAME=${name} REAL=${real} LANES=${lanes}
+    target_compile_definitions(${name} PRIVATE NAME=micro_${unit}_${real} REAL=${real} LANES=${lanes}
                                VECTORS=${vectors} COLS=${cols} DEPTH=${depth} BLOCK_KIB=${block_kib})
     target_compile_options(${name} PRIVATE -O2 -ffp-contract=fast ${ARGN})
     target_sources(${target} INTERFACE $<TARGET_OBJECTS:${name}>)
