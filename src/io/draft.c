@@ -53,7 +53,7 @@ void draft_destroy(struct draft *draft)
 static sluice_status fail_draft(const struct draft *draft)
 {
     const struct array *array = draft->array;
-    if (errno == EFBIG)
+    if (errno == EFBIG && array->rows) /* delimited text has no size until its end */
         return sluice_fail(SLUICE_EINPUT,
                            "%s: a dense matrix of %" PRId64 " x %" PRId64
                            " is too large for a file in the scratch folder %s",

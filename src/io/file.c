@@ -177,6 +177,9 @@ static sluice_status compare(const sluice_file *file, const sluice_file_info *fi
     if (own->type != first->type || own->is_vector != first->is_vector)
         return sluice_fail(SLUICE_EINPUT, "%s holds another type of array than on rank 0",
                            file->name);
+    if (own->is_by_rows != first->is_by_rows)
+        return sluice_fail(SLUICE_EINPUT, "%s is stored by %s here, but not on rank 0", file->name,
+                           own->is_by_rows ? "rows" : "columns");
     return SLUICE_OK;
 }
 

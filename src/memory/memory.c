@@ -61,7 +61,7 @@ sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers
         tier_init(&memory->host, memory->timeline, DRY_ADDRESS, budget);
     else if (map_host(memory, budget, wants_shelf))
         return SLUICE_ENOMEM;
-    memory->host_budget = memory->host.budget + memory->staging_bytes;
+    memory->host_budget = memory->host.budget + memory->shelf.budget + memory->staging_bytes;
     memory->workers = workers;
     memory->host.direct_from = DIRECT_IO_BYTES;
     memory->host.slack_blocks = 2 * workers + 4 * memory->gpu_count + 2;

@@ -205,6 +205,9 @@ static void all_ranks_learn_of_one_bad_input(void **state)
     assert_open_fails("a", "rank 1: a is 1 x 2 here, but 1 x 1 on rank 0");
     write_text("a", rank == 1 ? "1j\n" : "1\n");
     assert_open_fails("a", "rank 1: a holds another type");
+    write_text("a", rank == 1 ? "%%MatrixMarket matrix array real general\n2 2\n1\n2\n3\n4\n"
+                              : "1 3\n2 4\n");
+    assert_open_fails("a", "rank 1: a is stored by columns here");
     write_text("a", "1\n");
     if (rank == 1)
         assert_true(!unlink("a") && !mkfifo("a", 0600));

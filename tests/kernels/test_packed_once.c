@@ -58,6 +58,7 @@ static sluice_status read_versions(sluice_flow *flow, void *context)
                       SLUICE_VALUE(tally), SLUICE_COST(1e6));
     }
     const int64_t peak = count_after_wait(flow, SLUICE_PEAK_HOST_BYTES);
+    EXPECT(count_after_wait(flow, SLUICE_HOST_BUDGET_BYTES) % (GIB / 8) == 0); /* as it was given */
     EXPECT(peak > (tally->made ? tally->bytes : 0) && peak < 2 * tally->bytes);
     return SLUICE_OK;
 }
