@@ -56,7 +56,7 @@ static void fill_input(const struct task *task)
         const int64_t i = at % task->n, j = at / task->n;
         const double complex value = task->routine == CHOLESKY && i == j
                                          ? 2 * sqrt(task->n)
-                                         : CMPLX(random_element(0, i, j), random_element(1, i, j));
+                                         : random_element(0, i, j) + I * random_element(1, i, j);
         if (!task->precision->is_complex)
             ((float *)task->input)[at] = (float)creal(value);
         else if (task->precision->is_single)

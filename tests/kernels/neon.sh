@@ -8,7 +8,7 @@ source=$1 bytes=$2 vectors=$3 cols=$4 depth=$5 block_kib=$6
 compiler=aarch64-linux-gnu-gcc
 
 for program in $compiler qemu-aarch64; do
-    if ! command -v $program >/dev/null; then
+    if ! command -v "$program" >/dev/null; then
         echo "skipped, as $program is not installed"
         exit 77
     fi

@@ -48,7 +48,7 @@ static sluice_tile random_tile(struct trial *t, int room, int64_t rows, int64_t 
     tile.data = end_of_room(room) - span_of(&tile) * (int64_t)sluice_type_size(t->type);
     for (int64_t at = 0; at < span_of(&tile); at++) {
         const double real = random_unit(&t->seed) - 0.5, imaginary = random_unit(&t->seed) - 0.5;
-        element_put(&tile, at, 0, is_read && at % tile.ld < rows ? CMPLX(real, imaginary) : NAN);
+        element_put(&tile, at, 0, is_read && at % tile.ld < rows ? real + I * imaginary : NAN);
     }
     return tile;
 }

@@ -52,10 +52,10 @@ static sluice_status read_versions(sluice_flow *flow, void *context)
     sluice_matrix_create(flow, &spec, &A);
     for (int version = 0; version < VERSIONS; version++) {
         for (int i = 0; i < READERS; i++)
-            sluice_submit(flow, &reader, SLUICE_READ(A, 0, 0), SLUICE_VALUE(tally),
+            sluice_submit(flow, &reader, SLUICE_READ(A, 0, 0), SLUICE_VALUE(context),
                           SLUICE_COST(1e6));
         sluice_submit(flow, &reader, SLUICE_READ(A, 0, 0), SLUICE_UPDATE(A, 0, 0),
-                      SLUICE_VALUE(tally), SLUICE_COST(1e6));
+                      SLUICE_VALUE(context), SLUICE_COST(1e6));
     }
     const int64_t peak = count_after_wait(flow, SLUICE_PEAK_HOST_BYTES);
     EXPECT(count_after_wait(flow, SLUICE_HOST_BUDGET_BYTES) % (GIB / 8) == 0); /* as it was given */
