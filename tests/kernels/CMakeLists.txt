@@ -21,4 +21,4 @@ sluice_add_test(kernels_packed_once COMMAND test_kernels_packed_once LABELS runt
                 ENVIRONMENT SLUICE_GPUS=0 SLUICE_KERNELS=own)
 
 sluice_add_test(kernels_neon LABELS thorough COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/neon.sh
-                ${PROJECT_SOURCE_DIR} ${SLUICE_NEON_SHAPE})
+                ${PROJECT_SOURCE_DIR} ${SLUICE_NEON_SHAPE} ${SLUICE_NEON_GCC_FLAGS})

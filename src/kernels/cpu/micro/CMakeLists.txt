@@ -18,9 +18,12 @@ endfunction()
 
 set(SLUICE_AVX512_SHAPE 64 3 8 384 480 CACHE INTERNAL "")
 set(SLUICE_NEON_SHAPE 16 6 4 512 208 CACHE INTERNAL "")
+# gcc's first scheduling pass loads ahead, and so pushes a part of the patch out of the registers.
+set(SLUICE_NEON_GCC_FLAGS -fno-schedule-insns CACHE INTERNAL "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   micro_kernels(sluice_objects avx2 32 3 4 512 208 -mavx2 -mfma)
   micro_kernels(sluice_objects avx512 ${SLUICE_AVX512_SHAPE} -mavx512f -mfma)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  micro_kernels(sluice_objects neon ${SLUICE_NEON_SHAPE})
+  micro_kernels(sluice_objects neon ${SLUICE_NEON_SHAPE}
+                $<$<C_COMPILER_ID:GNU>:${SLUICE_NEON_GCC_FLAGS}>)
 endif()
