@@ -80,7 +80,7 @@ static void compare(const struct part *part, const struct scipy scipies[], int s
 int main(int argc, char **argv)
 {
     static const struct defaults defaults = {"the order of the .npy matrix; text has a quarter",
-                                             8000, 400, 7};
+                                             8000, 400, 9};
     const struct options options = options_parse(argc, argv, &defaults);
     struct scipy scipies[MAX_SCIPIES];
     const int scipy_count = scipy_find(options.is_quick, scipies);

@@ -84,6 +84,6 @@ void child_run(const char *const command[], const char *key, double figures[], i
         found++;
     }
     finish(command, child, output);
-    if (found != count)
+    if (count && found != count) /* with no figure wanted, it may print anything */
         die_of(command, "did not report the figures expected");
 }
