@@ -11,8 +11,7 @@ static const struct matrix *as_matrix(const sluice_data *data)
     return CONTAINER_OF(data, const struct matrix, data);
 }
 
-/* Every submit asks for owners, and a division of 64 bits would be much of a foreign task's cost.
- */
+/* Every submit asks for owners, and a 64-bit division is much of a foreign task's cost. */
 static int wrap(int64_t index, int period)
 {
     if (!(period & (period - 1)))

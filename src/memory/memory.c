@@ -11,7 +11,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * MIB)
 /* Small flows stay below this, and so never pay for clearing a huge page. */
 #define SMALL_PAGE_BYTES (4 * MIB)
 #define MOST_STAGING (64 * MIB)

@@ -28,6 +28,8 @@ struct pinning {
     bool is_refused;
 };
 
+#define HUGE_PAGE (2 * MIB)
+
 struct memory {
     struct timeline *timeline;
     struct facts *facts;

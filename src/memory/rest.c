@@ -59,9 +59,9 @@ void rest_give_back(struct memory *memory)
     if (memory->host.top > KEPT_BYTES)
         drop_free_pages(memory);
     const int64_t shelved = atomic_load(&memory->shelf.peak);
-    if (shelved) /* in whole huge pages */
-        madvise(memory->shelf.base, (size_t)min64(round_up(shelved, 2 * MIB), memory->shelf.budget),
-                MADV_DONTNEED);
+    if (shelved)
+        madvise(memory->shelf.base,
+                (size_t)min64(round_up(shelved, HUGE_PAGE), memory->shelf.budget), MADV_DONTNEED);
 }
 
 void rest_end(struct memory *memory, int gpu)
