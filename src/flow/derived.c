@@ -6,8 +6,8 @@
 
 /* QR reads a tile as it is, and transposed. */
 enum { FORMS = 2 };
-/* Room for about one panel, and little beside the data itself. */
-static const double SHARE_OF_THE_DATA = 0.1;
+/* Little beside large data. On small data the cores drift several panels apart. */
+static const double SHARE_OF_THE_DATA = 0.1, BYTES_ALWAYS_ALLOWED = 32.0 * MIB;
 
 struct form {
     bool is_claimed;
@@ -45,7 +45,8 @@ void flow_allow_derived(sluice_flow *flow, double data_bytes)
 {
     struct shelf *shelf = &flow->memory.shelf;
     const int64_t before = list_is_empty(&flow->data) ? 0 : atomic_load(&shelf->allowed);
-    const double wanted = fmin(SHARE_OF_THE_DATA * data_bytes, (double)shelf->budget);
+    const double wanted =
+        fmin(fmax(SHARE_OF_THE_DATA * data_bytes, BYTES_ALWAYS_ALLOWED), (double)shelf->budget);
     atomic_store(&shelf->allowed, max64(before, (int64_t)wanted));
 }
 

@@ -19,12 +19,15 @@ enum { ROWS = VECTORS * LANES, LINE = 64, BYTES_FETCHED_A_TERM = 16 };
 #define for_unrolled(index, count)                                                                 \
     _Pragma("GCC unroll 16") for (int(index) = 0; (index) < (count); (index)++)
 
-/* With no register to spare, gcc would load a vector again for each of its uses. */
+/* With no register to spare, gcc would load a vector again for each use, or spill a sum. */
 #ifdef __AVX2__
 #define KEEP_IN_REGISTER(value) __asm__ volatile("" : "+v"(value))
 #else
 #define KEEP_IN_REGISTER(value) (void)(value)
 #endif
+
+/* With a small patch, the loop's own instructions count where two threads share a core. */
+enum { TERMS_A_TURN = VECTORS * COLS <= 12 ? 4 : 1 };
 
 #define LANES_2(f, at) f(at), f((at) + 1)
 #define LANES_4(f, at) LANES_2(f, at), LANES_2(f, (at) + 2)
@@ -188,9 +191,13 @@ UNROLLED void add_term(struct patch *sum, const struct streams *in, int64_t p)
         a[v] = *(const vector *)(in->a + v * in->a_sliver + p * in->a_step);
         KEEP_IN_REGISTER(a[v]);
     }
-    for_unrolled (j, COLS)
-        for_unrolled (v, VECTORS)
+    for_unrolled (j, COLS) {
+        for_unrolled (v, VECTORS) {
             sum->at[j][v] += a[v] * in->b[j][p * in->b_step];
+            if (TERMS_A_TURN > 1)
+                KEEP_IN_REGISTER(sum->at[j][v]);
+        }
+    }
 }
 
 UNROLLED void sum_terms(struct patch *sum, const struct streams *in, int64_t depth)
@@ -198,10 +205,14 @@ UNROLLED void sum_terms(struct patch *sum, const struct streams *in, int64_t dep
     for_unrolled (j, COLS)
         for_unrolled (v, VECTORS)
             sum->at[j][v] = (vector){0};
-    for (int64_t p = 0; p < depth; p++) {
+    int64_t p = 0;
+    for (; p + TERMS_A_TURN <= depth; p += TERMS_A_TURN) {
         __builtin_prefetch(in->ahead + p * BYTES_FETCHED_A_TERM, 0, 2);
-        add_term(sum, in, p);
+        for_unrolled (term, TERMS_A_TURN)
+            add_term(sum, in, p + term);
     }
+    for (; p < depth; p++)
+        add_term(sum, in, p);
 }
 
 /* C = alpha A B + beta C for a whole patch. */
