@@ -20,7 +20,7 @@ enum { ROWS = VECTORS * LANES, LINE = 64, BYTES_FETCHED_A_TERM = 16 };
     _Pragma("GCC unroll 16") for (int(index) = 0; (index) < (count); (index)++)
 
 /* With no register to spare, gcc would load a vector again for each use, or spill a sum. */
-#ifdef __AVX2__
+#if defined(__AVX2__) && !defined(__clang__)
 #define KEEP_IN_REGISTER(value) __asm__ volatile("" : "+v"(value))
 #else
 #define KEEP_IN_REGISTER(value) (void)(value)
@@ -205,14 +205,13 @@ UNROLLED void sum_terms(struct patch *sum, const struct streams *in, int64_t dep
     for_unrolled (j, COLS)
         for_unrolled (v, VECTORS)
             sum->at[j][v] = (vector){0};
-    int64_t p = 0;
-    for (; p + TERMS_A_TURN <= depth; p += TERMS_A_TURN) {
+    for (int64_t p = 0; p + TERMS_A_TURN <= depth; p += TERMS_A_TURN) {
         __builtin_prefetch(in->ahead + p * BYTES_FETCHED_A_TERM, 0, 2);
         for_unrolled (term, TERMS_A_TURN)
             add_term(sum, in, p + term);
     }
-    for (; p < depth; p++)
-        add_term(sum, in, p);
+    for (int64_t rest = depth % TERMS_A_TURN; rest > 0; rest--)
+        add_term(sum, in, depth - rest);
 }
 
 /* C = alpha A B + beta C for a whole patch. */
