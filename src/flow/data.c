@@ -55,7 +55,7 @@ sluice_range sluice_all(sluice_data *data)
 int sluice_owner(const sluice_data *data, int64_t i, int64_t j)
 {
     const bool in_grid = data && i >= 0 && i < data->rows && j >= 0 && j < data->cols;
-    return in_grid ? data->ops->owner(data, i, j) : -1;
+    return in_grid ? data_owner(data, i, j) : -1;
 }
 
 static bool data_check(const sluice_flow *flow, const sluice_data *data)
@@ -76,7 +76,7 @@ int tile_check(const sluice_flow *flow, const sluice_data *data, int64_t i, int6
                     i, j, data->part ? "triangle" : "grid", data->rows, data->cols);
         return -1;
     }
-    const int owner = flow->ranks == 1 ? 0 : data->ops->owner(data, i, j);
+    const int owner = flow->ranks == 1 ? 0 : data_owner(data, i, j);
     if (owner >= 0 && owner < flow->ranks)
         return owner;
     sluice_fail(SLUICE_EINVAL, "tile (%" PRId64 ", %" PRId64 ") is given to rank %d of %d", i, j,
@@ -116,10 +116,12 @@ static void take_over(sluice_data *data)
     }
 }
 
-static int64_t block_bytes(const struct memory *memory, const struct tile *tile)
+static void count_foreign(sluice_data *data, const struct tile *tile, int64_t bin, int change)
 {
+    struct memory *memory = &data->flow->memory;
     const int64_t bytes = tile_bytes(&tile->datum.shape);
-    return round_up(bytes, tier_alignment(&memory->host, bytes));
+    memory_count_foreign(memory, change * round_up(bytes, tier_alignment(&memory->host, bytes)));
+    data->foreign_tiles[bin] += change;
 }
 
 static struct tile *create_tile(sluice_data *data, int64_t i, int64_t j, bool is_own)
@@ -135,7 +137,7 @@ static struct tile *create_tile(sluice_data *data, int64_t i, int64_t j, bool is
     if (!datum_init(memory, &tile->datum, &shape, is_own ? &data->backing : NULL, tile->slots) &&
         table_insert(&data->tiles, (uint64_t)(i + j * data->rows), tile)) {
         if (!is_own)
-            memory_count_foreign(memory, block_bytes(memory, tile));
+            count_foreign(data, tile, panel_bin(i, j), 1);
         return tile;
     }
     datum_destroy(memory, &tile->datum);
@@ -198,7 +200,7 @@ static bool apply(sluice_data *data, struct tile *tile, int64_t i, int64_t j, ti
         return false;
     table_remove(&data->tiles, (uint64_t)(i + j * data->rows));
     if (!tile->datum.backing)
-        memory_count_foreign(&data->flow->memory, -block_bytes(&data->flow->memory, tile));
+        count_foreign(data, tile, panel_bin(i, j), -1);
     free(tile->holders);
     lookahead_call(data->flow, free_tile, tile, 0);
     return true;

@@ -7,7 +7,7 @@
 
 /* What a kind of data, such as a matrix, supplies. All but `destroy` are pure functions. */
 struct data_ops {
-    int (*owner)(const sluice_data *data, int64_t i, int64_t j);
+    int (*owner)(const sluice_data *data, int64_t i, int64_t j); /* unless it is cyclic */
     /* Which of its owner's `gpus` GPUs the tile lives on, or HOST. */
     int (*place)(const sluice_data *data, int64_t i, int64_t j, int gpus);
     /* `data` and `ld` matter only for this rank's tiles of a caller's array. */
@@ -17,12 +17,15 @@ struct data_ops {
     void (*destroy)(sluice_data *data);
 };
 
+enum { PANEL_BINS = 32 };
+
 struct sluice_data {
     /* Set by its kind. */
     const struct data_ops *ops;
     int64_t rows, cols; /* in tiles */
     sluice_part part;
     int64_t period_i, period_j; /* so many rows and columns of any range name all its owners */
+    bool is_cyclic;             /* the ranks are that grid, row by row */
     struct backing backing;
     void *stream;
     bool is_faulty; /* its array was refused, so every use fails */
@@ -30,6 +33,7 @@ struct sluice_data {
     /* The flow's. */
     sluice_flow *flow;
     struct table tiles;
+    int64_t foreign_tiles[PANEL_BINS]; /* counts of the records of other ranks' tiles */
     struct list link;
     struct footprint reserved;
     bool is_announced; /* by the program, with sluice_reserve() */
@@ -69,9 +73,36 @@ static inline bool data_has_tile(const sluice_data *data, int64_t i, int64_t j)
            (data->part != SLUICE_LOWER || i >= j) && (data->part != SLUICE_UPPER || i <= j);
 }
 
+/* Every submit asks for owners, and a 64-bit division is much of a foreign task's cost. */
+static inline int64_t wrap_index(int64_t index, int64_t period)
+{
+    if (!(period & (period - 1)))
+        return index & (period - 1);
+    return index <= UINT32_MAX ? (uint32_t)index % (uint32_t)period : index % period;
+}
+
+static inline int data_owner(const sluice_data *data, int64_t i, int64_t j)
+{
+    if (!data->is_cyclic)
+        return data->ops->owner(data, i, j);
+    return (int)(wrap_index(i, data->period_i) * data->period_j + wrap_index(j, data->period_j));
+}
+
 static inline struct tile *tile_find(const sluice_data *data, int64_t i, int64_t j)
 {
     return table_find(&data->tiles, (uint64_t)(i + j * data->rows));
+}
+
+/* A factorization copies the tiles of one panel, a row and a column, and writes those of others. */
+static inline int64_t panel_bin(int64_t i, int64_t j)
+{
+    return (i < j ? i : j) & (PANEL_BINS - 1);
+}
+
+/* Whether this rank has a record of another rank's tile. It mostly needs no look-up. */
+static inline bool holds_foreign_tile(const sluice_data *data, int64_t i, int64_t j)
+{
+    return data->foreign_tiles[panel_bin(i, j)] && tile_find(data, i, j);
 }
 
 /* The tile's owner; or -1, with a message that says why the program may not name this tile. */

@@ -114,7 +114,7 @@ static int add_owners(sluice_flow *flow, sluice_range range, int count)
     const int64_t end_j = min64(range.end_j, range.first_j + data->period_j);
     for (int64_t j = range.first_j; j < end_j; j++) {
         for (int64_t i = range.first_i; i < end_i; i++) {
-            const int rank = data->ops->owner(data, i, j);
+            const int rank = data_owner(data, i, j);
             if (rank >= 0 && rank < flow->ranks && !flow->peers[rank].is_in_tree) {
                 flow->peers[rank].is_in_tree = true;
                 flow->tree[count++] = rank;

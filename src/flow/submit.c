@@ -170,8 +170,9 @@ static void queue_here(sluice_flow *flow, struct submission *task)
     lookahead_task(flow, plan);
 }
 
-static void submit(sluice_flow *flow, const sluice_kernel *kernel, const sluice_arg args[],
-                   int count)
+/* Out of line, so that a foreign task does not pay for its frame. */
+__attribute__((noinline)) static void submit(sluice_flow *flow, const sluice_kernel *kernel,
+                                             const sluice_arg args[], int count)
 {
     if (!make_space(&flow->space, count)) {
         flow_lose_step(flow, fail_memory("a task's arguments"));
@@ -209,9 +210,9 @@ static bool is_foreign_tile(const sluice_flow *flow, const sluice_arg *arg)
     const sluice_data *data = arg->data;
     if (!data || data->flow != flow || !data_has_tile(data, arg->i, arg->j))
         return false;
-    const int owner = data->ops->owner(data, arg->i, arg->j);
+    const int owner = data_owner(data, arg->i, arg->j);
     return owner != flow->rank && owner >= 0 && owner < flow->ranks &&
-           !(arg->kind & SLUICE_ARG_WRITE && tile_find(data, arg->i, arg->j));
+           !(arg->kind & SLUICE_ARG_WRITE && holds_foreign_tile(data, arg->i, arg->j));
 }
 
 /*

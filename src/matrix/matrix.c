@@ -11,22 +11,11 @@ static const struct matrix *as_matrix(const sluice_data *data)
     return CONTAINER_OF(data, const struct matrix, data);
 }
 
-/* Every submit asks for owners, and a 64-bit division is much of a foreign task's cost. */
-static int wrap(int64_t index, int period)
-{
-    if (!(period & (period - 1)))
-        return (int)(index & (period - 1));
-    return index <= INT32_MAX ? (int)index % period : (int)(index % period);
-}
-
 static int owner(const sluice_data *data, int64_t i, int64_t j)
 {
     const sluice_matrix_spec *spec = &as_matrix(data)->spec;
-    if (spec->owner)
-        return spec->owner(spec->owner_context, i, j);
-    if (spec->symmetric_ranks)
-        return symmetric_owner(as_matrix(data)->pattern, i, j);
-    return wrap(i, spec->grid_rows) * spec->grid_cols + wrap(j, spec->grid_cols);
+    return spec->owner ? spec->owner(spec->owner_context, i, j)
+                       : symmetric_owner(as_matrix(data)->pattern, i, j);
 }
 
 static int place(const sluice_data *data, int64_t i, int64_t j, int gpus)
@@ -53,7 +42,7 @@ static sluice_tile shape(const sluice_data *data, int64_t i, int64_t j)
                         .type = spec->type,
                         .part = i == j ? spec->part : SLUICE_FULL};
     if (spec->locate) {
-        if (owner(data, i, j) == sluice_flow_rank(data->flow))
+        if (data_owner(data, i, j) == sluice_flow_rank(data->flow))
             spec->locate(spec->locate_context, &tile);
     } else if (data->backing.is_array) {
         const bool is_local = spec->array_is_local;
@@ -86,7 +75,7 @@ static void count_column(const struct matrix *matrix, int64_t j, struct stride o
     for (int64_t i = own.first, alike = 0; i < end; i += alike * own.step) {
         const sluice_tile tile = shape(data, i, j);
         alike = matrix->spec.owner ? 1 : max64((end - 1 - i) / own.step, 1);
-        if (owner(data, i, j) == sluice_flow_rank(data->flow)) {
+        if (data_owner(data, i, j) == sluice_flow_rank(data->flow)) {
             footprint->tiles += alike;
             footprint->bytes += alike * tile_bytes(&tile);
         }
@@ -203,6 +192,7 @@ static sluice_status lay_out(sluice_flow *flow, struct matrix *matrix)
     data->part = spec->part;
     data->stream = spec->stream;
     choose_distribution(matrix, sluice_flow_ranks(flow), flow_scale(flow));
+    data->is_cyclic = !spec->owner && !spec->symmetric_ranks;
     data->period_i = spec->owner ? data->rows : spec->grid_rows;
     data->period_j = spec->owner ? data->cols : spec->grid_cols;
     if (spec->symmetric_ranks)
