@@ -96,6 +96,7 @@ target_compile_definitions(bench_tasks PRIVATE BENCH_HAVE_STARPU=$<BOOL:${STARPU
                                                BENCH_HAVE_GOMP=$<BOOL:${OpenMP_C_FOUND}>
                                                BENCH_HAVE_RANKS=${have_ranks})
 
+sluice_benchmark(start SOURCES start.c LIBRARIES bench_ours)
 sluice_benchmark(peak SOURCES peak.c)
 sluice_benchmark(memory SOURCES memory.c)
 target_compile_definitions(bench_memory PRIVATE BENCH_HAVE_RANKS=${have_ranks})

@@ -12,6 +12,8 @@ static const struct {
     double small, large;
 } targets[] = {[CHOLESKY] = {1.3, 1.2}, [LU] = {1.25, 1.2}, [QR] = {1.3, 1.25}, [GEMM] = {1, 1.08}};
 
+static const double SHARE_OF_GEMM = 0.95;
+
 struct contest {
     sluice_flow *flow;
     int threads, library_count;
@@ -73,16 +75,25 @@ static void compare(const struct contest *contest, int64_t n, int pairs, double 
     struct side in_place = tiles;
     in_place.run = run_in_place;
     struct side peak = {"the cores' FMA peak", run_fma_peak, .context = &contest->threads};
-    measure((struct side *[]){&tiles, peer, &in_place, &peak}, 4, pairs);
+    const bool has_ceiling = BENCH_ROUTINE == CHOLESKY && n > SMALL_ORDER;
+    struct job product = job_create(GEMM, n, has_ceiling ? routines[GEMM].operands : 0);
+    struct side ceiling = {"Sluice's own GEMM", run_on_tiles,
+                           .context = &(struct our_job){contest->flow, &product, 0}};
+    measure((struct side *[]){&ceiling, &tiles, peer, &in_place, &peak} + !has_ceiling,
+            4 + has_ceiling, pairs);
 
     const struct goal goal = {"GFlop/s", HIGHER, target, contest->options.judged};
     table_row(goal, &tiles, peer, "%s n=%" PRId64 ", own tiles", routine->name, n);
     table_row(goal, &in_place, peer, "%s n=%" PRId64 ", in place", routine->name, n);
     table_row((struct goal){"GFlop/s", .better = HIGHER}, &tiles, &peak,
               "%s n=%" PRId64 ", share of peak", routine->name, n);
+    if (has_ceiling)
+        table_row((struct goal){"GFlop/s", HIGHER, SHARE_OF_GEMM, goal.judged}, &tiles, &ceiling,
+                  "%s n=%" PRId64 ", share of GEMM", routine->name, n);
     table_note("%s n=%" PRId64 ": %d pairs; %d threads; tile %" PRId64 ", in place %" PRId64,
                BENCH_NAME, n, pairs, contest->threads, our_job_tile(&ours, false),
                our_job_tile(&ours, true));
+    job_destroy(&product);
     job_destroy(&small);
     job_destroy(&job);
 }

@@ -3,7 +3,7 @@
 set -uo pipefail
 
 all=(cholesky lu qr gemm precisions least_squares mixed ranks ranks_lu ranks_qr ranks_gemm
-    slow_link tasks memory spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
+    slow_link tasks start memory spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
     shim_lapack shim_large shim_scalapack python files
     probe_diagnosis probe_netpipe
     sweep sweep_ranks sweep_spill sweep_coupling
@@ -132,4 +132,4 @@ fi
 
 # No benchmark is tuned by the user's cached profile, or replaces it.
 export SLUICE_PROFILE=${SLUICE_PROFILE:-none} SLUICE_CACHE=$programs/../bench/cache
-run_all | join_tables
+run_all | join_tables | tee "$programs/../bench/table.txt"

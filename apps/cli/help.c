@@ -10,7 +10,8 @@ const char help_purpose[] =
     "every core, GPU and MPI rank that it is given. It also speeds up unmodified\n"
     "LAPACK, ScaLAPACK and MPI programs.\n";
 const char help_variables[] =
-    "Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n";
+    "Variables set them too, as in SLUICE_HOST_MEMORY=4G or SLUICE_JSON=1.\n"
+    "SLUICE_KERNELS=own or blas overrides the choice of matrix kernels for cores.\n";
 const char help_statuses[] = "0 done; 1 the mathematics failed; 2 bad usage or input;\n"
                              "3 a resource, a device or a check of the machine failed.\n";
 

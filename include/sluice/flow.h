@@ -84,6 +84,9 @@ SLUICE_API int sluice_flow_gpus(const sluice_flow *flow);
  */
 SLUICE_API int64_t sluice_free_memory(void);
 
+/** What products on this process's cores run on: "blas", or our own "avx2", "avx512" or "neon". */
+SLUICE_API const char *sluice_cpu_kernels(void);
+
 /**
  * What this rank found out about its machine, for people to read: the text of fact `index`, from
  * 0, or NULL after the last. Topics may repeat, and later calls may add facts. Show those of the

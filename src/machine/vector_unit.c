@@ -1,6 +1,7 @@
 #include "machine/vector_unit.h"
 
 #include <pthread.h>
+#include <sluice/flow.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +71,11 @@ enum vector_unit vector_unit_chosen(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
     return choice.unit;
+}
+
+const char *sluice_cpu_kernels(void)
+{
+    return names[vector_unit_chosen()];
 }
 
 sluice_status vector_unit_describe(struct facts *facts)

@@ -6,7 +6,9 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -182,6 +184,20 @@ static void reports_a_missing_scratch_folder(void **state)
     close(fd);
 }
 
+static void reports_a_copy_that_outgrows_the_limit_on_files(void **state)
+{
+    (void)state;
+    write_text("input", "1 2 3 4 5 6 7 8 9\n");
+    struct rlimit old;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){32, old.rlim_max}), 0);
+    struct array array;
+    const sluice_status status = load_file("input", &array);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &old), 0);
+    assert_fails(status, SLUICE_EIO, "cannot copy input to the scratch folder");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +209,7 @@ int main(void)
         test_in_folder(counts_lines_wherever_the_buffer_ends),
         test_in_folder(refuses_a_broken_gzip_stream),
         test_in_folder(reports_a_missing_scratch_folder),
+        test_in_folder(reports_a_copy_that_outgrows_the_limit_on_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,6 +38,17 @@ static void cores_take_nothing_from_a_library_with_more_or_one_that_was_held(voi
     assert_false(takes(POTRF, cube, (struct means){.threads = 1, .library_threads = NO_THREADS}));
 }
 
+static void cores_take_lu_only_with_our_own_kernels(void **state)
+{
+    (void)state;
+    struct means means = {.threads = 8, .library_threads = 8};
+    assert_false(takes(GETRF, cube, means));
+    means.has_own_kernels = true;
+    assert_true(takes(GETRF, cube, means) && takes(POTRF, cube, means));
+    means.library_threads = 1;
+    assert_false(takes(GETRF, cube, means));
+}
+
 static void cores_leave_the_qr_of_a_thin_matrix(void **state)
 {
     (void)state;
@@ -79,6 +90,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_and_serial_libraries_lose_all_large_calls_and_no_small),
         cmocka_unit_test(cores_take_nothing_from_a_library_with_more_or_one_that_was_held),
+        cmocka_unit_test(cores_take_lu_only_with_our_own_kernels),
         cmocka_unit_test(cores_leave_the_qr_of_a_thin_matrix),
         cmocka_unit_test(a_short_program_starts_no_flow),
         cmocka_unit_test(a_profile_moves_the_sizes_for_gpus),

@@ -5,27 +5,27 @@
 #include <math.h>
 
 /* What Sluice is up against. */
-enum contest { GPUS_AGAINST_CORES, CORES_AGAINST_ONE, CORES_AGAINST_CORES, CONTESTS };
+enum contest { GPUS_AGAINST_CORES, CORES_AGAINST_ONE, CORES_AGAINST_CORES, OWN_KERNELS, CONTESTS };
 
 enum { NEVER = 0 };
 
 /*
- * The least size of a call that is taken in each contest. The last is for two cores, and
- * grows with the root of their number. `breadth` is the least length of any of the call's loops,
+ * The least size of a call that is taken in each contest. The last two are for two cores, and
+ * grow with the root of their number. `breadth` is the least length of any of the call's loops,
  * below which moving the data takes longer than the arithmetic; on GPUs it is four times as much.
  */
 static const struct rule {
     int size[CONTESTS];
     int breadth;
 } rules[FAMILIES] = {
-    [GEMM] = {{2048, 512, NEVER}, 128},        [SYRK] = {{2048, 640, NEVER}, 128},
-    [HERK] = {{2048, 640, NEVER}, 128},        [TRSM] = {{2048, 640, NEVER}, 128},
-    [POTRF] = {{3072, 768, 2000}, 128},        [POTRS] = {{2048, 640, NEVER}, 128},
-    [POTRI] = {{2048, 768, NEVER}, 128},       [POSV] = {{3072, 768, 2000}, 128},
-    [GETRF] = {{3072, 1024, NEVER}, 128},      [GETRS] = {{2048, 640, NEVER}, 128},
-    [GETRI] = {{2048, 768, NEVER}, 128},       [GESV] = {{3072, 1024, NEVER}, 128},
-    [GEQRF] = {{2048, 768, 2000}, 32},         [GELS] = {{2048, 768, 2000}, 32},
-    [MIXED_POSV] = {{3072, 1024, NEVER}, 128}, [MIXED_GESV] = {{3072, 1024, NEVER}, 128},
+    [GEMM] = {{2048, 512, NEVER, NEVER}, 128},        [SYRK] = {{2048, 640, NEVER, NEVER}, 128},
+    [HERK] = {{2048, 640, NEVER, NEVER}, 128},        [TRSM] = {{2048, 640, NEVER, NEVER}, 128},
+    [POTRF] = {{3072, 768, 2000, 2000}, 128},        [POTRS] = {{2048, 640, NEVER, NEVER}, 128},
+    [POTRI] = {{2048, 768, NEVER, NEVER}, 128},       [POSV] = {{3072, 768, 2000, 2000}, 128},
+    [GETRF] = {{3072, 1024, NEVER, 2000}, 128},      [GETRS] = {{2048, 640, NEVER, NEVER}, 128},
+    [GETRI] = {{2048, 768, NEVER, NEVER}, 128},       [GESV] = {{3072, 1024, NEVER, 2000}, 128},
+    [GEQRF] = {{2048, 768, 2000, 2000}, 32},         [GELS] = {{2048, 768, 2000, 2000}, 32},
+    [MIXED_POSV] = {{3072, 1024, NEVER, 3000}, 128}, [MIXED_GESV] = {{3072, 1024, NEVER, 3000}, 128},
 };
 
 /* Twenty times the start of a flow on cores, which gain little; about the start of CUDA. */
@@ -42,7 +42,9 @@ static enum contest contest_of(struct means means)
         return CONTESTS;
     if (theirs == NO_THREADS || (means.threads_are_asked && means.threads >= 2 * theirs))
         return CORES_AGAINST_ONE;
-    return means.threads <= theirs || means.threads_are_asked ? CORES_AGAINST_CORES : CONTESTS;
+    if (means.threads > theirs && !means.threads_are_asked)
+        return CONTESTS;
+    return means.has_own_kernels ? OWN_KERNELS : CORES_AGAINST_CORES;
 }
 
 /*
@@ -98,7 +100,7 @@ bool choice_is_faster(const struct call *call, struct means means)
     if (!means.has_gpus && is_thin_qr(call))
         return false;
     double size = rule->size[contest];
-    if (contest == CORES_AGAINST_CORES)
+    if (contest == CORES_AGAINST_CORES || contest == OWN_KERNELS)
         size *= sqrt(means.threads / 2.0);
     else if (contest == GPUS_AGAINST_CORES)
         size *= gpu_size_factor(call, means);

@@ -8,6 +8,7 @@
 
 struct means {
     bool has_gpus;
+    bool has_own_kernels; /* and not only the BLAS's */
     int threads;
     int library_threads;    /* as from machine_library_threads() */
     bool threads_are_asked; /* by SLUICE_THREADS */

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXIT_RESOURCE = 3, BYTES_WORTH_A_LOOK = 16 << 20 };
 
@@ -33,6 +34,7 @@ static struct means guess_means(void)
     const int cores = machine_cores(&is_cut);
     machine_bind_thread(&affinity);
     return (struct means){.has_gpus = machine_may_have_gpus(),
+                          .has_own_kernels = strcmp(sluice_cpu_kernels(), "blas") != 0,
                           .threads = threads > 0 ? threads : cores,
                           .threads_are_asked = threads > 0};
 }
