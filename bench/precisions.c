@@ -141,8 +141,10 @@ static double run_sluice(const void *context)
     memcpy(task->result, task->input, task->bytes);
 
     const double start = now();
-    const int64_t tile =
-        sluice_factor_tile(run->flow, method, task->precision->type, task->n, task->n);
+    const sluice_type type = task->precision->type;
+    const int64_t tile = task->routine == GEMM
+                             ? sluice_product_tile(run->flow, type, task->n, task->n, task->n)
+                             : sluice_factor_tile(run->flow, method, type, task->n, task->n);
     sluice_data *A = register_square(run, task->result, tile);
     sluice_data *input = task->routine == GEMM ? register_square(run, task->input, tile) : NULL;
     sluice_factors *factors = NULL;

@@ -62,6 +62,7 @@ int main(int argc, char **argv)
     struct side cold = {"Sluice", run_process, .context = first};
     struct side warm = {"its second call", run_process, .context = second};
     measure((struct side *[]){&cold, &warm}, 2, options.pairs);
-    table_row((struct goal){"ms", .better = LOWER}, &cold, &warm, "start, and cholesky n=%s", order);
+    table_row((struct goal){"ms", .better = LOWER}, &cold, &warm, "start, and cholesky n=%s",
+              order);
     return 0;
 }

@@ -9,15 +9,23 @@ static sluice_status create_matrices(sluice_flow *flow, struct product *product)
 {
     const struct report *report = &product->report;
     const bool is_transposed = product->op == SLUICE_TRANSPOSE;
-    const sluice_matrix_spec c_spec = {
-        .type = report->type, .rows = report->rows, .cols = report->b_cols};
+    const int64_t tile =
+        sluice_product_tile(flow, report->type, report->rows, report->b_cols, report->cols);
+    const sluice_matrix_spec c_spec = {.type = report->type,
+                                       .rows = report->rows,
+                                       .cols = report->b_cols,
+                                       .tile_rows = tile,
+                                       .tile_cols = tile};
     sluice_status status = sluice_matrix_create(flow, &c_spec, &product->result);
     if (status)
         return status;
 
     const sluice_matrix_spec *c = sluice_matrix_describe(product->result);
-    const sluice_matrix_spec b_spec = {
-        .type = c->type, .rows = product->b.rows, .cols = c->cols, .tile_cols = c->tile_cols};
+    const sluice_matrix_spec b_spec = {.type = c->type,
+                                       .rows = product->b.rows,
+                                       .cols = c->cols,
+                                       .tile_rows = tile,
+                                       .tile_cols = c->tile_cols};
     status = sluice_matrix_create(flow, &b_spec, &product->right);
     if (status)
         return status;

@@ -57,6 +57,13 @@ static inline sluice_scalar sluice_real(double value)
 }
 
 /**
+ * The tile size, for the rows and columns of all three matrices, that suits the product of an
+ * m x k and a k x n matrix. It is 0, as in a spec, where each matrix's default is as good.
+ */
+SLUICE_API int64_t sluice_product_tile(sluice_flow *flow, sluice_type type, int64_t m, int64_t n,
+                                       int64_t k);
+
+/**
  * C = alpha A B + beta C. C stays where it is and the others travel, unless A or B is at least
  * twice as large: then the largest stays, and the last bits depend on the number of ranks.
  * With beta = 0, C is not read; with alpha = 0, A and B are not. So it is in the calls below.

@@ -131,6 +131,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "cholesky": (_STATUS, _FLOW, _ENUM, _DATA),
     "cholesky_solve": (_STATUS, _FLOW, _ENUM, _DATA, _DATA),
     "cholesky_logdet": (_STATUS, _FLOW, _DATA, POINTER(c_double)),
+    "product_tile": (c_int64, _FLOW, _ENUM, c_int64, c_int64, c_int64),
     "factor_tile": (c_int64, _FLOW, _ENUM, _ENUM, c_int64, c_int64),
     "factor": (_STATUS, _FLOW, _ENUM, _DATA, c_uint, _OUT),
     "factors_destroy": (None, _FACTORS),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays
 from ._arrays import Array
-from ._capi import TYPES
+from ._capi import TYPES, lib
 from ._flow import Flow
 from ._session import shared
 
@@ -78,6 +78,8 @@ def _multiply_into_columns(a: Array, b: Array, c: Array) -> None:
     right, _ = _arrays.usable(b, c.dtype)
 
     def job(flow: Flow) -> None:
-        flow.multiply(flow.operand(left), flow.operand(right), flow.borrow(c).whole())
+        tile = lib.sluice_product_tile(flow.handle, TYPES[c.dtype], *c.shape, a.shape[1])
+        result = flow.borrow(c, tile).whole()
+        flow.multiply(flow.operand(left, tile), flow.operand(right, tile), result)
 
     shared().run(job)

@@ -20,6 +20,15 @@ static sluice_status check_gemm(sluice_flow *flow, sluice_scalar alpha, sluice_b
     return SLUICE_OK;
 }
 
+int64_t sluice_product_tile(sluice_flow *flow, sluice_type type, int64_t m, int64_t n, int64_t k)
+{
+    if (!sluice_type_size(type) || m <= 0 || n <= 0 || k <= 0)
+        return 0;
+    const struct flow_scale *scale = flow_scale(flow);
+    const int64_t tile = tile_size_for_product(scale, sluice_flow_ranks(flow), type, min64(m, n));
+    return tile > tile_size_for(scale, type, max64(max64(m, n), k)) ? tile : 0;
+}
+
 sluice_status sluice_gemm(sluice_flow *flow, sluice_scalar alpha, sluice_block A, sluice_block B,
                           sluice_scalar beta, sluice_block C)
 {

@@ -38,6 +38,18 @@ int64_t tile_size_enough(const struct flow_scale *scale, sluice_type type)
     return round_up(max64((int64_t)order, 2 * for_gpus.least), for_gpus.multiple);
 }
 
+/* Of `count` even tiles, so that the last is no sliver; or less, so that enough of them fit. */
+static int64_t even_size(const struct flow_scale *scale, const struct rule *rule, sluice_type type,
+                         int64_t length, int64_t count)
+{
+    const int64_t size = round_up(max64(divide_up(length, count), 1), rule->multiple);
+    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / rule->tiles_in_a_memory;
+    const int64_t fitting = (int64_t)sqrt((double)room / (double)sluice_type_size(type));
+    if (size <= fitting)
+        return size;
+    return fitting < rule->multiple ? max64(fitting, 1) : round_down(fitting, rule->multiple);
+}
+
 int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length)
 {
     if (scale->tile != SETTING_AUTO)
@@ -46,13 +58,19 @@ int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t 
     const struct rule rule = rule_for(scale, type);
     const double workers = (double)(scale->gpus ? scale->gpus : scale->threads);
     const int64_t wanted = (int64_t)((double)length / (rule.tiles_a_side * sqrt(workers)));
-    /* Even out the tiles, so that the last is no sliver. */
     const int64_t count = max64(divide_up(length, clamp64(wanted, rule.least, rule.most)), 1);
-    const int64_t size = round_up(max64(divide_up(length, count), 1), rule.multiple);
+    return even_size(scale, &rule, type, length, count);
+}
 
-    const int64_t room = min64(scale->host_bytes, scale->work_bytes) / rule.tiles_in_a_memory;
-    const int64_t fitting = (int64_t)sqrt((double)room / (double)sluice_type_size(type));
-    if (size <= fitting)
-        return size;
-    return fitting < rule.multiple ? max64(fitting, 1) : round_down(fitting, rule.multiple);
+/* A product has no critical path, so two tiles a thread are enough, if ranks get equally many. */
+int64_t tile_size_for_product(const struct flow_scale *scale, int ranks, sluice_type type,
+                              int64_t side)
+{
+    enum { FAST_ENOUGH = 504 };
+    if (scale->tile != SETTING_AUTO || scale->gpus)
+        return 0;
+    const struct rule rule = rule_for(scale, type);
+    const int64_t least = (int64_t)ceil(sqrt(2.0 * (double)scale->threads));
+    return even_size(scale, &rule, type, side,
+                     round_up(max64(divide_up(side, FAST_ENOUGH), least), ranks));
 }

@@ -187,7 +187,10 @@ static void reports_a_missing_scratch_folder(void **state)
 static void reports_a_copy_that_outgrows_the_limit_on_files(void **state)
 {
     (void)state;
-    write_text("input", "1 2 3 4 5 6 7 8 9\n");
+    static char lines[1 << 20]; /* so many that they are copied before their count is known */
+    for (size_t at = 0; at < sizeof lines; at++)
+        lines[at] = at % 2 ? '\n' : '1';
+    write_bytes("input", lines, sizeof lines);
     struct rlimit old;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
     signal(SIGXFSZ, SIG_IGN);

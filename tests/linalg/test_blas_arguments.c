@@ -4,6 +4,7 @@
 #include "support/test.h"
 
 #include <math.h>
+#include <sluice/factors.h>
 
 static int open_flow(void **state)
 {
@@ -192,6 +193,34 @@ static void a_bad_input_fails_every_rank(void **state)
     }
 }
 
+static sluice_status check_product_tiles(sluice_flow *flow, void *context)
+{
+    (void)context;
+    for (int64_t n = 1; n < 20000; n += 37) {
+        const int64_t tile = sluice_product_tile(flow, SLUICE_F64, n, n, n);
+        if (!tile)
+            continue;
+        const int64_t side = divide_up(n, tile);
+        assert_true(tile > sluice_factor_tile(flow, SLUICE_CHOLESKY, SLUICE_F64, n, n));
+        assert_true(side * side >= (int64_t)sluice_flow_ranks(flow) * sluice_flow_threads(flow));
+        assert_int_equal(side % sluice_flow_ranks(flow), 0);
+    }
+    assert_true(sluice_product_tile(flow, SLUICE_F64, 1500, 1500, 1500) > 0);
+    assert_int_equal(sluice_product_tile(flow, SLUICE_F64, 1000000, 1000, 1000), 0);
+    assert_int_equal(sluice_product_tile(flow, SLUICE_F64, -1, 1000, 1000), 0);
+    return SLUICE_OK;
+}
+
+static void a_products_larger_tiles_leave_work_for_all(void **state)
+{
+    (void)state;
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        const struct sim_machine machine = sim_machine_of(ranks, 1);
+        assert_ok(sim_run(&machine, (const char *[]){"gpus=0", "host-memory=1G", NULL},
+                          check_product_tiles, NULL, NULL));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +229,7 @@ int main(void)
         cmocka_unit_test(integers_are_copied_exactly),
         cmocka_unit_test(blocks_start_inside_tiles),
         cmocka_unit_test(a_bad_input_fails_every_rank),
+        cmocka_unit_test(a_products_larger_tiles_leave_work_for_all),
     };
     return cmocka_run_group_tests(tests, open_flow, close_flow);
 }

@@ -18,14 +18,22 @@ static const struct rule {
     int size[CONTESTS];
     int breadth;
 } rules[FAMILIES] = {
-    [GEMM] = {{2048, 512, NEVER, NEVER}, 128},        [SYRK] = {{2048, 640, NEVER, NEVER}, 128},
-    [HERK] = {{2048, 640, NEVER, NEVER}, 128},        [TRSM] = {{2048, 640, NEVER, NEVER}, 128},
-    [POTRF] = {{3072, 768, 2000, 2000}, 128},        [POTRS] = {{2048, 640, NEVER, NEVER}, 128},
-    [POTRI] = {{2048, 768, NEVER, NEVER}, 128},       [POSV] = {{3072, 768, 2000, 2000}, 128},
-    [GETRF] = {{3072, 1024, NEVER, 2000}, 128},      [GETRS] = {{2048, 640, NEVER, NEVER}, 128},
-    [GETRI] = {{2048, 768, NEVER, NEVER}, 128},       [GESV] = {{3072, 1024, NEVER, 2000}, 128},
-    [GEQRF] = {{2048, 768, 2000, 2000}, 32},         [GELS] = {{2048, 768, 2000, 2000}, 32},
-    [MIXED_POSV] = {{3072, 1024, NEVER, 3000}, 128}, [MIXED_GESV] = {{3072, 1024, NEVER, 3000}, 128},
+    [GEMM] = {{2048, 512, NEVER, NEVER}, 128},
+    [SYRK] = {{2048, 640, NEVER, NEVER}, 128},
+    [HERK] = {{2048, 640, NEVER, NEVER}, 128},
+    [TRSM] = {{2048, 640, NEVER, NEVER}, 128},
+    [POTRF] = {{3072, 768, 2000, 2000}, 128},
+    [POTRS] = {{2048, 640, NEVER, NEVER}, 128},
+    [POTRI] = {{2048, 768, NEVER, NEVER}, 128},
+    [POSV] = {{3072, 768, 2000, 2000}, 128},
+    [GETRF] = {{3072, 1024, NEVER, 2000}, 128},
+    [GETRS] = {{2048, 640, NEVER, NEVER}, 128},
+    [GETRI] = {{2048, 768, NEVER, NEVER}, 128},
+    [GESV] = {{3072, 1024, NEVER, 2000}, 128},
+    [GEQRF] = {{2048, 768, 2000, 2000}, 32},
+    [GELS] = {{2048, 768, 2000, 2000}, 32},
+    [MIXED_POSV] = {{3072, 1024, NEVER, 3000}, 128},
+    [MIXED_GESV] = {{3072, 1024, NEVER, 3000}, 128},
 };
 
 /* Twenty times the start of a flow on cores, which gain little; about the start of CUDA. */

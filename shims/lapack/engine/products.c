@@ -37,7 +37,9 @@ sluice_status run_gemm(struct job *job)
     if (!k && equals(beta, 1))
         return SLUICE_OK;
 
-    choose_tile(job);
+    job->tile = sluice_product_tile(job->flow, call->type, *call->m, *call->n, k);
+    if (!job->tile)
+        choose_tile(job);
     const sluice_block A = input(job, op_of(call->trans), call->a, *call->m, k, *call->lda);
     const sluice_block B = input(job, op_of(call->trans_b), call->b, k, *call->n, *call->ldb);
     sluice_data *C = job_array(job, SLUICE_FULL, call->c, *call->m, *call->n, *call->ldc);
