@@ -170,6 +170,7 @@ static sluice_status agree_on_scale(sluice_flow *flow)
                              least[2] != -least[3] ? "tile" : "trace");
 
     flow->scale = (struct flow_scale){.tile = tile,
+                                      .ranks = flow->ranks,
                                       .threads = sums[0],
                                       .gpus = sums[1],
                                       .host_bytes = least[0],

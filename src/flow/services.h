@@ -13,7 +13,8 @@ const struct settings *flow_settings(const sluice_flow *flow);
 
 /* What all ranks have agreed on, so that they choose the same tiles. */
 struct flow_scale {
-    int64_t tile;          /* the setting, or SETTING_AUTO */
+    int64_t tile; /* the setting, or SETTING_AUTO */
+    int64_t ranks;
     int64_t threads, gpus; /* of all ranks together */
     int64_t host_bytes;    /* the least room for tiles in any rank's host */
     int64_t gpu_bytes;     /* the same in any GPU, or 0 if no rank has one */

@@ -25,7 +25,7 @@ int64_t sluice_product_tile(sluice_flow *flow, sluice_type type, int64_t m, int6
     if (!sluice_type_size(type) || m <= 0 || n <= 0 || k <= 0)
         return 0;
     const struct flow_scale *scale = flow_scale(flow);
-    const int64_t tile = tile_size_for_product(scale, sluice_flow_ranks(flow), type, min64(m, n));
+    const int64_t tile = tile_size_for_product(scale, type, min64(m, n));
     return tile > tile_size_for(scale, type, max64(max64(m, n), k)) ? tile : 0;
 }
 

@@ -36,8 +36,7 @@ static inline bool tiling_equal(struct tiling a, struct tiling b)
 /* The tile size for a dimension of `length` elements. Every rank gets the same. */
 int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t length);
 /* The same for a product on cores whose result has at least this side; otherwise 0. */
-int64_t tile_size_for_product(const struct flow_scale *scale, int ranks, sluice_type type,
-                              int64_t side);
+int64_t tile_size_for_product(const struct flow_scale *scale, sluice_type type, int64_t side);
 /* The size beyond which the profile shows that GPUs get no faster; INT64_MAX if it is unknown. */
 int64_t tile_size_enough(const struct flow_scale *scale, sluice_type type);
 

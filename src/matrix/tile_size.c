@@ -18,6 +18,8 @@ static struct rule rule_for(const struct flow_scale *scale, sluice_type type)
     struct rule rule = scale->gpus ? for_gpus : for_cores;
     if (!scale->gpus && type == SLUICE_F32) /* twice as many fill the vector registers */
         rule.multiple *= 2;
+    if (!scale->gpus && scale->ranks > 1) /* which take no work from each other */
+        rule.tiles_a_side *= 1.5;
     const struct profile *profile = scale->profile;
     const struct rate_curve *gemm =
         profile ? gemm_curve(scale->gpus ? &profile->gpu : &profile->core, type) : NULL;
@@ -63,8 +65,7 @@ int64_t tile_size_for(const struct flow_scale *scale, sluice_type type, int64_t 
 }
 
 /* A product has no critical path, so two tiles a thread are enough, if ranks get equally many. */
-int64_t tile_size_for_product(const struct flow_scale *scale, int ranks, sluice_type type,
-                              int64_t side)
+int64_t tile_size_for_product(const struct flow_scale *scale, sluice_type type, int64_t side)
 {
     enum { FAST_ENOUGH = 504 };
     if (scale->tile != SETTING_AUTO || scale->gpus)
@@ -72,5 +73,5 @@ int64_t tile_size_for_product(const struct flow_scale *scale, int ranks, sluice_
     const struct rule rule = rule_for(scale, type);
     const int64_t least = (int64_t)ceil(sqrt(2.0 * (double)scale->threads));
     return even_size(scale, &rule, type, side,
-                     round_up(max64(divide_up(side, FAST_ENOUGH), least), ranks));
+                     round_up(max64(divide_up(side, FAST_ENOUGH), least), scale->ranks));
 }
