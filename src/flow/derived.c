@@ -6,8 +6,8 @@
 
 /* QR reads a tile as it is, and transposed. */
 enum { FORMS = 2 };
-/* Little beside large data. On small data the cores drift several panels apart. */
-static const double SHARE_OF_THE_DATA = 0.1, BYTES_ALWAYS_ALLOWED = 32.0 * MIB;
+/* Room for about one panel, and little beside the data itself. Small data has wider panels. */
+static const double SHARE_OF_THE_DATA = 0.1, BYTES_ALWAYS_ALLOWED = 2.0 * MIB;
 
 struct form {
     bool is_claimed;

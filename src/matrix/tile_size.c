@@ -72,6 +72,7 @@ int64_t tile_size_for_product(const struct flow_scale *scale, sluice_type type, 
         return 0;
     const struct rule rule = rule_for(scale, type);
     const int64_t least = (int64_t)ceil(sqrt(2.0 * (double)scale->threads));
-    return even_size(scale, &rule, type, side,
-                     round_up(max64(divide_up(side, FAST_ENOUGH), least), scale->ranks));
+    const int64_t count = round_up(max64(divide_up(side, FAST_ENOUGH), least), scale->ranks);
+    const int64_t size = even_size(scale, &rule, type, side, count);
+    return divide_up(side, size) == count ? size : 0;
 }

@@ -84,7 +84,7 @@ static void a_version_is_derived_once_within_the_budget(void **state)
     assert_int_equal(roomy.shared, VERSIONS * READERS);
     assert_true(tally_of(GIB, MIB, "window=3").shared > 0);
     assert_int_equal(tally_of(GIB, GIB / 8, NULL).shared, 0);
-    assert_int_equal(tally_of(4 * GIB, 33 * MIB, NULL).shared, 0); /* a quarter of the matrix */
+    assert_int_equal(tally_of(GIB, 16 * MIB, NULL).shared, 0); /* an eighth of the matrix */
     assert_int_equal(tally_of(GIB / 8, MIB, NULL).shared, 0);
 }
 

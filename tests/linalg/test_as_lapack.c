@@ -144,7 +144,9 @@ static void least_squares_can_be_had_without_a_test_of_rank(void **state)
 }
 
 enum job { CHOLESKY = SLUICE_CHOLESKY, LU = SLUICE_LU, QR = SLUICE_QR, PRODUCT, ADOPTED };
-enum { LARGE = 1000, TALL = 672 };
+/* The least order at which packed copies get the same share of memory as at 8000. */
+enum { LARGE = 1620 };
+enum { TALL = 672 };
 
 /* These runs are long, and neither a GPU nor a sanitizer adds to what they show. */
 static void skip_unless_plain(void)
