@@ -62,7 +62,8 @@ bench: ## time Sluice beside OpenBLAS, MKL, ScaLAPACK, StarPU, libgomp and cuSOL
 	@$(compile)
 	@scripts/peers.sh $(BUILD)
 	@$(run) bench/run.sh $(BUILD)
-	@$(run) python3 bench/chart.py <$(BUILD)/bench/table.txt >$(BUILD)/bench/speed.svg
+	@$(run) ! command -v python3 >/dev/null || { echo 'The chart is $(BUILD)/bench/speed.svg'; \
+	    python3 bench/chart.py <$(BUILD)/bench/table.txt >$(BUILD)/bench/speed.svg; }
 
 bundle: ## pack the command, the GPU tests and the GPU benchmarks for an offline host
 	@$(provide) build test bundle

@@ -16,27 +16,40 @@ static void pause_before_call(void)
     nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
 }
 
-static double call_seconds(const struct factoring *call)
+/* It starts the flow if there is none yet. */
+static double time_call(sluice_flow **flow, const struct dense_problem *problem, double *array)
 {
-    return dense_problem_rate(call->problem, 1) / factor_in_place(call);
+    const sluice_matrix_spec spec = {.type = SLUICE_F64,
+                                     .part = SLUICE_LOWER,
+                                     .rows = problem->n,
+                                     .cols = problem->n,
+                                     .array = array};
+    sluice_data *A = NULL;
+    pause_before_call();
+    dense_problem_fill_array(problem, SLUICE_LOWER, array);
+
+    const double start = now();
+    if (!*flow)
+        *flow = cpu_flow_create();
+    check(sluice_matrix_create(*flow, &spec, &A));
+    check(sluice_cholesky(*flow, SLUICE_LOWER, A));
+    sluice_data_destroy(A);
+    check(sluice_wait(*flow));
+    const double seconds = now() - start;
+    dense_problem_check_factor(problem, SLUICE_LOWER, array, "Sluice");
+    return seconds;
 }
 
 static int run_child(bool is_first, int64_t n)
 {
     struct dense_problem problem = dense_problem_create(n);
-    struct factoring call = {.problem = &problem, .array = array_create(n * n)};
-    pause_before_call();
-    const double start = now();
-    call.flow = cpu_flow_create();
-    double seconds = now() - start;
-    seconds += call_seconds(&call);
-    if (!is_first) {
-        pause_before_call();
-        seconds = call_seconds(&call);
-    }
-    child_report("milliseconds", 1e3 * seconds);
-    check(sluice_flow_destroy(call.flow));
-    free(call.array);
+    double *array = array_create(n * n);
+    sluice_flow *flow = NULL;
+    if (!is_first)
+        time_call(&flow, &problem, array);
+    child_report("milliseconds", 1e3 * time_call(&flow, &problem, array));
+    check(sluice_flow_destroy(flow));
+    free(array);
     dense_problem_destroy(&problem);
     return 0;
 }

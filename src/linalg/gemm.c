@@ -22,11 +22,16 @@ static sluice_status check_gemm(sluice_flow *flow, sluice_scalar alpha, sluice_b
 
 int64_t sluice_product_tile(sluice_flow *flow, sluice_type type, int64_t m, int64_t n, int64_t k)
 {
+    enum { LEAST_TASKS_A_THREAD = 4 }; /* so that the last round is a small part */
     if (!sluice_type_size(type) || m <= 0 || n <= 0 || k <= 0)
         return 0;
     const struct flow_scale *scale = flow_scale(flow);
     const int64_t tile = tile_size_for_product(scale, type, min64(m, n));
-    return tile > tile_size_for(scale, type, max64(max64(m, n), k)) ? tile : 0;
+    if (tile <= tile_size_for(scale, type, max64(max64(m, n), k)))
+        return 0;
+    const double tasks =
+        (double)divide_up(m, tile) * (double)divide_up(n, tile) * (double)divide_up(k, tile);
+    return tasks >= LEAST_TASKS_A_THREAD * (double)scale->threads ? tile : 0;
 }
 
 sluice_status sluice_gemm(sluice_flow *flow, sluice_scalar alpha, sluice_block A, sluice_block B,

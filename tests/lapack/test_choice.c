@@ -45,6 +45,9 @@ static void cores_take_lu_only_with_our_own_kernels(void **state)
     assert_false(takes(GETRF, cube, means));
     means.has_own_kernels = true;
     assert_true(takes(GETRF, cube, means) && takes(POTRF, cube, means));
+    assert_false(takes(GETRF, (struct shape){100 * LARGE, 700, 700}, means));
+    assert_false(choice_is_faster(
+        &(struct call){.family = GETRF, .type = SLUICE_C128, .shape = cube}, means));
     means.library_threads = 1;
     assert_false(takes(GETRF, cube, means));
 }

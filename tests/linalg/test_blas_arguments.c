@@ -207,6 +207,8 @@ static sluice_status check_product_tiles(sluice_flow *flow, void *context)
     }
     assert_true(sluice_product_tile(flow, SLUICE_F64, 1500, 1500, 1500) > 0);
     assert_int_equal(sluice_product_tile(flow, SLUICE_F64, 1000000, 1000, 1000), 0);
+    if (sluice_flow_threads(flow) > 1)
+        assert_int_equal(sluice_product_tile(flow, SLUICE_F64, 1000, 1000, 10), 0);
     assert_int_equal(sluice_product_tile(flow, SLUICE_F64, -1, 1000, 1000), 0);
     return SLUICE_OK;
 }

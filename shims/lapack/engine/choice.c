@@ -69,6 +69,14 @@ static bool is_thin_qr(const struct call *call)
            width < LEAST_GOOD_WIDTH && length / THIN_ASPECT >= width;
 }
 
+/* Our LU gains only in its real updates. One panel is no faster, and would be copied whole. */
+static bool is_level_lu(const struct call *call, double least_size)
+{
+    const bool is_lu = call->family == GETRF || call->family == GESV || call->family == MIXED_GESV;
+    return is_lu && (call->type == SLUICE_C64 || call->type == SLUICE_C128 ||
+                     smaller(call->shape.m, call->shape.n) < least_size);
+}
+
 static int library_cores(struct means means)
 {
     return larger(1, smaller(means.library_threads, means.threads));
@@ -112,6 +120,8 @@ bool choice_is_faster(const struct call *call, struct means means)
         size *= sqrt(means.threads / 2.0);
     else if (contest == GPUS_AGAINST_CORES)
         size *= gpu_size_factor(call, means);
+    if (contest == OWN_KERNELS && is_level_lu(call, size))
+        return false;
     const int breadth = rule->breadth * (means.has_gpus ? 4 : 1);
     return volume_of(shape) >= size * size * size &&
            smaller(smaller(shape.m, shape.n), shape.k) >= breadth;
