@@ -198,6 +198,8 @@ int main(int argc, char **argv)
     struct library libraries[MAX_LIBRARIES];
     const int count = libraries_open("precisions", sluice_flow_threads(flow), libraries);
     for (int i = 0; count && i < COUNT_OF(precisions); i++) {
+        if (*options.only && !strchr(options.only, precisions[i].letter))
+            continue;
         for (enum routine_id routine = CHOLESKY; routine <= GEMM; routine++) {
             struct task task = {&precisions[i], routine, (int)options.size, .answer = NAN};
             compare((struct run){&task, .flow = flow}, libraries, count, &options);

@@ -7,7 +7,7 @@
 /* QR reads a tile as it is, and transposed. */
 enum { FORMS = 2 };
 /* Room for about one panel, and little beside the data itself. Small data has wider panels. */
-static const double SHARE_OF_THE_DATA = 0.1, BYTES_ALWAYS_ALLOWED = 2.0 * MIB;
+static const double SHARE_OF_THE_DATA = 0.085, BYTES_ALWAYS_ALLOWED = 2.0 * MIB;
 
 struct form {
     bool is_claimed;

@@ -13,6 +13,7 @@ static const char *const names[VECTOR_UNITS] = {"blas", "avx2", "avx512", "neon"
 
 static struct {
     enum vector_unit unit;
+    bool is_asked;
     char refused[32]; /* the variable's value, if it is of no use */
 } choice;
 
@@ -55,14 +56,13 @@ static void choose(void)
     choice.unit = measured_best();
     if (!wish || !*wish || strcmp(wish, "auto") == 0)
         return;
-    bool is_known = false;
     for (enum vector_unit unit = 0; unit < VECTOR_UNITS; unit++) {
         if (vector_unit_exists(unit) && (!strcmp(wish, "own") || !strcmp(wish, names[unit]))) {
             choice.unit = unit; /* the widest comes last */
-            is_known = true;
+            choice.is_asked = true;
         }
     }
-    if (!is_known)
+    if (!choice.is_asked)
         strncpy(choice.refused, wish, sizeof choice.refused - 1);
 }
 
@@ -71,6 +71,13 @@ enum vector_unit vector_unit_chosen(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
     return choice.unit;
+}
+
+/* With AVX2, the BLAS's complex kernels have been measured to be the faster. */
+enum vector_unit vector_unit_for_complex(void)
+{
+    const enum vector_unit unit = vector_unit_chosen();
+    return unit == BY_AVX2 && !choice.is_asked ? BY_BLAS : unit;
 }
 
 const char *sluice_cpu_kernels(void)
@@ -90,7 +97,8 @@ sluice_status vector_unit_describe(struct facts *facts)
     if (unit == BY_BLAS)
         facts_add(facts, "kernels", "all products and triangular solves run on the BLAS");
     else
-        facts_add(facts, "kernels", "products and triangular solves run on our own, for %s",
-                  names[unit]);
+        facts_add(facts, "kernels", "products and triangular solves run on our own, for %s%s",
+                  names[unit],
+                  vector_unit_for_complex() == unit ? "" : "; complex ones on the BLAS");
     return SLUICE_OK;
 }

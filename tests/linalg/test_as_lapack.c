@@ -144,7 +144,7 @@ static void least_squares_can_be_had_without_a_test_of_rank(void **state)
 }
 
 enum job { CHOLESKY = SLUICE_CHOLESKY, LU = SLUICE_LU, QR = SLUICE_QR, PRODUCT, ADOPTED };
-/* The least order at which packed copies get the same share of memory as at 8000. */
+/* At a smaller order, packed copies get a far larger share of memory than at 8000. */
 enum { LARGE = 1620 };
 enum { TALL = 672 };
 

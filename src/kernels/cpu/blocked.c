@@ -37,11 +37,13 @@ const struct micro_kernels *micro_kernels_of(enum vector_unit unit, sluice_type 
 
 const struct micro_kernels *micro_kernels_for(const struct tile_op *op, const sluice_tile *output)
 {
-    const int64_t least = type_is_complex(output->type) ? LEAST_COMPLEX_SIDE : LEAST_SIDE;
+    const bool is_complex = type_is_complex(output->type);
+    const int64_t least = is_complex ? LEAST_COMPLEX_SIDE : LEAST_SIDE;
     if (op->alpha == 0 || cimag(op->alpha) != 0 || cimag(op->beta) != 0 ||
         min64(output->rows, output->cols) < least)
         return NULL;
-    return micro_kernels_of(vector_unit_chosen(), output->type);
+    return micro_kernels_of(is_complex ? vector_unit_for_complex() : vector_unit_chosen(),
+                            output->type);
 }
 
 /* A tile, as real lines: its rows or its columns. It is packed a slab of depth at a time. */
