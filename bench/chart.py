@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 ROW = re.compile(
-    r"^(?P<work>.+) n=(?P<n>1000|8000)(?P<where>, own tiles|, 2 ranks)? {2,}\S+ GFlop/s +\S+ GFlop/s"
-    r" +(?P<median>\S+) \((?P<least>[\d.]+)-(?P<most>[\d.]+)\) +>= (?P<target>\S+) +\S+ +(?!Sluice)\S"
+    r"^(?P<work>.+) n=(?P<n>1000|8000)(?P<where>, own tiles|, 2 ranks)? {2,}(\S+ GFlop/s +){2}"
+    r"(?P<median>\S+) \((?P<least>[\d.]+)-(?P<most>[\d.]+)\) +"
+    r">= (?P<target>\S+) +\S+ +(?!Sluice)\S"
 )
 NAMES = {"cholesky": "Cholesky", "lu": "LU", "qr": "QR", "gemm": "GEMM"}
 
