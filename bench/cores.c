@@ -75,7 +75,7 @@ static void compare(const struct contest *contest, int64_t n, int pairs, double 
     struct side in_place = tiles;
     in_place.run = run_in_place;
     struct side peak = {"the cores' FMA peak", run_fma_peak, .context = &contest->threads};
-    const bool has_ceiling = BENCH_ROUTINE == CHOLESKY && n > SMALL_ORDER;
+    const bool has_ceiling = job.routine == CHOLESKY && n > SMALL_ORDER;
     struct job product = job_create(GEMM, n, has_ceiling);
     struct side ceiling = {"Sluice's own GEMM", run_on_tiles,
                            .context = &(struct our_job){contest->flow, &product, 0}};
