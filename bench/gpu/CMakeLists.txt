@@ -3,7 +3,7 @@ if(NOT SLUICE_HAVE_CUDA)
   return()
 endif()
 
-add_library(bench_nvidia STATIC nvidia.c resident.c xpotrf.c)
+add_library(bench_nvidia STATIC cusolver.c nvidia.c resident.c xpotrf.c)
 target_include_directories(bench_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(bench_nvidia PUBLIC bench_ours)
 

@@ -27,46 +27,34 @@ void pinned_job_destroy(struct job *job)
     job_destroy(job);
 }
 
-static CUdeviceptr device_create(size_t bytes)
-{
-    CUdeviceptr memory = 0;
-    const CUresult result = nvidia.cuMemAlloc(&memory, bytes + 1); /* 0 is refused */
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-        table_note("gpu: unmeasured: the peer's matrices do not fit; try a smaller --size");
-        exit(EXIT_UNMEASURED);
-    }
-    nvidia_check((int)result, "cuMemAlloc");
-    return memory;
-}
-
 static void allocate_workspace(struct resident *peer)
 {
+    struct cusolver *solver = &peer->cusolver;
     const int64_t n = peer->job.problem.n;
     void *A = (void *)peer->matrices[RESULT];
+    size_t device = 0;
+    size_t host = 0;
     if (peer->job.routine == LU)
-        NVIDIA(cusolverDnXgetrf_bufferSize, peer->solver, peer->parameters, n, n, CUDA_R_64F, A, n,
-               CUDA_R_64F, &peer->device_work_bytes, &peer->host_work_bytes);
+        NVIDIA(cusolverDnXgetrf_bufferSize, solver->handle, solver->parameters, n, n, CUDA_R_64F, A,
+               n, CUDA_R_64F, &device, &host);
     else if (peer->job.routine == QR)
-        NVIDIA(cusolverDnXgeqrf_bufferSize, peer->solver, peer->parameters, n, n, CUDA_R_64F, A, n,
-               CUDA_R_64F, (void *)peer->vector, CUDA_R_64F, &peer->device_work_bytes,
-               &peer->host_work_bytes);
-    peer->device_work = device_create(peer->device_work_bytes);
-    peer->host_work = allocate((int64_t)peer->host_work_bytes, 1);
+        NVIDIA(cusolverDnXgeqrf_bufferSize, solver->handle, solver->parameters, n, n, CUDA_R_64F, A,
+               n, CUDA_R_64F, (void *)peer->vector, CUDA_R_64F, &device, &host);
+    cusolver_allocate_work(solver, device, host);
 }
 
 static void compute(const struct resident *peer)
 {
+    const struct cusolver *solver = &peer->cusolver;
     const int64_t n = peer->job.problem.n;
     const double one = 1;
     void *result = (void *)peer->matrices[RESULT];
     if (peer->job.routine == LU)
-        NVIDIA(cusolverDnXgetrf, peer->solver, peer->parameters, n, n, CUDA_R_64F, result, n,
-               (int64_t *)peer->vector, CUDA_R_64F, (void *)peer->device_work,
-               peer->device_work_bytes, peer->host_work, peer->host_work_bytes, (int *)peer->info);
+        NVIDIA(cusolverDnXgetrf, solver->handle, solver->parameters, n, n, CUDA_R_64F, result, n,
+               (int64_t *)peer->vector, CUDA_R_64F, CUSOLVER_WORK(solver));
     else if (peer->job.routine == QR)
-        NVIDIA(cusolverDnXgeqrf, peer->solver, peer->parameters, n, n, CUDA_R_64F, result, n,
-               CUDA_R_64F, (void *)peer->vector, CUDA_R_64F, (void *)peer->device_work,
-               peer->device_work_bytes, peer->host_work, peer->host_work_bytes, (int *)peer->info);
+        NVIDIA(cusolverDnXgeqrf, solver->handle, solver->parameters, n, n, CUDA_R_64F, result, n,
+               CUDA_R_64F, (void *)peer->vector, CUDA_R_64F, CUSOLVER_WORK(solver));
     else
         NVIDIA(cublasDgemm, peer->blas, CUBLAS_OP_N, CUBLAS_OP_N, (int)n, (int)n, (int)n, &one,
                (double *)peer->matrices[LEFT], (int)n, (double *)peer->matrices[RIGHT], (int)n,
@@ -75,7 +63,7 @@ static void compute(const struct resident *peer)
 
 static double when_finished(const struct resident *peer)
 {
-    NVIDIA(cuStreamSynchronize, peer->stream);
+    NVIDIA(cuStreamSynchronize, peer->cusolver.stream);
     return now();
 }
 
@@ -89,15 +77,15 @@ static double run_with_copies(const void *context)
     const double start = now();
     for (int i = 0; i < routines[job->routine].operands; i++)
         NVIDIA(cuMemcpyHtoDAsync, peer->matrices[i], job->arrays[i], matrix_bytes(job),
-               peer->stream);
+               peer->cusolver.stream);
     const double uploaded = when_finished(peer);
     compute(peer);
     const double computed = when_finished(peer);
     NVIDIA(cuMemcpyDtoHAsync, job->arrays[RESULT], peer->matrices[RESULT], matrix_bytes(job),
-           peer->stream);
+           peer->cusolver.stream);
     if (job->routine == LU)
         NVIDIA(cuMemcpyDtoHAsync, job->pivots, peer->vector, (size_t)n * sizeof *job->pivots,
-               peer->stream);
+               peer->cusolver.stream);
     const double end = when_finished(peer);
 
     job_check(job, SLUICE_FULL, names[job->routine]);
@@ -134,27 +122,18 @@ void resident_open(enum routine_id routine, struct options *options, struct resi
         out->matrices[i] = device_create(matrix_bytes(&out->job));
     job_pin_arrays(&out->job);
     out->vector = device_create((size_t)n * sizeof(double));
-    out->info = device_create(sizeof(int));
-    NVIDIA(cuStreamCreate, &out->stream, CU_STREAM_NON_BLOCKING);
+    cusolver_open(&out->cusolver);
     NVIDIA(cublasCreate, &out->blas);
-    NVIDIA(cublasSetStream, out->blas, out->stream);
-    NVIDIA(cusolverDnCreate, &out->solver);
-    NVIDIA(cusolverDnSetStream, out->solver, out->stream);
-    NVIDIA(cusolverDnCreateParams, &out->parameters);
+    NVIDIA(cublasSetStream, out->blas, out->cusolver.stream);
     allocate_workspace(out);
 }
 
 void resident_close(struct resident *peer)
 {
-    NVIDIA(cusolverDnDestroyParams, peer->parameters);
-    NVIDIA(cusolverDnDestroy, peer->solver);
     NVIDIA(cublasDestroy, peer->blas);
-    NVIDIA(cuStreamDestroy, peer->stream);
-    NVIDIA(cuMemFree, peer->device_work);
-    NVIDIA(cuMemFree, peer->info);
+    cusolver_close(&peer->cusolver);
     NVIDIA(cuMemFree, peer->vector);
     for (int i = 0; i < routines[peer->job.routine].operands; i++)
         NVIDIA(cuMemFree, peer->matrices[i]);
-    free(peer->host_work);
     pinned_job_destroy(&peer->job);
 }

@@ -3,20 +3,16 @@
 #ifndef BENCH_GPU_RESIDENT_H
 #define BENCH_GPU_RESIDENT_H
 
-#include "gpu/nvidia.h"
+#include "gpu/cusolver.h"
 #include "support/job.h"
 #include "support/measure.h"
 
 /* Its handles and memory are ready before the clock starts. */
 struct resident {
     struct job job; /* whose arrays are pinned */
-    CUstream stream;
     cublasHandle_t blas;
-    cusolverDnHandle_t solver;
-    cusolverDnParams_t parameters;
-    CUdeviceptr matrices[MAX_OPERANDS], vector, info, device_work;
-    void *host_work;
-    size_t device_work_bytes, host_work_bytes;
+    struct cusolver cusolver;
+    CUdeviceptr matrices[MAX_OPERANDS], vector;
 
     struct side with_copies; /* to be measured */
     struct side alone;       /* the same runs, without the time of the copies */

@@ -3,7 +3,6 @@
 #include "support/program.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* A triangle is copied in strips of this many columns, or fewer if the matrix is small. */
 enum { STRIP = 256, LEAST_STRIPS = 8 };
@@ -23,19 +22,15 @@ static cublasFillMode_t fill_mode(sluice_part part)
 /* One workspace serves both triangles. */
 static void allocate_workspace(struct xpotrf *solver)
 {
+    struct cusolver *cusolver = &solver->cusolver;
     const int64_t n = solver->problem->n;
-    for (sluice_part part = SLUICE_LOWER; part <= SLUICE_UPPER; part++) {
-        size_t device = 0;
-        size_t host = 0;
-        NVIDIA(cusolverDnXpotrf_bufferSize, solver->handle, solver->parameters, fill_mode(part), n,
-               CUDA_R_64F, (void *)solver->matrix, n, CUDA_R_64F, &device, &host);
-        if (device > solver->device_work_bytes)
-            solver->device_work_bytes = device;
-        if (host > solver->host_work_bytes)
-            solver->host_work_bytes = host;
-    }
-    NVIDIA(cuMemAlloc, &solver->device_work, solver->device_work_bytes + 1); /* 0 is refused */
-    solver->host_work = allocate((int64_t)solver->host_work_bytes, 1);
+    size_t device[2] = {0};
+    size_t host[2] = {0};
+    for (int i = 0; i < 2; i++)
+        NVIDIA(cusolverDnXpotrf_bufferSize, cusolver->handle, cusolver->parameters,
+               fill_mode(i ? SLUICE_UPPER : SLUICE_LOWER), n, CUDA_R_64F, (void *)solver->matrix, n,
+               CUDA_R_64F, &device[i], &host[i]);
+    cusolver_allocate_work(cusolver, device[device[1] > device[0]], host[host[1] > host[0]]);
 }
 
 bool xpotrf_open(const struct dense_problem *problem, struct xpotrf *out)
@@ -45,24 +40,15 @@ bool xpotrf_open(const struct dense_problem *problem, struct xpotrf *out)
     if (allocated == CUDA_ERROR_OUT_OF_MEMORY)
         return false;
     nvidia_check((int)allocated, "cuMemAlloc");
-    NVIDIA(cuMemAlloc, &out->info, sizeof(int));
-    NVIDIA(cuStreamCreate, &out->stream, CU_STREAM_NON_BLOCKING);
-    NVIDIA(cusolverDnCreate, &out->handle);
-    NVIDIA(cusolverDnSetStream, out->handle, out->stream);
-    NVIDIA(cusolverDnCreateParams, &out->parameters);
+    cusolver_open(&out->cusolver);
     allocate_workspace(out);
     return true;
 }
 
 void xpotrf_close(struct xpotrf *solver)
 {
-    NVIDIA(cusolverDnDestroyParams, solver->parameters);
-    NVIDIA(cusolverDnDestroy, solver->handle);
-    NVIDIA(cuStreamDestroy, solver->stream);
-    NVIDIA(cuMemFree, solver->device_work);
-    NVIDIA(cuMemFree, solver->info);
+    cusolver_close(&solver->cusolver);
     NVIDIA(cuMemFree, solver->matrix);
-    free(solver->host_work);
 }
 
 static void copy_strip(const struct xpotrf_run *run, enum direction direction, int64_t first_col,
@@ -90,7 +76,7 @@ static void copy_strip(const struct xpotrf_run *run, enum direction direction, i
         copy.dstMemoryType = CU_MEMORYTYPE_HOST;
         copy.dstHost = host;
     }
-    NVIDIA(cuMemcpy2DAsync, &copy, run->solver->stream);
+    NVIDIA(cuMemcpy2DAsync, &copy, run->solver->cusolver.stream);
 }
 
 /* Returns the seconds that it took. */
@@ -105,11 +91,11 @@ static double copy_matrix(const struct xpotrf_run *run, enum direction direction
         for (int64_t j = 0; j < n; j += strip)
             copy_strip(run, direction, j, n - j < strip ? n - j : strip);
     } else if (direction == TO_GPU) {
-        NVIDIA(cuMemcpyHtoDAsync, solver->matrix, run->array, bytes, solver->stream);
+        NVIDIA(cuMemcpyHtoDAsync, solver->matrix, run->array, bytes, solver->cusolver.stream);
     } else {
-        NVIDIA(cuMemcpyDtoHAsync, run->array, solver->matrix, bytes, solver->stream);
+        NVIDIA(cuMemcpyDtoHAsync, run->array, solver->matrix, bytes, solver->cusolver.stream);
     }
-    NVIDIA(cuStreamSynchronize, solver->stream);
+    NVIDIA(cuStreamSynchronize, solver->cusolver.stream);
     return now() - start;
 }
 
@@ -118,11 +104,9 @@ static double factor_resident(const struct xpotrf *solver, sluice_part part)
 {
     const int64_t n = solver->problem->n;
     const double start = now();
-    NVIDIA(cusolverDnXpotrf, solver->handle, solver->parameters, fill_mode(part), n, CUDA_R_64F,
-           (void *)solver->matrix, n, CUDA_R_64F, (void *)solver->device_work,
-           solver->device_work_bytes, solver->host_work, solver->host_work_bytes,
-           (int *)solver->info);
-    NVIDIA(cuStreamSynchronize, solver->stream);
+    NVIDIA(cusolverDnXpotrf, solver->cusolver.handle, solver->cusolver.parameters, fill_mode(part),
+           n, CUDA_R_64F, (void *)solver->matrix, n, CUDA_R_64F, CUSOLVER_WORK(&solver->cusolver));
+    NVIDIA(cuStreamSynchronize, solver->cusolver.stream);
     return now() - start;
 }
 

@@ -2,7 +2,7 @@
 #ifndef BENCH_GPU_XPOTRF_H
 #define BENCH_GPU_XPOTRF_H
 
-#include "gpu/nvidia.h"
+#include "gpu/cusolver.h"
 #include "support/dense_problem.h"
 #include "support/measure.h"
 
@@ -10,12 +10,8 @@
 
 struct xpotrf {
     const struct dense_problem *problem;
-    CUstream stream;
-    cusolverDnHandle_t handle;
-    cusolverDnParams_t parameters;
-    CUdeviceptr matrix, info, device_work;
-    void *host_work;
-    size_t device_work_bytes, host_work_bytes;
+    struct cusolver cusolver;
+    CUdeviceptr matrix;
 };
 
 /* Returns false, holding nothing, if the matrix does not fit. */
