@@ -109,3 +109,11 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
                        ENVIRONMENT ${on_double}
                        PRINTS "MPI_Isend taken 4" "sluice: MPI_Isend: .*illegal memory access")
 endforeach()
+
+# The report shows that the call had one half packed, and the other left to MPI.
+if(mpich IN_LIST SLUICE_MPI_FLAVOURS)
+  sluice_mpi_only_program(test_shim_replace mpich test_replace.c)
+  sluice_add_shim_test(shim_replace mpich 1
+                       COMMAND env SLUICE_MPI_PACK=auto $<TARGET_FILE:test_shim_replace>
+                       PRINTS "MPI_Isendrecv_replace taken 1 forwarded 0 bytes 80000 ")
+endif()

@@ -49,9 +49,13 @@ static bool takes_either(struct pair *pair)
         MPI_Comm comm
 #define ONE_ARGUMENTS buf, count, datatype, dest, sendtag, source, recvtag, comm
 
+/*
+ * A new type may stop being fresh between the two. If the receive were then packed and the send
+ * not, a replacement could be unpacked over what MPI has yet to send. So the receive comes first.
+ */
 #define TAKES(pair, from, to)                                                                      \
-    (message_classify(&(pair)->out, call, SHIM_LIST from, (struct envelope){dest, sendtag, comm}), \
-     message_classify(&(pair)->in, call, SHIM_LIST to, (struct envelope){source, recvtag, comm}),  \
+    (message_classify(&(pair)->in, call, SHIM_LIST to, (struct envelope){source, recvtag, comm}),  \
+     message_classify(&(pair)->out, call, SHIM_LIST from, (struct envelope){dest, sendtag, comm}), \
      takes_either(pair))
 #define TAKES_TWO(pair) TAKES(pair, (sendbuf, sendcount, sendtype), (recvbuf, recvcount, recvtype))
 #define TAKES_ONE(pair) TAKES(pair, (buf, count, datatype), (buf, count, datatype))
