@@ -36,6 +36,8 @@ double_library(cublas 13 cublas.c)
 double_library(cusolver 12 cusolver.c)
 double_library(cublas 12 cublas.c)
 double_library(cusolver 11 cusolver.c)
+target_compile_definitions(double_cublas13 PRIVATE RELEASE=13)
+target_compile_definitions(double_cublas12 PRIVATE RELEASE=12)
 
 # The benchmarks use the double too.
 if(NOT SLUICE_TESTS)

@@ -95,8 +95,14 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
     BEGIN(NEEDS_INIT);
     context_of(dev);
-    REQUIRE(attrib == CU_DEVICE_ATTRIBUTE_MAX_PITCH, "attribute %d is not modelled", (int)attrib);
-    *pi = (int)max_pitch();
+    if (attrib == CU_DEVICE_ATTRIBUTE_MAX_PITCH)
+        *pi = (int)max_pitch();
+    else if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        *pi = has_fault(FAULT_VOLTA) ? 7 : 9;
+    else if (attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        *pi = 0;
+    else
+        cuda_double_violation("attribute %d is not modelled", (int)attrib);
     return CUDA_SUCCESS;
 }
 

@@ -279,6 +279,8 @@ TRMM(cublasZtrmm_v2, ztrmm_, cuDoubleComplex)
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t *handle)
 {
+    if (RELEASE >= 13 && cuda_double_has_fault(FAULT_VOLTA))
+        return CUBLAS_STATUS_ARCH_MISMATCH;
     struct handle *made = NULL;
     const CUresult result = cuda_double_handle_create(&made);
     *handle = (cublasHandle_t)made;

@@ -205,6 +205,8 @@ static cusolverStatus_t queue_panel(cusolverDnHandle_t handle, enum work_kind ki
                                     struct call *call, size_t device_bytes, size_t host_bytes)
 {
     const struct precision *precision = call->precision;
+    if (cuda_double_has_fault(FAULT_BAD_SOLVER))
+        return CUSOLVER_STATUS_INTERNAL_ERROR;
     const bool is_lu = kind == WORK_GETRF;
     const int vector_size = is_lu ? (int)sizeof(int64_t) : precision->size;
     const double order = order_of(call);

@@ -22,6 +22,7 @@ static const char *const fault_names[FAULT_COUNT] = {
     [FAULT_NO_CUBIN] = "no-cubin",
     [FAULT_NO_KERNELS] = "no-kernels",
     [FAULT_NO_SOLVER] = "no-solver",
+    [FAULT_BAD_SOLVER] = "bad-solver",
     [FAULT_NO_INFO] = "no-info",
     [FAULT_NO_PEERS] = "no-peers",
     [FAULT_ONE_PEER] = "one-peer",
@@ -31,6 +32,7 @@ static const char *const fault_names[FAULT_COUNT] = {
     [FAULT_SMALL_PITCH] = "small-pitch",
     [FAULT_FRAGMENTED] = "fragmented",
     [FAULT_CAPTURE] = "capture",
+    [FAULT_VOLTA] = "volta",
 };
 
 static const char *const kind_names[] = {[STREAM] = "stream",

@@ -38,10 +38,27 @@ endfunction()
 test_without(driver 0 "gpu: none: the NVIDIA driver is not installed" libcuda.so.1)
 test_without(cusolver 1 "warning: GPU 0 factors diagonal tiles slowly" libcusolver.so.11
              libcusolver.so.12)
+
+test_without(fitting_cusolver 1 "undefined symbol: cublasOfALaterRelease")
+set(mismatched ${CMAKE_CURRENT_BINARY_DIR}/without_fitting_cusolver)
+file(MAKE_DIRECTORY ${mismatched})
+file(CREATE_LINK libcusolver.so.12 ${mismatched}/libcusolver.so.11 SYMBOLIC)
+add_library(mismatched_cusolver MODULE mismatched_cusolver.c)
+target_link_options(mismatched_cusolver PRIVATE -Wl,-z,lazy)
+set_target_properties(mismatched_cusolver PROPERTIES OUTPUT_NAME cusolver SUFFIX .so.12
+                      C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${mismatched})
+
 foreach(library libcublas.so.12 libcublas.so.13) # cuSOLVER is also looked for beside these
-  file(CREATE_LINK ${SLUICE_DOUBLE_DIR}/${library}
-       ${CMAKE_CURRENT_BINARY_DIR}/without_cusolver/${library} SYMBOLIC)
+  foreach(folder ${CMAKE_CURRENT_BINARY_DIR}/without_cusolver ${mismatched})
+    file(CREATE_LINK ${SLUICE_DOUBLE_DIR}/${library} ${folder}/${library} SYMBOLIC)
+  endforeach()
 endforeach()
+
+sluice_add_test(device_with_bad_cusolver
+                COMMAND test_device_absent 1 "without cuSOLVER: getrf on the GPU failed"
+                ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_FAULTS=bad-solver)
+sluice_add_test(device_volta COMMAND test_device_absent 1 "cuBLAS 12, built with"
+                ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_FAULTS=volta)
 
 find_file(SLUICE_CUDA_STUB stubs/libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR} NO_DEFAULT_PATH)
 if(SLUICE_CUDA_STUB)

@@ -51,6 +51,7 @@ static void without_cusolver_the_gpus_still_factor(void **state)
 {
     (void)state;
     assert_true(solve_with("no-solver").operations > 0);
+    assert_true(solve_with("bad-solver").operations > 0);
 }
 
 static sluice_status fill_identity(void *context, const sluice_tile *tile)

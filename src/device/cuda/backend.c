@@ -53,8 +53,11 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
 {
     struct cuda_driver cu;
     struct cublas_library cublas;
-    if (driver_load(&cu) || list_uuids(&cu, facts, out) || cublas_load(cu.version, &cublas))
+    if (driver_load(&cu) || list_uuids(&cu, facts, out))
         return SLUICE_EDEVICE;
+    for (int gpu = 0; cublas_load_for(&cu, gpu, &cublas); gpu++)
+        if (gpu + 1 == out->count)
+            return SLUICE_EDEVICE;
     facts_add(facts, "cuda", "driver for CUDA %d.%d, cuBLAS %d, built with CUDA %d.%d",
               cu.version / 1000, cu.version % 1000 / 10, cublas.release, CUDA_VERSION / 1000,
               CUDA_VERSION % 1000 / 10);
@@ -140,7 +143,7 @@ static sluice_status acquire_resources(struct gpu *gpu, struct facts *facts)
     if (!status)
         status = fuser_open(gpu_binding(gpu), LAYOUT_PAGE_BYTES, &gpu->fuser);
     if (!status)
-        status = compute_warm(gpu);
+        status = compute_warm(gpu, facts);
     gpu_leave(&gpu->device);
     return status;
 }

@@ -64,15 +64,21 @@ static sluice_status open_solver(const struct cusolver_library *cusolver, struct
     return cusolver_check(result, "starting cuSOLVER");
 }
 
-static bool open_solvers(struct gpu *gpu, struct facts *facts)
+void compute_give_up_solver(struct gpu *gpu, struct facts *facts)
+{
+    gpu->has_solver = false;
+    facts_add(facts, FACT_WARNING, "GPU %d factors diagonal tiles slowly, without cuSOLVER: %s",
+              gpu->index, sluice_error_message());
+}
+
+static void open_solvers(struct gpu *gpu, struct facts *facts)
 {
     sluice_status status = cusolver_load(&gpu->cublas, &gpu->cusolver);
     for (int l = LANE_URGENT; !status && l < LANE_COUNT; l++)
         status = open_solver(&gpu->cusolver, &gpu->lanes[l]);
+    gpu->has_solver = true;
     if (status)
-        facts_add(facts, FACT_WARNING, "GPU %d factors diagonal tiles slowly, without cuSOLVER: %s",
-                  gpu->index, sluice_error_message());
-    return !status;
+        compute_give_up_solver(gpu, facts);
 }
 
 sluice_status compute_open(struct gpu *gpu, struct facts *facts)
@@ -81,11 +87,11 @@ sluice_status compute_open(struct gpu *gpu, struct facts *facts)
     if (!status)
         status = map_verdicts(gpu);
     if (!status)
-        status = cublas_load(gpu->cu.version, &gpu->cublas);
+        status = cublas_load_for(&gpu->cu, gpu->index, &gpu->cublas);
     for (int l = LANE_URGENT; !status && l < LANE_COUNT; l++)
         status = open_blas(&gpu->cublas, &gpu->lanes[l]);
     if (!status)
-        gpu->has_solver = open_solvers(gpu, facts);
+        open_solvers(gpu, facts);
     return status;
 }
 

@@ -118,6 +118,8 @@ void gpu_unpin(struct device *device, void *pages);
 
 /* Load our kernels, and make the libraries' handles. */
 sluice_status compute_open(struct gpu *gpu, struct facts *facts);
+/* Go on without cuSOLVER, and warn of that with this thread's message. */
+void compute_give_up_solver(struct gpu *gpu, struct facts *facts);
 /* Hand the lanes their workspace. */
 sluice_status compute_set_workspace(struct gpu *gpu);
 void compute_drop_workspace(struct gpu *gpu);
@@ -154,6 +156,6 @@ void host_scratch_free(struct host_scratch *scratch);
 /* warm.c */
 
 /* Call each library routine once, so that it loads and allocates now and not amid the work. */
-sluice_status compute_warm(struct gpu *gpu);
+sluice_status compute_warm(struct gpu *gpu, struct facts *facts);
 
 #endif

@@ -1,7 +1,6 @@
 #include "device/cuda/libraries.h"
 
 #include "base/number.h"
-#include "device/cuda/driver.h"
 #include "device/cuda/search.h"
 
 #include <complex.h>
@@ -80,9 +79,9 @@ static sluice_status explain_no_cublas(int release)
 {
     char name[32];
     snprintf(name, sizeof name, "libcublas.so.%d", release);
-    const char *cause = dlopen(name, RTLD_LAZY | RTLD_LOCAL) ? name : dlerror();
+    const char *cause = dlopen(name, RTLD_NOW | RTLD_LOCAL) ? name : dlerror();
     return sluice_fail(SLUICE_EDEVICE,
-                       "there is a GPU, but no cuBLAS for its driver (%s); add the folder of the "
+                       "there is a GPU, but no cuBLAS for it and its driver (%s); add the folder of the "
                        "CUDA %d libraries to LD_LIBRARY_PATH, or pip install nvidia-cusolver%s",
                        cause, release, release == 12 ? "-cu12" : "");
 }
@@ -96,6 +95,25 @@ sluice_status cublas_load(int driver_version, struct cublas_library *out)
         return explain_no_cublas(newest);
     *out = (struct cublas_library){.handle = library.handle, .release = release};
     return resolve_cublas(&library, out);
+}
+
+sluice_status cublas_load_for(const struct cuda_driver *cu, int gpu, struct cublas_library *out)
+{
+    enum { LEAST_CAPABILITY_OF_13 = 75 };
+    CUdevice handle = 0;
+    int major = 0;
+    int minor = 0;
+    CUresult result = cu->DeviceGet(&handle, gpu);
+    if (!result)
+        result =
+            cu->DeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle);
+    if (!result)
+        result =
+            cu->DeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
+    if (driver_check(cu, result, "asking for the GPU's compute capability"))
+        return SLUICE_EDEVICE;
+    const bool is_old = 10 * major + minor < LEAST_CAPABILITY_OF_13;
+    return cublas_load(is_old ? OLDEST_RELEASE * 1000 : cu->version, out);
 }
 
 sluice_status cusolver_load(const struct cublas_library *cublas, struct cusolver_library *out)

@@ -16,25 +16,32 @@ struct releases {
     int found;
 };
 
+/*
+ * The libraries that we call are bound at once. If one needs a symbol that its neighbour from
+ * another minor release lacks, it then fails to load, and does not end the process in some call.
+ */
+enum { CALLED = RTLD_NOW, ONLY_NEEDED = RTLD_LAZY };
+
 /* `folder` ends in a slash, or is empty for the loader's own search. */
 static void *open_in(const char *folder, const char *name, int soversion, int flags)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%s.so.%d", folder, name, soversion);
-    return dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+    return dlopen(path, RTLD_LOCAL | flags);
 }
 
 /* For CUDA 12, pip gives each library a folder of its own, nvidia/PACKAGE/lib. */
-static void *open_near(const char *folder, const char *package, const char *name, int soversion)
+static void *open_near(const char *folder, const char *package, const char *name, int soversion,
+                       int flags)
 {
-    void *library = open_in("", name, soversion, RTLD_NOLOAD);
+    void *library = open_in("", name, soversion, flags | RTLD_NOLOAD);
     if (!library)
-        library = open_in(folder, name, soversion, 0);
+        library = open_in(folder, name, soversion, flags);
     if (library || !strstr(folder, "/nvidia/cublas/lib/"))
         return library;
     char sibling[PATH_MAX];
     snprintf(sibling, sizeof sibling, "%s../../%s/lib/", folder, package);
-    return open_in(sibling, name, soversion, 0);
+    return open_in(sibling, name, soversion, flags);
 }
 
 /* What a library needs is loaded first, or LD_LIBRARY_PATH could supply it from another release. */
@@ -46,15 +53,15 @@ static void *cublas_at(const char *root, const char *below, int release)
     snprintf(path, sizeof path, "%slibcublas.so.%d", folder, release);
     if (access(path, R_OK) != 0)
         return NULL;
-    open_near(folder, "cublas", "libcublasLt", release);
-    return open_in(folder, "libcublas", release, 0);
+    open_near(folder, "cublas", "libcublasLt", release, ONLY_NEEDED);
+    return open_in(folder, "libcublas", release, CALLED);
 }
 
 static void *cublas_by_loader(int flags, struct releases *releases)
 {
     for (releases->found = releases->newest; releases->found >= releases->oldest;
          releases->found--) {
-        void *library = open_in("", "libcublas", releases->found, flags);
+        void *library = open_in("", "libcublas", releases->found, CALLED | flags);
         if (library)
             return library;
     }
@@ -153,10 +160,10 @@ void *search_cusolver(void *cublas, int release)
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
 
-    open_near(folder, "nvjitlink", "libnvJitLink", release);
-    open_near(folder, "cusparse", "libcusparse", CUSPARSE_SOVERSION);
-    void *library = open_near(folder, "cusolver", "libcusolver", release - 1);
-    return library ? library : open_in("", "libcusolver", release - 1, 0);
+    open_near(folder, "nvjitlink", "libnvJitLink", release, ONLY_NEEDED);
+    open_near(folder, "cusparse", "libcusparse", CUSPARSE_SOVERSION, ONLY_NEEDED);
+    void *library = open_near(folder, "cusolver", "libcusolver", release - 1, CALLED);
+    return library ? library : open_in("", "libcusolver", release - 1, CALLED);
 }
 
 const char *library_path(void *library)

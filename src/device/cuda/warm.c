@@ -73,35 +73,60 @@ static sluice_status warm_solver(struct gpu *gpu, int lane, struct solver_call c
     return drained ? drained : status;
 }
 
-static sluice_status warm_type(struct gpu *gpu, int lane, sluice_type type, struct playground *on)
+typedef sluice_status warm_fn(struct gpu *gpu, int lane, sluice_type type, struct playground *on);
+
+static sluice_status warm_cublas(struct gpu *gpu, int lane, sluice_type type, struct playground *on)
+{
+    const sluice_status status = clear(gpu, lane, on);
+    return status ? status : warm_blas(gpu, gpu->lanes[lane].blas, type, on);
+}
+
+static sluice_status warm_cusolver(struct gpu *gpu, int lane, sluice_type type,
+                                   struct playground *on)
 {
     struct solver_call call = {
         .A = {.data = on->c, .rows = ORDER, .cols = ORDER, .ld = ORDER, .type = type},
         .vector = on->vector,
         .info = &on->info};
-    sluice_status status = clear(gpu, lane, on);
-    if (!status)
-        status = warm_blas(gpu, gpu->lanes[lane].blas, type, on);
-    for (; !status && gpu->has_solver && call.routine < SOLVER_ROUTINE_COUNT; call.routine++) {
+    sluice_status status = SLUICE_OK;
+    for (; !status && call.routine < SOLVER_ROUTINE_COUNT; call.routine++) {
         status = clear(gpu, lane, on);
         if (!status)
             status = warm_solver(gpu, lane, call);
     }
+    return status;
+}
+
+static sluice_status warm_lane(struct gpu *gpu, warm_fn *warm, int lane, sluice_type type,
+                               struct playground *on)
+{
+    const sluice_status status = warm(gpu, lane, type, on);
     const sluice_status drained = lanes_drain(gpu);
     return drained ? drained : status;
 }
 
 /* Code is loaded once for the whole context, so one type is enough to start the other handles. */
-sluice_status compute_warm(struct gpu *gpu)
+static sluice_status warm_library(struct gpu *gpu, warm_fn *warm, struct playground *on)
+{
+    sluice_status status = SLUICE_OK;
+    for (sluice_type type = SLUICE_F32; !status && type <= SLUICE_C128; type++)
+        status = warm_lane(gpu, warm, LANE_URGENT, type, on);
+    for (int lane = LANE_URGENT + 1; !status && lane < LANE_COUNT; lane++)
+        status = warm_lane(gpu, warm, lane, SLUICE_F64, on);
+    return status;
+}
+
+sluice_status compute_warm(struct gpu *gpu, struct facts *facts)
 {
     CUdeviceptr memory = 0;
     if (gpu_check(gpu, gpu->cu.MemAlloc(&memory, sizeof(struct playground)), "allocating memory"))
         return SLUICE_EDEVICE;
-    sluice_status status = SLUICE_OK;
-    for (sluice_type type = SLUICE_F32; !status && type <= SLUICE_C128; type++)
-        status = warm_type(gpu, LANE_URGENT, type, device_pointer(memory));
-    for (int lane = LANE_URGENT + 1; !status && lane < LANE_COUNT; lane++)
-        status = warm_type(gpu, lane, SLUICE_F64, device_pointer(memory));
+    sluice_status status = warm_library(gpu, warm_cublas, device_pointer(memory));
+    if (!status && gpu->has_solver && warm_library(gpu, warm_cusolver, device_pointer(memory))) {
+        status = lanes_drain(gpu); /* it fails only if the GPU itself has */
+        if (!status)
+            compute_give_up_solver(gpu, facts);
+    }
     gpu->cu.MemFree(memory);
     return status;
 }
