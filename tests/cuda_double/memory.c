@@ -6,6 +6,8 @@
 
 #include "base/number.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -93,12 +95,13 @@ static struct allocation *find_pinned(uintptr_t address, int64_t length)
     return a;
 }
 
+/* With unified addresses, the host memory that the driver allocated is portable and mapped. */
 static bool may_reach(CUcontext context, const struct allocation *a)
 {
-    if (a->context == context)
+    if (a->context == context || a->kind == PINNED)
         return true;
     return a->kind == DEVICE ? context->peers >> a->context->index & 1U
-                             : a->flags & CU_MEMHOSTALLOC_PORTABLE;
+                             : a->flags & CU_MEMHOSTREGISTER_PORTABLE;
 }
 
 static void poison_fresh(struct allocation *a, int64_t offset, int64_t length)
@@ -265,6 +268,39 @@ static bool is_mapped(struct pages pages)
     return msync((void *)pages.start, (size_t)pages.bytes, MS_ASYNC) == 0;
 }
 
+/* Each line of the list starts as in "7f00-7f80 rw-p". */
+static bool is_private(const void *address)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char *line = NULL;
+    size_t capacity = 0;
+    bool answer = false;
+    while (maps && getline(&line, &capacity, maps) > 0) {
+        char *rest = NULL;
+        const uintptr_t start = strtoull(line, &rest, 16);
+        const uintptr_t end = strtoull(rest + 1, &rest, 16);
+        answer |= start <= (uintptr_t)address && (uintptr_t)address < end && rest[4] == 'p';
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return answer;
+}
+
+/* The parent's next write to such a page may leave the GPU with the old one. */
+static void check_inherited_registrations(void)
+{
+    for (const struct allocation *a = allocations; a; a = a->next)
+        REQUIRE(a->kind != REGISTERED || !is_mapped(pages_of(a->cpu_start, a->bytes)) ||
+                    !is_private(a->cpu_start),
+                "a fork made registered memory copy-on-write");
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, check_inherited_registrations);
+}
+
 static int count_registrations(void)
 {
     int count = 0;
@@ -302,20 +338,10 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned int Fla
 {
     BEGIN(NEEDS_CONTEXT);
     const struct allocation *a = find_pinned((uintptr_t)p, 1);
-    /* With unified addresses, what the driver allocated is always mapped. */
-    if (Flags || !a || (a->kind == REGISTERED && !(a->flags & CU_MEMHOSTREGISTER_DEVICEMAP)))
+    if (Flags || !a || !may_reach(current_context(), a) ||
+        (a->kind == REGISTERED && !(a->flags & CU_MEMHOSTREGISTER_DEVICEMAP)))
         return CUDA_ERROR_INVALID_VALUE;
     *pdptr = (uintptr_t)(a->gpu_start + ((char *)p - a->cpu_start));
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemHostGetFlags(unsigned int *pFlags, void *p)
-{
-    BEGIN(NEEDS_CONTEXT);
-    const struct allocation *a = find_pinned((uintptr_t)p, 1);
-    if (!a)
-        return CUDA_ERROR_INVALID_VALUE;
-    *pFlags = a->flags;
     return CUDA_SUCCESS;
 }
 

@@ -108,6 +108,14 @@ static void unmap_registered_memory(void)
     cuMemHostUnregister(page);
 }
 
+static void fork_with_registered_memory(void)
+{
+    int status = 0;
+    cuMemHostRegister(map_pages(1), BYTES, 0);
+    if (fork() > 0 && wait(&status) > 0 && WIFSIGNALED(status))
+        raise(WTERMSIG(status));
+}
+
 static void call_without_context(void)
 {
     cuCtxSetCurrent(NULL);
@@ -247,6 +255,7 @@ static const struct misuse {
     {copy_across_two_registrations, "crosses the edge"},
     {register_a_hole, "not host memory"},
     {unmap_registered_memory, "unmapped while it was registered"},
+    {fork_with_registered_memory, "copy-on-write"},
     {leak, "leaked"},
     {call_a_bare_export, "old signature"},
     {ask_for_the_newest_signature, "signatures differ"},

@@ -9,6 +9,7 @@
 #include "device/gpus.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -290,6 +291,52 @@ static void a_reset_during_a_rest_is_noticed(void **state)
     assert_fails(devices[0]->ops->wake(devices[0]), SLUICE_EDEVICE, "was reset");
 }
 
+static void *map_page(void)
+{
+    return mmap(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                -1, 0);
+}
+
+/* It could not be unpinned, and the program's own copies would later use the stale pages. */
+static void nothing_is_pinned_after_a_reset(void **state)
+{
+    (void)state;
+    void *page = map_page();
+    become("1", "");
+    assert_int_equal(open_all(), 1);
+    struct device *device = devices[0];
+    device->ops->rest(device);
+    assert_int_equal(cuDevicePrimaryCtxReset(0), CUDA_SUCCESS);
+    assert_fails(device->ops->pin(device, page, getpagesize()), SLUICE_EDEVICE, "was reset");
+    assert_fails(device->ops->follow(device, device, NULL), SLUICE_EDEVICE, "was reset");
+    assert_int_equal(device->ops->classify(device, page, 1), MEMORY_PAGEABLE);
+    munmap(page, (size_t)getpagesize());
+}
+
+static bool a_child_has(void *page)
+{
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(msync(page, 1, MS_ASYNC) == 0);
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+static void a_forked_child_gets_no_pinned_page(void **state)
+{
+    (void)state;
+    void *page = map_page();
+    become("1", "");
+    assert_int_equal(open_all(), 1);
+    assert_ok(devices[0]->ops->pin(devices[0], page, getpagesize()));
+    assert_false(a_child_has(page));
+    devices[0]->ops->unpin(devices[0], page);
+    assert_true(a_child_has(page));
+    munmap(page, (size_t)getpagesize());
+}
+
 static void a_forked_child_keeps_away_from_cuda(void **state)
 {
     (void)state;
@@ -321,6 +368,8 @@ int main(void)
         cmocka_unit_test_teardown(a_graph_capture_elsewhere_does_no_harm, tidy),
         cmocka_unit_test_teardown(closing_survives_a_reset_by_the_program, tidy),
         cmocka_unit_test_teardown(a_reset_during_a_rest_is_noticed, tidy),
+        cmocka_unit_test_teardown(nothing_is_pinned_after_a_reset, tidy),
+        cmocka_unit_test_teardown(a_forked_child_gets_no_pinned_page, tidy),
         cmocka_unit_test_teardown(a_forked_child_keeps_away_from_cuda, tidy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

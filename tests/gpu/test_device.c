@@ -145,6 +145,18 @@ static void device_memory_is_told_from_host_memory(void **state)
     last->ops->pinned_free(last, pinned);
 }
 
+/* As by cudaMallocHost(), which sets no flag. */
+static void memory_that_one_gpu_allocated_is_pinned_for_all(void **state)
+{
+    (void)state;
+    void *pinned = NULL;
+    rig_enter(&rig.gpus[rig.gpu_count - 1]);
+    assert_cuda(rig.cu.MemHostAlloc(&pinned, BYTES, 0));
+    assert_int_equal(classify(pinned, BYTES), MEMORY_PINNED);
+    assert_cuda(rig.cu.MemFreeHost(pinned));
+    rig_leave();
+}
+
 static void memory_that_is_pinned_in_part_counts_as_pageable(void **state)
 {
     (void)state;
@@ -184,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_memory_is_told_from_host_memory),
+        cmocka_unit_test(memory_that_one_gpu_allocated_is_pinned_for_all),
         cmocka_unit_test(memory_that_is_pinned_in_part_counts_as_pageable),
         cmocka_unit_test(copies_of_any_shape_arrive_by_every_route),
         cmocka_unit_test(lanes_pack_more_than_one_launch_holds),

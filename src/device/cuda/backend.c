@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define LAYOUT_PAGE_BYTES (128 * KIB)
 
@@ -69,7 +68,7 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
 static void release_resources(struct gpu *gpu)
 {
     CUstreamCaptureMode saved;
-    if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+    if (gpu_push(gpu, &saved))
         return;
     lanes_drain(gpu);
     fuser_close(gpu->fuser);
@@ -85,7 +84,7 @@ static void gpu_close(struct device *device)
     struct gpu *gpu = gpu_of(device);
     char message[MESSAGE_CAPACITY];
     snprintf(message, sizeof message, "%s", sluice_error_message());
-    if (gpu->context && gpu->opener == getpid()) {
+    if (gpu->context && !driver_is_forked()) {
         release_resources(gpu);
         gpu->cu.DevicePrimaryCtxRelease(gpu->handle);
     }
@@ -167,7 +166,6 @@ sluice_status backend_open(int index, struct facts *facts, struct device **out)
         return fail_memory("a GPU's state");
     gpu->device.ops = &gpu_ops;
     gpu->index = index;
-    gpu->opener = getpid();
 
     sluice_status status = driver_load(&gpu->cu);
     if (!status)

@@ -39,7 +39,6 @@ enum { DRIVER_ABI = 12000 };
     X(MemHostRegister, 6050)                                                                       \
     X(MemHostUnregister, 4000)                                                                     \
     X(MemHostGetDevicePointer, 3020)                                                               \
-    X(MemHostGetFlags, 2030)                                                                       \
     X(PointerGetAttributes, 7000)                                                                  \
     X(MemcpyHtoDAsync, 3020)                                                                       \
     X(MemcpyDtoHAsync, 3020)                                                                       \

@@ -8,8 +8,6 @@
 #include "device/cuda/libraries.h"
 #include "device/cuda/own_kernels.h"
 
-#include <sys/types.h>
-
 #define KERNEL_NUMBER(number, name) number,
 enum own_kernel { OWN_KERNELS(KERNEL_NUMBER) OWN_KERNEL_COUNT };
 #undef KERNEL_NUMBER
@@ -44,7 +42,6 @@ struct gpu {
     int index; /* as this process's driver counts */
     CUdevice handle;
     CUcontext context;
-    pid_t opener;
     int max_pitch;
     unsigned reachable; /* a bit for the index of each peer */
     CUstreamCaptureMode mode_before_enter;
@@ -76,7 +73,7 @@ static inline struct binding gpu_binding(const struct gpu *gpu)
 
 /* As driver_check(), naming the GPU. */
 sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doing);
-/* Make the GPU current on any thread, until gpu_pop() restores what was saved. */
+/* If it is alive, make the GPU current on any thread, until gpu_pop() restores what was saved. */
 sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved);
 void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved);
 

@@ -8,7 +8,16 @@ sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doin
 
 sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved)
 {
-    return binding_push(gpu_binding(gpu), saved);
+    if (!driver_is_forked()) {
+        if (binding_push(gpu_binding(gpu), saved))
+            return SLUICE_EDEVICE;
+        if (gpu_is_alive(gpu))
+            return SLUICE_OK;
+        gpu_pop(gpu, *saved);
+    }
+    sluice_fail(SLUICE_EDEVICE, "GPU %d was reset, has had a fault, or is the parent process's",
+                gpu->index);
+    return SLUICE_EDEVICE;
 }
 
 void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved)
@@ -16,9 +25,10 @@ void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved)
     binding_pop(gpu_binding(gpu), saved);
 }
 
+/* It comes at every poll, so it does not ask whether the GPU is alive. */
 sluice_status gpu_enter(struct device *device)
 {
-    return gpu_push(gpu_of(device), &gpu_of(device)->mode_before_enter);
+    return binding_push(gpu_binding(gpu_of(device)), &gpu_of(device)->mode_before_enter);
 }
 
 void gpu_leave(struct device *device)

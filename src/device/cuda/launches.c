@@ -45,12 +45,15 @@ void launches_free(struct launches *all)
         munmap(all->flags, flag_bytes());
 }
 
-/* Where the driver will not pin them, events alone serve. */
+/*
+ * Where the driver will not pin them, events alone serve. They are shared, since after a fork() a
+ * write to a private page may move us to a copy that the GPU does not see.
+ */
 static void map_flags(struct launches *all)
 {
     const struct cuda_driver *cu = all->on.cu;
     void *pages =
-        mmap(NULL, flag_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, flag_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     all->flags = pages == MAP_FAILED ? NULL : pages;
     if (!all->flags || cu->MemHostRegister(pages, flag_bytes(), CU_MEMHOSTREGISTER_DEVICEMAP))
         return;

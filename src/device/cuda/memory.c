@@ -4,15 +4,20 @@
 #include "base/number.h"
 #include "base/settings.h"
 
-#include <unistd.h>
+#include <sys/mman.h>
 
 enum { LEAST_BUDGET = 2 * DEVICE_ALIGNMENT };
 
-static bool is_portable(const struct gpu *gpu, const void *address)
+/* What the driver allocated is so for every GPU, whatever its flags say. */
+static bool is_mapped_here(const struct gpu *gpu, const void *address)
 {
-    unsigned flags = 0;
-    return gpu->cu.MemHostGetFlags(&flags, (void *)address) == CUDA_SUCCESS &&
-           (flags & CU_MEMHOSTALLOC_PORTABLE);
+    CUstreamCaptureMode saved;
+    CUdeviceptr mapped = 0;
+    if (gpu_push(gpu, &saved))
+        return false;
+    const CUresult result = gpu->cu.MemHostGetDevicePointer(&mapped, (void *)address, 0);
+    gpu_pop(gpu, saved);
+    return result == CUDA_SUCCESS;
 }
 
 static enum memory_kind classify(const struct gpu *gpu, const void *address, int64_t bytes)
@@ -28,7 +33,7 @@ static enum memory_kind classify(const struct gpu *gpu, const void *address, int
     const bool pinned_as_one = first.memory_type == CU_MEMORYTYPE_HOST &&
                                last.memory_type == CU_MEMORYTYPE_HOST &&
                                first.buffer_id == last.buffer_id;
-    return pinned_as_one && (first.context == gpu->context || is_portable(gpu, address))
+    return pinned_as_one && (first.context == gpu->context || is_mapped_here(gpu, address))
                ? MEMORY_PINNED
                : MEMORY_PAGEABLE;
 }
@@ -46,7 +51,7 @@ enum memory_kind gpu_classify(struct device *device, const void *address, int64_
 
 bool gpu_is_alive(const struct gpu *gpu)
 {
-    if (gpu->opener != getpid())
+    if (driver_is_forked())
         return false;
     return !gpu->witness || address_look_up(&gpu->cu, gpu->witness).buffer_id == gpu->witness_id;
 }
@@ -79,6 +84,10 @@ void gpu_pinned_free(struct device *device, void *memory)
     gpu_pop(gpu, saved);
 }
 
+/*
+ * A child must not get the pages. Before Linux 5.9 our next write would move us to a copy, while
+ * the GPU kept the original; since then fork() copies them all at once.
+ */
 sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes)
 {
     const struct gpu *gpu = gpu_of(device);
@@ -86,8 +95,12 @@ sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes)
     if (gpu_push(gpu, &saved))
         return SLUICE_EDEVICE;
     const CUresult result =
-        gpu->cu.MemHostRegister(pages, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
+        madvise(pages, (size_t)bytes, MADV_DONTFORK) == 0
+            ? gpu->cu.MemHostRegister(pages, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE)
+            : CUDA_ERROR_OUT_OF_MEMORY;
     gpu_pop(gpu, saved);
+    if (result)
+        madvise(pages, (size_t)bytes, MADV_DOFORK);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return sluice_fail(SLUICE_ENOMEM, "the NVIDIA driver refused to pin them");
     return gpu_check(gpu, result, "pinning host memory");
@@ -99,7 +112,9 @@ void gpu_unpin(struct device *device, void *pages)
     CUstreamCaptureMode saved;
     if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
         return;
-    gpu->cu.MemHostUnregister(pages);
+    const size_t bytes = address_look_up(&gpu->cu, device_address(pages)).bytes;
+    if (gpu->cu.MemHostUnregister(pages) == CUDA_SUCCESS)
+        madvise(pages, bytes, MADV_DOFORK);
     gpu_pop(gpu, saved);
 }
 
@@ -213,8 +228,6 @@ sluice_status gpu_wake(struct device *device)
 {
     struct gpu *gpu = gpu_of(device);
     CUstreamCaptureMode saved;
-    if (!gpu_is_alive(gpu))
-        return sluice_fail(SLUICE_EDEVICE, "it was reset, or has had a fault");
     if (gpu_push(gpu, &saved))
         return SLUICE_EDEVICE;
     const sluice_status status = take_again(gpu);
