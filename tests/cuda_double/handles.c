@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { ARGS_MOST = 256, WORKSPACE_LEAST = 16 * 1024, SCRIBBLE = 256 };
+enum { ARGS_MOST = 256, WORKSPACE_LEAST = 16 * 1024, SCRIBBLE = 256, KERNEL_BYTES = 4096 };
 
 struct handle {
     struct object object;
@@ -78,6 +78,24 @@ static void note_use(const char *name)
     routines[i] = name;
 }
 
+/* Each size of each routine has a kernel of its own, which takes device memory from its first use.
+ */
+static bool load_kernel(const struct work *work)
+{
+    CUcontext context = current_context();
+    for (int i = 0; i < context->kernel_count; i++)
+        if (context->kernels[i].flops == work->cost.flops &&
+            strcmp(context->kernels[i].routine, work->name) == 0)
+            return true;
+    if (machine.memory - context->bytes_used < KERNEL_BYTES)
+        return false;
+    REQUIRE(context->kernel_count < MOST_KERNELS, "so many kernels are not modelled");
+    context->kernels[context->kernel_count++] =
+        (struct library_kernel){work->name, work->cost.flops};
+    context->bytes_used += KERNEL_BYTES;
+    return true;
+}
+
 /* Spoiling both ends of the workspace shows up a neighbour that overlaps it. */
 static void run_routine(void *args)
 {
@@ -96,6 +114,8 @@ CUresult cuda_double_handle_queue(struct handle *handle, const struct work *work
     REQUIRE(handle->stream, "%s would run on stream 0", work->name);
     REQUIRE(work->args_bytes <= ARGS_MOST, "%s has too many arguments", work->name);
     note_use(work->name);
+    if (has_fault(FAULT_LAZY_KERNELS) && !load_kernel(work))
+        return CUDA_ERROR_LAUNCH_FAILED; /* the libraries do not say why */
 
     struct routine routine = {work->run, handle->workspace, handle->workspace_bytes, {0}};
     memcpy(routine.args, work->args, work->args_bytes);

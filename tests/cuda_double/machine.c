@@ -31,6 +31,7 @@ static const char *const fault_names[FAULT_COUNT] = {
     [FAULT_NO_PITCH] = "no-pitch",
     [FAULT_SMALL_PITCH] = "small-pitch",
     [FAULT_FRAGMENTED] = "fragmented",
+    [FAULT_LAZY_KERNELS] = "lazy-kernels",
     [FAULT_CAPTURE] = "capture",
     [FAULT_VOLTA] = "volta",
 };

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-enum { MOST_GPUS = 32, MOST_ROUTINES = 64 };
+enum { MOST_GPUS = 32, MOST_ROUTINES = 64, MOST_KERNELS = 256 };
 
 /* Every handle points to one. They are never freed, so that a stale handle is recognised. */
 struct object {
@@ -23,6 +23,11 @@ struct CUctx_st {
     uint32_t peers; /* a bit for each GPU that this one may access */
     CUstream default_stream;
     const char *routines[MOST_ROUTINES]; /* of the libraries, loaded by their first use */
+    int kernel_count;
+    struct library_kernel {
+        const char *routine;
+        double flops;
+    } kernels[MOST_KERNELS];
 };
 
 struct machine {

@@ -217,7 +217,7 @@ static void the_arena_shrinks_to_what_can_be_had(void **state)
     (void)state;
     become("1", "fragmented");
     assert_int_equal(open_as(1, SETTING_AUTO, 4 * GIB), 1);
-    assert_in_range(taken_by(devices[0]), GIB / 4, GIB / 3);
+    assert_in_range(devices[0]->arena_bytes, GIB / 4, GIB / 3);
     assert_contains(facts_text(&facts), "warning: the setting gpu-memory asks 4.0 GiB of GPU 0");
 }
 

@@ -88,3 +88,8 @@ foreach(program faults mishaps)
                   ENVIRONMENT ${on_double})
   test_on_ranks(double_${program} 3 1 $<TARGET_FILE:test_double_${program}> ranks)
 endforeach()
+
+sluice_test_program(test_double_neighbours test_neighbours.c)
+target_link_libraries(test_double_neighbours PRIVATE test_support double_cuda1)
+sluice_add_test(double_neighbours COMMAND test_double_neighbours LABELS runtime
+                ENVIRONMENT ${on_double})

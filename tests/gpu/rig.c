@@ -144,6 +144,13 @@ void rig_steady_state(bool on)
         set(on);
 }
 
+void rig_starve(int64_t launches)
+{
+    void (*starve)(int64_t, int64_t) = driver_symbol("cuda_double_starve");
+    if (starve)
+        starve(0, launches);
+}
+
 int64_t rig_count(sluice_counter counter)
 {
     int64_t value = 0;

@@ -57,6 +57,9 @@ bool rig_is_double(void);
 /* On the double, have any call that may wait for a GPU abort the test. */
 void rig_steady_state(bool on);
 
+/* On the double, refuse the next `launches` for lack of memory. */
+void rig_starve(int64_t launches);
+
 int64_t rig_count(sluice_counter counter);
 
 #endif

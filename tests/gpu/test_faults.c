@@ -5,6 +5,7 @@
 #include "support/cholesky_check.h"
 
 #include <cuda.h>
+#include <sluice/factors.h>
 #include <sluice/task.h>
 
 static const struct cholesky_case problem = {
@@ -176,6 +177,35 @@ static void an_array_on_a_gpu_that_is_not_used_is_refused(void **state)
     assert_ok(sluice_flow_destroy(flow));
 }
 
+static void a_misaligned_array_on_a_gpu_is_refused(void **state)
+{
+    (void)state;
+    enum { SIDE = 8 };
+    sluice_flow *flow = NULL;
+    CUcontext context = NULL;
+    CUdeviceptr array = 0;
+    assert_ok(create("", "gpus=1", &flow));
+    assert_false(cuDevicePrimaryCtxRetain(&context, 0) || cuCtxPushCurrent(context) ||
+                 cuMemAlloc(&array, sizeof(double[2 * SIDE * SIDE + 1])));
+    const sluice_matrix_spec spec = {.type = SLUICE_C128,
+                                     .rows = SIDE,
+                                     .cols = SIDE,
+                                     .tile_rows = SIDE / 2,
+                                     .array = (double *)array + 1};
+    for (sluice_method method = SLUICE_CHOLESKY; method <= SLUICE_QR; method++) {
+        sluice_data *A = NULL;
+        sluice_factors *factors = NULL;
+        assert_ok(sluice_matrix_create(flow, &spec, &A));
+        sluice_factor(flow, method, A, 0, &factors);
+        assert_fails(sluice_wait(flow), SLUICE_EINVAL, "aligned to its elements' 16 bytes");
+        sluice_factors_destroy(factors);
+        sluice_data_destroy(A);
+    }
+    assert_ok(cholesky_check(flow, &problem));
+    assert_ok(sluice_flow_destroy(flow));
+    assert_false(cuMemFree(array) || cuCtxPopCurrent(&context) || cuDevicePrimaryCtxRelease(0));
+}
+
 static void a_crash_on_the_last_rank_fails_them_all(void **state)
 {
     (void)state;
@@ -198,6 +228,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(refused_pinning_leaves_the_cores),
         cmocka_unit_test(a_task_too_large_for_the_budget_is_reported),
         cmocka_unit_test(an_array_on_a_gpu_that_is_not_used_is_refused),
+        cmocka_unit_test(a_misaligned_array_on_a_gpu_is_refused),
     };
     const struct CMUnitTest on_ranks[] = {
         cmocka_unit_test(a_crash_on_the_last_rank_fails_them_all)};

@@ -129,6 +129,18 @@ static void the_counters_describe_the_gpus(void **state)
     assert_in_range(rig_count(SLUICE_LEAST_GPU_ROOM), 7 * MIB / MAX_GPUS, 8 * MIB / rig.gpu_count);
 }
 
+static void a_launch_that_lacks_memory_gets_some_of_the_workspace(void **state)
+{
+    (void)state;
+    sluice_module *module = NULL;
+    assert_ok(load(NULL, user_kernels_ptx, names, &module));
+    rig_steady_state(false);
+    rig_starve(1);
+    check_doubling(module, 1);
+    rig_starve(0);
+    rig_steady_state(true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +149,7 @@ int main(void)
         cmocka_unit_test(a_bad_name_or_image_on_one_rank_fails_all),
         cmocka_unit_test(a_module_serves_only_its_own_flow),
         cmocka_unit_test(the_counters_describe_the_gpus),
+        cmocka_unit_test(a_launch_that_lacks_memory_gets_some_of_the_workspace),
     };
     rig_open((const char *const[]){"gpu-memory=8M", NULL});
     return rig_close(cmocka_run_group_tests(tests, NULL, NULL));

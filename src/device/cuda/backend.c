@@ -221,9 +221,7 @@ sluice_status backend_claim(struct device *device, const struct gpu_claim *claim
     struct gpu *gpu = gpu_of(device);
     if (gpu_enter(device))
         return SLUICE_EDEVICE;
-    sluice_status status = memory_open(gpu, claim, facts);
-    if (!status)
-        status = compute_set_workspace(gpu);
+    const sluice_status status = memory_open(gpu, claim, facts);
     gpu_leave(device);
     if (!status)
         describe(gpu, claim->sharers, facts);

@@ -1,14 +1,9 @@
-/* What the lanes that compute need: our kernels, the libraries' handles, and workspace. */
+/* What the lanes that compute need: our kernels, and the libraries' handles. */
 #include "device/cuda/gpu.h"
 
-#include "base/number.h"
 #include "device/cuda/image.h"
 
 extern const char own_kernels_cubins[], own_kernels_ptx[];
-
-/* cuBLAS asks for 32 MiB on Hopper. */
-#define BLAS_WORKSPACE_MOST (32 * MIB)
-#define BLAS_WORKSPACE_LEAST (16 * KIB)
 
 #define KERNEL_NAME(number, name) #name,
 static const char *const kernel_names[] = {OWN_KERNELS(KERNEL_NAME)};
@@ -93,34 +88,6 @@ sluice_status compute_open(struct gpu *gpu, struct facts *facts)
     if (!status)
         open_solvers(gpu, facts);
     return status;
-}
-
-sluice_status compute_set_workspace(struct gpu *gpu)
-{
-    const int64_t part = (gpu->device.workspace_bytes - DEVICE_ALIGNMENT) / COMPUTE_LANES;
-    int64_t for_blas = round_down(min64(part / 2, BLAS_WORKSPACE_MOST), DEVICE_ALIGNMENT);
-    if (for_blas < BLAS_WORKSPACE_LEAST)
-        for_blas = 0; /* routines might fail with so little, so cuBLAS keeps its own */
-
-    struct factor_state *states = device_pointer(gpu->memory);
-    char *next = (char *)states + DEVICE_ALIGNMENT;
-    cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
-    for (int l = LANE_URGENT; !result && l < LANE_COUNT; l++, next += part) {
-        struct gpu_lane *lane = &gpu->lanes[l];
-        lane->state = &states[l];
-        lane->scratch = next + for_blas;
-        lane->scratch_bytes = part - for_blas;
-        if (for_blas)
-            result = gpu->cublas.set_workspace(lane->blas, next, (size_t)for_blas);
-    }
-    return cublas_check(&gpu->cublas, result, "giving cuBLAS its workspace");
-}
-
-/* Setting the stream is how cuBLAS is made to forget a workspace. */
-void compute_drop_workspace(struct gpu *gpu)
-{
-    for (int l = LANE_URGENT; l < LANE_COUNT; l++)
-        gpu->cublas.set_stream(gpu->lanes[l].blas, gpu->lanes[l].stream);
 }
 
 void compute_close(struct gpu *gpu)

@@ -32,6 +32,18 @@ struct gpu_lane {
     struct host_scratch host_scratch[LANE_DEPTH];
 };
 
+enum { SHAPE_BITS = 1 << 16 };
+
+/* See workspace.c. */
+struct workspace {
+    CUdeviceptr memory; /* an equal part for each lane that computes; 0 if there is none */
+    int64_t part_bytes;
+    int64_t least_free; /* with less free memory than this, the GPU is cramped */
+    bool has_shrunk;
+    int shape_count;
+    uint64_t shapes[SHAPE_BITS / 64]; /* a bit for the hash of each that a library has run */
+};
+
 struct gpu {
     struct device device;
     struct cuda_driver cu;
@@ -46,7 +58,8 @@ struct gpu {
     unsigned reachable; /* a bit for the index of each peer */
     CUstreamCaptureMode mode_before_enter;
 
-    CUdeviceptr memory; /* the workspace, followed by the arena; 0 while it rests */
+    CUdeviceptr memory; /* the lanes' states, followed by the arena; 0 while it rests */
+    struct workspace workspace;
     struct gpu_claim claim;
     int64_t claimed_bytes; /* what the claim got at first */
     /* An allocation that dies with the context: the first `memory`, and then a tiny one. */
@@ -117,12 +130,23 @@ void gpu_unpin(struct device *device, void *pages);
 sluice_status compute_open(struct gpu *gpu, struct facts *facts);
 /* Go on without cuSOLVER, and warn of that with this thread's message. */
 void compute_give_up_solver(struct gpu *gpu, struct facts *facts);
-/* Hand the lanes their workspace. */
-sluice_status compute_set_workspace(struct gpu *gpu);
-void compute_drop_workspace(struct gpu *gpu);
 void compute_close(struct gpu *gpu);
 /* The part of closing that needs no living context. */
 void compute_free_host_memory(struct gpu *gpu);
+
+/* workspace.c. All need the GPU to be current, and no operation to be halfway through its scratch.
+ */
+
+/* Allocate it, and hand the lanes their parts. */
+sluice_status workspace_open(struct gpu *gpu, int64_t part_bytes);
+/* With idle lanes. */
+void workspace_close(struct gpu *gpu);
+/* Wait for the lanes, and give most of it back. It does so once until it is opened again. */
+sluice_status workspace_shrink(struct gpu *gpu);
+
+/* Around an operation that calls the libraries. `shape` is a hash of what chooses their kernels. */
+sluice_status workspace_before_call(struct gpu *gpu, uint64_t shape);
+sluice_status workspace_after_call(struct gpu *gpu, uint64_t shape, sluice_status status);
 
 /* module.c */
 

@@ -80,10 +80,11 @@ static sluice_status explain_no_cublas(int release)
     char name[32];
     snprintf(name, sizeof name, "libcublas.so.%d", release);
     const char *cause = dlopen(name, RTLD_NOW | RTLD_LOCAL) ? name : dlerror();
-    return sluice_fail(SLUICE_EDEVICE,
-                       "there is a GPU, but no cuBLAS for it and its driver (%s); add the folder of the "
-                       "CUDA %d libraries to LD_LIBRARY_PATH, or pip install nvidia-cusolver%s",
-                       cause, release, release == 12 ? "-cu12" : "");
+    return sluice_fail(
+        SLUICE_EDEVICE,
+        "there is a GPU, but no cuBLAS for it and its driver (%s); add the folder of the "
+        "CUDA %d libraries to LD_LIBRARY_PATH, or pip install nvidia-cusolver%s",
+        cause, release, release == 12 ? "-cu12" : "");
 }
 
 sluice_status cublas_load(int driver_version, struct cublas_library *out)

@@ -1,4 +1,4 @@
-/* A GPU's one allocation, pinned host memory, and what the driver knows of an address. */
+/* A GPU's arena, pinned host memory, and what the driver knows of an address. */
 #include "device/cuda/gpu.h"
 
 #include "base/number.h"
@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 
 enum { LEAST_BUDGET = 2 * DEVICE_ALIGNMENT };
+
+/* Enough for the kernels that any one call of a library loads. */
+#define LEAST_FREE (128 * MIB)
 
 /* What the driver allocated is so for every GPU, whatever its flags say. */
 static bool is_mapped_here(const struct gpu *gpu, const void *address)
@@ -123,13 +126,18 @@ static int64_t bytes_to_ask(const struct gpu_claim *claim)
     return gpu_bytes_to_take(claim->free_bytes, claim->sharers, claim->budget);
 }
 
-/* Not all that the driver calls free can be had in one piece. */
+static int64_t lanes_workspace_bytes(int64_t taken)
+{
+    return gpu_workspace_bytes(taken) - DEVICE_ALIGNMENT;
+}
+
+/* Not all that the driver calls free can be had in one piece. The lanes' parts come later. */
 static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     for (; *bytes >= LEAST_BUDGET; *bytes -= *bytes / 8) {
         *bytes = round_down(*bytes, DEVICE_ALIGNMENT);
-        result = gpu->cu.MemAlloc(&gpu->memory, (size_t)*bytes);
+        result = gpu->cu.MemAlloc(&gpu->memory, (size_t)(*bytes - lanes_workspace_bytes(*bytes)));
         if (result != CUDA_ERROR_OUT_OF_MEMORY)
             break;
     }
@@ -138,11 +146,13 @@ static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
     return gpu_check(gpu, result, "allocating memory");
 }
 
-static void divide(struct gpu *gpu, int64_t bytes)
+static sluice_status divide(struct gpu *gpu, int64_t bytes, int64_t free_before)
 {
     gpu->device.workspace_bytes = gpu_workspace_bytes(bytes);
-    gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
+    gpu->device.arena = (char *)device_pointer(gpu->memory) + DEVICE_ALIGNMENT;
     gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
+    gpu->workspace.least_free = min64(LEAST_FREE, gpu_headroom(free_before) / 8);
+    return workspace_open(gpu, lanes_workspace_bytes(bytes) / COMPUTE_LANES);
 }
 
 static void set_witness(struct gpu *gpu, CUdeviceptr allocation)
@@ -168,12 +178,13 @@ sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct
     gpu->claim = *claim;
     gpu->claimed_bytes = bytes;
     set_witness(gpu, gpu->memory);
-    divide(gpu, bytes);
-    return SLUICE_OK;
+    return divide(gpu, bytes, claim->free_bytes);
 }
 
 void memory_close(struct gpu *gpu)
 {
+    if (gpu->workspace.memory)
+        gpu->cu.MemFree(gpu->workspace.memory);
     if (gpu->witness && gpu->witness != gpu->memory)
         gpu->cu.MemFree(gpu->witness);
     if (gpu->memory)
@@ -183,7 +194,7 @@ void memory_close(struct gpu *gpu)
 static void give_back(struct gpu *gpu)
 {
     gpu->cu.MemFree(gpu->memory);
-    compute_drop_workspace(gpu);
+    workspace_close(gpu);
     if (gpu->witness == gpu->memory) {
         CUdeviceptr tiny = 0;
         gpu->witness = 0;
@@ -217,8 +228,7 @@ static sluice_status take_again(struct gpu *gpu)
               min64(gpu->claimed_bytes, claim.free_bytes - gpu_headroom(claim.free_bytes)));
     if (allocate_at_most(gpu, &bytes))
         return SLUICE_EDEVICE;
-    divide(gpu, bytes);
-    const sluice_status status = compute_set_workspace(gpu);
+    const sluice_status status = divide(gpu, bytes, claim.free_bytes);
     if (status)
         give_back(gpu);
     return status;

@@ -62,12 +62,23 @@ void gpu_unload(struct device *device, struct device_module *module)
     free(module);
 }
 
+static CUresult try_launch(const struct gpu *gpu, int lane, const struct device_launch *launch)
+{
+    void *arguments[] = {(void *)launch->argument};
+    return gpu->cu.LaunchKernel(launch->module->kernels[launch->kernel], (unsigned)launch->blocks,
+                                1, 1, (unsigned)launch->threads, 1, 1, 0, gpu->lanes[lane].stream,
+                                arguments, NULL);
+}
+
+/* A launch may need memory for its threads' stacks. One that is refused has done nothing. */
 sluice_status gpu_launch(struct device *device, int lane, const struct device_launch *launch)
 {
-    const struct gpu *gpu = gpu_of(device);
-    void *arguments[] = {(void *)launch->argument};
-    const CUresult result = gpu->cu.LaunchKernel(
-        launch->module->kernels[launch->kernel], (unsigned)launch->blocks, 1, 1,
-        (unsigned)launch->threads, 1, 1, 0, gpu->lanes[lane].stream, arguments, NULL);
+    struct gpu *gpu = gpu_of(device);
+    CUresult result = try_launch(gpu, lane, launch);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && !gpu->workspace.has_shrunk) {
+        if (workspace_shrink(gpu))
+            return SLUICE_EDEVICE;
+        result = try_launch(gpu, lane, launch);
+    }
     return gpu_check(gpu, result, "the launch");
 }

@@ -1,24 +1,6 @@
 /* Level 3 BLAS, through cuBLAS. */
 #include "kernels/cuda/cuda.h"
 
-#include "base/number.h"
-
-#include <inttypes.h>
-
-sluice_status check_tiles_fit_cublas(const sluice_tile tiles[], int count)
-{
-    for (int i = 0; i < count; i++) {
-        const int64_t largest = max64(tiles[i].ld, max64(tiles[i].rows, tiles[i].cols));
-        if (tiles[i].type < SLUICE_F32 || tiles[i].type > SLUICE_C128)
-            return sluice_fail(SLUICE_EINVAL, "cuBLAS takes only floating-point tiles");
-        if (largest > INT32_MAX)
-            return sluice_fail(SLUICE_EINVAL,
-                               "a size or leading dimension of %" PRId64 " is too large for cuBLAS",
-                               largest);
-    }
-    return SLUICE_OK;
-}
-
 /* All that a call of cuBLAS needs besides its matrices. */
 struct call {
     union cuda_scalar alpha, beta;

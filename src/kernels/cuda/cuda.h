@@ -32,9 +32,6 @@ sluice_status queue_solver(const struct device_slot *slot, struct solver_call ca
 
 /* blas.c */
 
-/* Fails unless cuBLAS can take the tiles' types and sizes. */
-sluice_status check_tiles_fit_cublas(const sluice_tile tiles[], int count);
-
 sluice_status queue_gemm(const struct device_slot *slot, struct tile_op op, sluice_tile A,
                          sluice_tile B, sluice_tile C);
 sluice_status queue_hemm(const struct device_slot *slot, struct tile_op op, sluice_tile A,
@@ -83,6 +80,6 @@ struct grid_shape panel_team(const sluice_tile *block);
 
 sluice_status queue_getrf(const struct device_slot *slot, sluice_tile A, int64_t pivots[]);
 sluice_status queue_geqrt(const struct device_slot *slot, sluice_tile A, sluice_tile T);
-engine_fn cuda_potrf;
+sluice_status queue_potrf(struct device_slot *slot, struct tile_op op, sluice_tile A);
 
 #endif

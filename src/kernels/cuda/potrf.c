@@ -6,7 +6,6 @@
 #include "kernels/cuda/cuda.h"
 
 #include "base/number.h"
-#include "flow/services.h"
 
 struct factoring {
     const struct device_slot *slot;
@@ -131,25 +130,23 @@ static sluice_status queue_factor(const struct factoring *f)
     return status ? status : launch_on(f, PUBLISH_VERDICT, one_block(1), 0, 0);
 }
 
-sluice_status cuda_potrf(sluice_task *task, const struct tile_op *op, const sluice_tile tiles[])
+sluice_status queue_potrf(struct device_slot *slot, struct tile_op op, sluice_tile A)
 {
-    struct device_slot *slot = task_slot(task);
     struct gpu *gpu = gpu_of(slot->device);
     struct factoring f = {.slot = slot,
                           .gpu = gpu,
                           .lane = &gpu->lanes[slot->lane],
-                          .tile = &tiles[0],
-                          .upper = op->uplo == 'U'};
-    sluice_status status = check_tiles_fit_cublas(tiles, 1);
-    if (status || tiles[0].rows == 0)
-        return status;
+                          .tile = &A,
+                          .upper = op.uplo == 'U'};
+    if (A.rows == 0)
+        return SLUICE_OK;
 
-    status = plan(&f);
+    sluice_status status = plan(&f);
     if (!status)
         status = queue_factor(&f);
     if (!status) {
         slot->check = check_verdict;
-        slot->check_value = tiles[0].first_col;
+        slot->check_value = A.first_col;
     }
     return status;
 }
