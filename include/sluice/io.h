@@ -17,6 +17,8 @@ typedef struct sluice_file_info {
     bool is_vector;
     /** Its rows lie in one piece, so it is read fastest by sluice_file_read_transposed(). */
     bool is_by_rows;
+    /** NULL, or a line to show the user: how the file may have been misread, and the remedy. */
+    const char *warning;
 } sluice_file_info;
 
 /**

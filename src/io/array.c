@@ -42,8 +42,10 @@ sluice_status array_check_shape(const struct array *array)
     if (bytes > (double)largest_bytes ||
         (bytes == 0 && max64(array->rows, array->cols) > INT32_MAX))
         return sluice_fail(SLUICE_EINPUT,
-                           "%s: a dense matrix of %" PRId64 " x %" PRId64 " is too large to hold",
-                           array->name, array->rows, array->cols);
+                           "%s: a dense matrix of %" PRId64 " x %" PRId64
+                           " is too large to hold; the limit is %s",
+                           array->name, array->rows, array->cols,
+                           bytes == 0 ? "2^31 - 1 for a side of an empty one" : "256 TiB");
     return SLUICE_OK;
 }
 

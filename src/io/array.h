@@ -8,6 +8,8 @@
 /* Unless it is GENERAL, only the lower triangle is stored, at its place in the square. */
 enum symmetry { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN };
 
+enum { WARNING_CAPACITY = 1024 };
+
 struct array {
     const char *name; /* for messages */
     int fd;
@@ -16,7 +18,8 @@ struct array {
     struct element element;
     enum symmetry symmetry;
     bool row_major, is_vector;
-    bool may_be_cut; /* its last number may have lost digits */
+    bool may_be_cut;                /* its last number may have lost digits */
+    char warning[WARNING_CAPACITY]; /* how the file may have been misread; mostly empty */
 };
 
 /* Refuse a shape that no machine could hold. Once it passes, sizes in bytes cannot overflow. */

@@ -80,13 +80,52 @@ char *cells_next(char **cursor, char separator)
     return cell;
 }
 
+bool cells_are_empty(const char *line)
+{
+    return !line[strspn(line, " \t,;")];
+}
+
+bool cell_is_quoted(const char *cursor)
+{
+    return cursor[strspn(cursor, " \t")] == '"';
+}
+
+/* Beyond ASCII, in UTF-8 or Latin-1, it leaves out the blocks with minus signs and spaces. */
+static bool starts_with_letter(const char *cell)
+{
+    const unsigned char first = (unsigned char)*cell;
+    if (first < 0x80)
+        return isalpha(first) || first == '_';
+    return first >= 0xc3 && first != 0xe2 && first != 0xef && strncmp(cell, "\xe3\x80", 2) != 0;
+}
+
 bool cell_is_name(const char *cell)
 {
     static const char *const values[] = {"NA", "N/A", "null", "none", "missing", "true", "false"};
+    if (!starts_with_letter(cell))
+        return false;
     for (int k = 0; k < COUNT_OF(values); k++)
         if (!strcasecmp(cell, values[k]))
             return false;
+    return !cell_resembles_number(cell);
+}
+
+bool cell_resembles_number(const char *cell)
+{
     struct value value;
-    return (isalpha((unsigned char)*cell) || *cell == '_') &&
-           numeral_parse(cell, &value) == NOT_A_NUMBER;
+    return is_digit(cell[*cell == '-' || *cell == '+']) ||
+           numeral_parse(cell, &value) != NOT_A_NUMBER;
+}
+
+bool cell_is_whole(const char *cell)
+{
+    cell += *cell == '-' || *cell == '+';
+    return *cell && !cell[strspn(cell, "0123456789")];
+}
+
+int64_t cell_as_count(const char *cell)
+{
+    int64_t count = 0;
+    return is_digit(*cell) && numeral_parse_count(cell, &count) && count < INT64_MAX / 2 ? count
+                                                                                         : -1;
 }

@@ -1,24 +1,23 @@
-/* Delimited text: a row a line, perhaps under a header and after a label. */
+/* Delimited text: a row a line, perhaps under a heading and after a label. */
 #include "io/formats.h"
 
+#include "base/number.h"
 #include "base/status.h"
 #include "io/bytes.h"
 #include "io/cells.h"
+#include "io/doubt.h"
 #include "io/draft.h"
 #include "io/numeral.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Members that end in _line hold the first line where that was seen, or 0. */
 struct table {
     struct parser parser;
-    bool is_complex;
-    char separator; /* 0 before the first row or header */
-    bool has_labels, has_rows, needs_complex;
-    int64_t cols;
-    int64_t shape_line; /* the header or row that set the number of columns */
+    const struct heading *heading;
+    bool is_complex, needs_complex;
+    int64_t cols; /* 0 before the first row */
     int64_t empty_row_line;
     int64_t point_line, comma_line;
     bool comma_is_decimal; /* some comma cannot have been one between thousands */
@@ -31,38 +30,6 @@ struct filling {
 
 static const char digits[] = "0123456789";
 
-/*
- * A header is all names. After an empty corner, which shows that the rows have labels, it may also
- * count the columns from 0 or 1.
- */
-static sluice_status try_header(struct table *table, const char *line)
-{
-    char *copy = strdup(line);
-    if (!copy)
-        return fail_memory("a line of a file");
-
-    char *cursor = copy, *cell = cells_next(&cursor, table->separator);
-    const bool has_corner = !*cell;
-    if (has_corner)
-        cell = cells_next(&cursor, table->separator);
-    const int64_t base = cell && !strcmp(cell, "1");
-    bool names = cell != NULL, counts = has_corner && cell;
-    int64_t cols = 0;
-    for (; cell && (names || counts); cell = cells_next(&cursor, table->separator), cols++) {
-        int64_t number = 0;
-        names = names && cell_is_name(cell);
-        counts = counts && numeral_parse_count(cell, &number) && number == base + cols;
-    }
-    free(copy);
-
-    if (names || counts) {
-        table->has_labels = has_corner;
-        table->shape_line = table->parser.source->line;
-        table->cols = cols;
-    }
-    return SLUICE_OK;
-}
-
 /* Such as 1,234, which is 1234 in some countries and 1.234 in others. */
 static bool could_be_thousands(const char *cell)
 {
@@ -72,14 +39,17 @@ static bool could_be_thousands(const char *cell)
            strspn(cell + lead + 1, digits) == 3 && !cell[lead + 4];
 }
 
-/* Parse a number with a decimal point or comma, and note which it had. */
-static enum numeral parse_cell(struct table *table, char *cell, struct value *value)
+/* Parse a number with a decimal point or comma, and note which it had. `start` is its cursor. */
+static enum numeral parse_cell(struct table *table, const char *start, char *cell,
+                               struct value *value)
 {
     if (!table->point_line && strchr(cell, '.'))
         table->point_line = table->parser.source->line;
     enum numeral found = numeral_parse(cell, value);
-    /* Under a title of one word, no separator has been seen yet, so the comma may be one. */
-    char *comma = found == NOT_A_NUMBER && table->separator != ' ' ? strchr(cell, ',') : NULL;
+    /* After a first row of one number, no separator has been seen yet, so the comma may be one. */
+    if (found != NOT_A_NUMBER || (table->heading->separator == ' ' && !cell_is_quoted(start)))
+        return found;
+    char *comma = strchr(cell, ',');
     if (!comma || comma == cell || !is_digit(comma[1]))
         return found;
 
@@ -104,29 +74,41 @@ static sluice_status fail_cell(const struct table *table, const char *cell, int6
     if (!*cell)
         return source_fail(table->parser.source,
                            "column %" PRId64 " is empty; every entry needs a number", col + 1);
-    if (cell_is_name(cell) || (!table->has_rows && !col))
-        fix = "; remove row labels, and start titles, headers and notes with #";
+    if (cell_is_name(cell) || (!table->cols && !col))
+        fix = "; start titles, headers and notes with #, and remove row labels";
     if (!cell_is_name(cell) && strpbrk(cell, " \t,;"))
         fix = "; use one separator, and points for decimals, and start titles with #";
     return source_fail(table->parser.source, "'%.40s' in column %" PRId64 " is not a number%s",
                        cell, col + 1, fix);
 }
 
-static sluice_status store_cell(struct table *table, char *cell, int64_t col)
+/* Take the cell at `*cursor`. `*found` is the kind of the cell before, and then its own. */
+static sluice_status store_cell(struct table *table, char **cursor, int64_t col,
+                                enum numeral *found)
 {
+    const struct heading *heading = table->heading;
+    const bool follows_real = *found == REAL_NUMBER;
+    const char *start = *cursor;
+    char *cell = cells_next(cursor, heading->separator);
     struct value value = {0, 0};
-    const enum numeral found = parse_cell(table, cell, &value);
-    if (found == NOT_A_NUMBER)
-        return fail_cell(table, cell, col + table->has_labels);
-    if (found == OUT_OF_RANGE)
+    *found = parse_cell(table, start, cell, &value);
+    if (*found == NOT_A_NUMBER)
+        return fail_cell(table, cell, col + (heading->labels != NO_LABELS));
+    if (*found == OUT_OF_RANGE)
         return source_fail(table->parser.source, "'%.40s' is too large for double precision", cell);
     if (table->point_line && table->comma_line)
         return source_fail(table->parser.source,
                            "line %" PRId64 " has a number with a point and line %" PRId64
                            " one with a comma; use points for decimals, and nothing for thousands",
                            table->point_line, table->comma_line);
+    if (*found == COMPLEX_NUMBER && follows_real && heading->separator == ' ' &&
+        numeral_is_imaginary_part(cell))
+        return source_fail(table->parser.source,
+                           "'%.40s' could belong to the number before it, or stand alone; remove "
+                           "the blank before it, or else write 0%.40s",
+                           cell, cell);
 
-    table->needs_complex = found == COMPLEX_NUMBER && !table->is_complex;
+    table->needs_complex = *found == COMPLEX_NUMBER && !table->is_complex;
     if (table->needs_complex)
         return source_fail(table->parser.source, "'%.40s' is not real", cell);
     return numbers_add(table->parser.numbers, (double[]){value.re, value.im},
@@ -135,61 +117,64 @@ static sluice_status store_cell(struct table *table, char *cell, int64_t col)
 
 static sluice_status end_row(struct table *table, int64_t cols)
 {
-    if (!table->shape_line) {
-        table->shape_line = table->parser.source->line;
+    if (!table->cols)
         table->cols = cols;
-    }
+    if (!cols)
+        return source_fail(table->parser.source, "there is no number after the row's label");
+    const bool may_be_decimal = table->heading->separator == ',' && cols == 1 && table->cols == 2;
     if (cols != table->cols)
         return source_fail(table->parser.source,
                            "found %" PRId64 " values, but line %" PRId64 " has %" PRId64 "%s", cols,
-                           table->shape_line, table->cols,
-                           table->has_rows ? ""
-                                           : " names; if that line is no header, start it with #");
-    table->has_rows = true;
+                           table->heading->row_line, table->cols,
+                           may_be_decimal ? "; if its comma marks decimals, use points" : "");
     table->parser.records++;
+    return SLUICE_OK;
+}
+
+static sluice_status check_label(const struct table *table, const char *label)
+{
+    if (!*label)
+        return fail_cell(table, label, 0);
+    if (table->heading->labels == NAMED_LABELS && !cell_is_name(label))
+        return source_fail(table->parser.source,
+                           "the row starts with '%.40s', but line %" PRId64
+                           " with a word; give either every row such a label or none",
+                           label, table->heading->row_line);
     return SLUICE_OK;
 }
 
 static sluice_status read_row(struct table *table, char *cursor)
 {
+    const char separator = table->heading->separator;
     if (table->empty_row_line)
         return source_fail(table->parser.source,
                            "line %" PRId64 ", inside the matrix, has only empty cells; fill or "
                            "remove it",
                            table->empty_row_line);
-    if (table->has_labels && !*cells_next(&cursor, table->separator))
-        return fail_cell(table, "", 0);
+    sluice_status status =
+        table->heading->labels ? check_label(table, cells_next(&cursor, separator)) : SLUICE_OK;
 
     int64_t cols = 0;
-    for (; cursor; cols++) {
-        if (cols && table->separator == ',' && is_tail_of_number(cursor))
+    for (enum numeral found = NOT_A_NUMBER; !status && cursor; cols++) {
+        if (cols && separator == ',' && is_tail_of_number(cursor))
             return source_fail(table->parser.source,
                                "the comma before '%.*s' seems to be part of a number; use points "
                                "for decimals, and no leading zeros or commas for thousands",
-                               (int)strspn(cursor, digits), cursor);
-        const sluice_status status = store_cell(table, cells_next(&cursor, table->separator), cols);
-        if (status)
-            return status;
+                               (int)min64((int64_t)strspn(cursor, digits), 40), cursor);
+        status = store_cell(table, &cursor, cols, &found);
     }
-    return end_row(table, cols);
+    return status ? status : end_row(table, cols);
 }
 
 static sluice_status read_line(struct parser *parser, char *line)
 {
     struct table *table = (struct table *)parser;
     cells_drop_comment(line);
-    if (!line[strspn(line, " \t,;")]) {
-        if (table->has_rows && !table->empty_row_line && *skip_blanks(line))
-            table->empty_row_line = table->parser.source->line;
-        return SLUICE_OK;
-    }
-    if (table->separator)
-        return read_row(table, cells_start(line, table->separator));
-
-    table->separator = cells_find_separator(line);
-    char *cursor = cells_start(line, table->separator);
-    const sluice_status status = try_header(table, cursor);
-    return status || table->shape_line ? status : read_row(table, cursor);
+    if (!cells_are_empty(line))
+        return read_row(table, cells_start(line, table->heading->separator));
+    if (!table->empty_row_line && *skip_blanks(line))
+        table->empty_row_line = table->parser.source->line;
+    return SLUICE_OK;
 }
 
 static sluice_status store(void *context, const double numbers[], int64_t count)
@@ -200,20 +185,24 @@ static sluice_status store(void *context, const double numbers[], int64_t count)
     return draft_put(filling->draft, first, numbers, count / filling->parts);
 }
 
-static sluice_status check_whole(const struct table *table, const char *name)
+static sluice_status check_commas(const struct table *table, struct array *array)
 {
-    if (!table->has_rows)
-        return sluice_fail(SLUICE_EINPUT, "%s holds no numbers", name);
     if (table->comma_line && !table->comma_is_decimal)
         return sluice_fail(SLUICE_EINPUT,
                            "%s, line %" PRId64 ": the comma in a number like 1,234 could mark "
                            "decimals or thousands; use points for decimals, and nothing for "
                            "thousands",
-                           name, table->comma_line);
+                           array->name, table->comma_line);
+    if (table->comma_line && table->cols == 1 && table->heading->separator == ';' &&
+        !table->heading->labels)
+        doubt_warn(array, table->comma_line,
+                   "before a ; that ends the row, the comma could mark decimals or part two "
+                   "numbers; use a point for decimals, or else remove each ;",
+                   "one column");
     return SLUICE_OK;
 }
 
-/* Read the file from its start, with a `table` that has seen nothing yet. */
+/* Read all rows, with a `table` that has seen nothing yet. */
 static sluice_status read_table(struct table *table, struct source *source, const char *scratch,
                                 struct crew crew, struct array *array)
 {
@@ -225,7 +214,7 @@ static sluice_status read_table(struct table *table, struct source *source, cons
     struct filling filling = {.parts = 1 + table->is_complex};
     const struct grammar grammar = {sizeof *table, read_line, store, &filling, INT64_MAX};
 
-    sluice_status status = source_rewind(source);
+    sluice_status status = heading_skip(source, table->heading);
     if (!status)
         status = draft_create(array, scratch, &filling.draft);
     if (!status)
@@ -233,7 +222,9 @@ static sluice_status read_table(struct table *table, struct source *source, cons
     array->rows = table->parser.records;
     array->cols = table->cols;
     if (!status)
-        status = check_whole(table, array->name);
+        status = check_commas(table, array);
+    if (!status)
+        status = doubt_weigh(table->heading, array);
     if (!status)
         status = draft_finish(filling.draft);
     draft_destroy(filling.draft);
@@ -243,10 +234,20 @@ static sluice_status read_table(struct table *table, struct source *source, cons
 sluice_status delimited_load(struct source *source, const char *scratch, struct crew crew,
                              struct array *array)
 {
-    struct table table = {.is_complex = false};
-    const sluice_status status = read_table(&table, source, scratch, crew, array);
+    struct heading heading;
+    locale_t previous = NULL;
+    sluice_status status = c_locale_enter(&previous);
+    if (status)
+        return status;
+    status = heading_find(source, &heading);
+    c_locale_leave(previous);
+    if (status)
+        return status;
+
+    struct table table = {.heading = &heading};
+    status = read_table(&table, source, scratch, crew, array);
     if (!table.needs_complex)
         return status;
-    table = (struct table){.is_complex = true};
+    table = (struct table){.heading = &heading, .is_complex = true};
     return read_table(&table, source, scratch, crew, array);
 }

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/scratch.h"
 #include "base/status.h"
+#include "io/buffer.h"
 #include "io/bytes.h"
 
 #include <errno.h>
@@ -12,7 +13,8 @@
 #include <unistd.h>
 
 /* Addends at most WIDEST_GAP apart share a read and a write; wider gaps stay holes in the file. */
-enum { RUN_CAPACITY = 16 * 1024, ADDEND_CAPACITY = 128 * 1024, WIDEST_GAP = 256 };
+enum { RUN_CAPACITY = BUFFER_SIZE(16 * 1024, 8), WIDEST_GAP = BUFFER_SIZE(256, 4) };
+enum { ADDEND_CAPACITY = BUFFER_SIZE(128 * 1024, 8) };
 
 struct addend {
     int64_t index, order;

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "io/cells.h"
+#include "io/doubt.h"
 #include "io/formats.h"
 #include "io/numeral.h"
 
@@ -20,6 +22,7 @@ struct writer {
     const struct target *target;
     gzFile file;
     sluice_tile block;
+    bool needs_point; /* in its first number, lest that be taken for a header or a label */
 };
 
 static sluice_status fail_writing(const struct writer *writer)
@@ -58,6 +61,9 @@ static sluice_status put_value(const struct writer *writer, int64_t row, int64_t
     const double *value = (const double *)block->data + (row + col * block->ld) * parts;
     char text[2 * NUMERAL_CAPACITY + 2];
     int length = numeral_print(text, value[0]);
+    const bool is_first = !(block->first_row + row) && !(block->first_col + col);
+    if (is_first && writer->needs_point && cell_is_whole(text))
+        length += snprintf(text + length, sizeof text - (size_t)length, ".0");
     if (parts == 2) {
         char imaginary[NUMERAL_CAPACITY];
         numeral_print(imaginary, value[1]);
@@ -145,6 +151,8 @@ static sluice_status write_all(const struct array *array, const struct target *t
 {
     struct writer writer = {.array = array, .target = target};
     sluice_status status = open_writer(&writer);
+    if (!status && target->format == FORMAT_DELIMITED && array->element.kind != 'c')
+        status = doubt_needs_point(array, target->separator, &writer.needs_point);
     if (!status)
         status = put_header(&writer);
     if (!status)

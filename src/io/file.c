@@ -121,8 +121,12 @@ static sluice_status load(struct input *input, struct crew crew, sluice_file **o
     if (!status)
         status = array_load(input->fd, input->scratch, crew, array);
     if (!status)
-        file->info = (sluice_file_info){array->rows, array->cols, element_type(array->element),
-                                        array->is_vector, array->row_major && array->cols > 1};
+        file->info = (sluice_file_info){.rows = array->rows,
+                                        .cols = array->cols,
+                                        .type = element_type(array->element),
+                                        .is_vector = array->is_vector,
+                                        .is_by_rows = array->row_major && array->cols > 1,
+                                        .warning = *array->warning ? array->warning : NULL};
     return status;
 }
 

@@ -10,6 +10,7 @@ static const struct {
     const char *magic, *what, *fix;
 } foreign[] = {
     {"PK\3\4", "a zip archive, such as an .npz or .xlsx file", "save the matrix as .npy or .csv"},
+    {"\xd0\xcf\x11\xe0", "an .xls workbook", "save the matrix as .csv"},
     {"\x89HDF", "an HDF5 file", "save the matrix as .npy"},
     {"MATLAB 5.0 MAT", "a MATLAB file", "save the matrix with writematrix"},
     {"MATLAB 7.3 MAT", "a MATLAB file", "save the matrix with writematrix"},
@@ -18,8 +19,6 @@ static const struct {
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or use gzip"},
     /* zlib 1.3.2 takes a file for gzip only from its fourth byte on. */
     {"\x1f\x8b", "gzipped twice, or truncated in its gzip header", "unpack it, or copy it again"},
-    {"\xff\xfe", "UTF-16 text", "save it as UTF-8"},
-    {"\xfe\xff", "UTF-16 text", "save it as UTF-8"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"},
 };
 
@@ -75,7 +74,12 @@ static sluice_status load_source(struct source *source, const char *scratch, str
         if (starts_with(start, foreign[k].magic))
             return sluice_fail(SLUICE_EINPUT, "%s is %s; %s", array->name, foreign[k].what,
                                foreign[k].fix);
-    return load_text(source, scratch, crew, array);
+    if (length >= 4 && (!memcmp(start, "\xff\xfe\0\0", 4) || !memcmp(start, "\0\0\xfe\xff", 4)))
+        return sluice_fail(SLUICE_EINPUT, "%s is UTF-32 text; save it as UTF-8", array->name);
+
+    source->encoding = encoding_of(start, (int)length);
+    status = source->encoding == PLAIN_BYTES ? SLUICE_OK : source_rewind(source);
+    return status ? status : load_text(source, scratch, crew, array);
 }
 
 sluice_status array_load(int fd, const char *scratch, struct crew crew, struct array *array)

@@ -2,13 +2,14 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "io/buffer.h"
 #include "io/numeral.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* One thread reads and stores for all, so more than MOST_THREADS would only take memory. */
-enum { PIECE_BYTES = 64 * 1024, PIECES_A_THREAD = 8, MOST_THREADS = 16 };
+enum { PIECE_BYTES = BUFFER_SIZE(64 * 1024, 8), PIECES_A_THREAD = 8, MOST_THREADS = 16 };
 enum { BATCH_BYTES_A_THREAD = 2 * 1024 * 1024 }; /* which only very long lines reach */
 
 struct piece {

@@ -143,13 +143,20 @@ static sluice_status read_sizes(struct market *market)
                            "a %s matrix must be square, not %" PRId64 " x %" PRId64,
                            symmetries[array->symmetry], array->rows, array->cols);
 
-    status = array_check_shape(array);
-    if (!status && !sparse) {
+    if (array_check_shape(array))
+        return SLUICE_EINPUT;
+    if (!sparse) {
         const int64_t height = array->rows - first_stored_row(array, 0);
         market->entries =
             array->symmetry == GENERAL ? height * array->cols : height * (height + 1) / 2;
     }
-    return status;
+    /* An entry is at least a digit and a line ending. */
+    if (market->entries > source_most_bytes(market->parser.source) / 2)
+        return source_fail(market->parser.source,
+                           "the file is truncated: it is too short for the %" PRId64
+                           " entries that it declares",
+                           market->entries);
+    return SLUICE_OK;
 }
 
 static sluice_status parse_real(const struct market *market, const char *word, double *number)

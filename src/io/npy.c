@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/scratch.h"
 #include "base/status.h"
+#include "io/buffer.h"
 #include "io/bytes.h"
 #include "io/draft.h"
 #include "io/numeral.h"
@@ -16,7 +17,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LONGEST_HEADER = 1024 * 1024, COPY_BYTES = 256 * 1024 };
+enum { LONGEST_HEADER = 1024 * 1024, COPY_BYTES = BUFFER_SIZE(256 * 1024, 64) };
 
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
@@ -156,7 +157,8 @@ static sluice_status read_header(struct source *source, struct array *array)
     for (int k = width - 1; k >= 0; k--)
         length = length << 8 | (unsigned char)bytes[k];
     if (length > LONGEST_HEADER)
-        return sluice_fail(SLUICE_EINPUT, "%s declares an .npy header of %" PRId64 " bytes",
+        return sluice_fail(SLUICE_EINPUT,
+                           "%s declares an .npy header of %" PRId64 " bytes; the limit is 1 MiB",
                            array->name, length);
 
     status = take_header_bytes(source, length, array, &bytes);
@@ -187,6 +189,13 @@ static sluice_status use_in_place(const struct source *source, struct array *arr
 static sluice_status unpack(struct source *source, const char *scratch, struct array *array)
 {
     const int64_t expected = array->offset + array_bytes(array);
+    if (expected > source_most_bytes(source))
+        return sluice_fail(SLUICE_EINPUT,
+                           "%s is truncated: an array of %" PRId64 " x %" PRId64 " needs %" PRId64
+                           " bytes, but the file unpacks to at most %" PRId64,
+                           array->name, array->rows, array->cols, expected,
+                           source_most_bytes(source));
+
     int64_t length = array->offset;
     sluice_status status = scratch_open(scratch, &array->fd);
     for (int64_t got = COPY_BYTES; !status && got == COPY_BYTES; length += got) {

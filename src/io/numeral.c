@@ -156,6 +156,13 @@ enum numeral numeral_parse(const char *text, struct value *value)
     return *text ? NOT_A_NUMBER : found;
 }
 
+bool numeral_is_imaginary_part(const char *text)
+{
+    double number = 0;
+    return (*text == '+' || *text == '-') && take_real(&text, &number) == REAL_NUMBER &&
+           take_imaginary_unit(&text);
+}
+
 bool numeral_parse_count(const char *text, int64_t *count)
 {
     char *end = NULL;

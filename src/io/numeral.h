@@ -15,6 +15,9 @@ enum numeral { NOT_A_NUMBER, OUT_OF_RANGE, REAL_NUMBER, COMPLEX_NUMBER };
 /* Parse all of `text`: 1.5, 1.5D+00, nan, inf, 2j, 1+2i or (1+2j). */
 enum numeral numeral_parse(const char *text, struct value *value);
 
+/* It is like the +2j of 1 +2j: a sign, and no real part. */
+bool numeral_is_imaginary_part(const char *text);
+
 /* Parse all of `text` as a whole number that is not negative. */
 bool numeral_parse_count(const char *text, int64_t *count);
 

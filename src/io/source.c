@@ -2,15 +2,19 @@
 
 #include "base/number.h"
 #include "base/status.h"
+#include "io/buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 256 * 1024, LONGEST_LINE_MIB = 64 };
+enum { FIRST_CAPACITY = BUFFER_SIZE(256 * 1024, 64), LONGEST_LINE_MIB = 64 };
+enum { UNITS_AT_ONCE = BUFFER_SIZE(8 * 1024, 8) }; /* of UTF-16 */
+enum { DEFLATE_RATIO = 1032 };                     /* at best, 258 bytes in 2 bits */
 
 sluice_status source_open(struct source *source, int fd, const char *name)
 {
@@ -51,6 +55,14 @@ sluice_status source_rewind(struct source *source)
     return SLUICE_OK;
 }
 
+int64_t source_most_bytes(const struct source *source)
+{
+    struct stat facts;
+    if (fstat(source->fd, &facts) || facts.st_size > INT64_MAX / DEFLATE_RATIO)
+        return INT64_MAX;
+    return facts.st_size * (source_is_gzipped(source) ? DEFLATE_RATIO : 1);
+}
+
 static sluice_status check_zlib(const struct source *source)
 {
     int code = Z_OK;
@@ -72,6 +84,27 @@ static sluice_status check_zlib(const struct source *source)
     }
 }
 
+/* Fill the room after the unread bytes, and return how many came. `*is_last` if no more will. */
+static int64_t read_more(struct source *source, bool *is_last)
+{
+    char *to = source->buffer + source->end;
+    const int64_t room = source->capacity - source->end;
+    if (source->encoding == PLAIN_BYTES) {
+        const int got = gzread(source->file, to, (unsigned)room);
+        *is_last = got < room;
+        return max64(got, 0);
+    }
+    int64_t length = 0;
+    for (*is_last = false; !*is_last && room - length >= UTF8_BYTES_A_UNIT;) {
+        unsigned char units[2 * UNITS_AT_ONCE];
+        const int64_t wanted = 2 * min64((room - length) / UTF8_BYTES_A_UNIT, UNITS_AT_ONCE);
+        const int got = gzread(source->file, units, (unsigned)wanted);
+        *is_last = got < wanted;
+        length += utf16_convert(source->encoding, units, got, to + length);
+    }
+    return length;
+}
+
 /* Read on, keeping the unread bytes. The buffer grows if they fill it. */
 static sluice_status refill(struct source *source)
 {
@@ -82,21 +115,21 @@ static sluice_status refill(struct source *source)
     source->next = 0;
     source->end = kept;
     source->buffer[kept] = '\0';
-    if (kept == source->capacity) {
-        char *larger = realloc(source->buffer, (size_t)(2 * kept + 1));
+    if (source->capacity - kept < UTF8_BYTES_A_UNIT) {
+        char *larger = realloc(source->buffer, (size_t)(2 * source->capacity + 1));
         if (!larger)
             return fail_memory("a line of a file");
         source->buffer = larger;
-        source->capacity = 2 * kept;
+        source->capacity *= 2;
     }
 
-    const int room = (int)(source->capacity - kept);
-    const int got = gzread(source->file, source->buffer + kept, (unsigned)room);
+    bool is_last = false;
+    const int64_t got = read_more(source, &is_last);
     source->error_number = errno;
     const sluice_status status = check_zlib(source);
     source->has_failed = status != SLUICE_OK;
-    source->exhausted = !status && got < room;
-    source->end += status ? 0 : max64(got, 0);
+    source->exhausted = !status && is_last;
+    source->end += status ? 0 : got;
     source->buffer[source->end] = '\0';
     return status;
 }
@@ -127,11 +160,11 @@ static sluice_status measure_line(struct source *source, int64_t *length)
             source->after_return = false;
         }
         *length += (int64_t)strcspn(source->buffer + source->next + *length, "\r\n");
+        if (*length >= LONGEST_LINE_MIB * MIB)
+            return source_fail(source, "a line must be shorter than %d MiB; use an .npy file",
+                               LONGEST_LINE_MIB);
         if (source->next + *length < source->end || source->exhausted)
             return SLUICE_OK;
-        if (*length >= LONGEST_LINE_MIB * MIB)
-            return source_fail(source, "the line is longer than %d MiB; use an .npy file",
-                               LONGEST_LINE_MIB);
         const sluice_status status = refill(source);
         if (status)
             return status;
@@ -156,7 +189,8 @@ sluice_status source_line(struct source *source, char **line)
     source->next += length;
     if (source->next < source->end) {
         if (!start[length])
-            return source_fail(source, "binary data; expected .npy, Matrix Market or UTF-8 text");
+            return source_fail(source,
+                               "binary data; expected .npy, Matrix Market or delimited text");
         source->after_return = start[length] == '\r';
         start[length] = '\0';
         source->next++;

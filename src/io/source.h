@@ -2,6 +2,8 @@
 #ifndef SLUICE_IO_SOURCE_H
 #define SLUICE_IO_SOURCE_H
 
+#include "io/utf16.h"
+
 #include <sluice/status.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +13,8 @@ struct source {
     const char *name;
     int fd; /* borrowed */
     gzFile file;
-    char *buffer; /* the bytes from `next` to `end` are unread, and a NUL follows them */
+    enum encoding encoding; /* UTF-16 is read as UTF-8; after setting it, rewind */
+    char *buffer;           /* the bytes from `next` to `end` are unread, and a NUL follows them */
     int64_t next, end, capacity;
     int64_t line; /* the number of the last line returned, from 1 */
     bool exhausted, after_return;
@@ -26,6 +29,9 @@ void source_close(struct source *source);
 
 bool source_is_gzipped(const struct source *source);
 sluice_status source_rewind(struct source *source);
+
+/* The content is no longer than this, which is exact unless the file is gzipped. */
+int64_t source_most_bytes(const struct source *source);
 
 /* Look at the next `wanted` bytes, or all that are left. They are valid until the next call. */
 sluice_status source_peek(struct source *source, int64_t wanted, const char **bytes, int64_t *got);

@@ -1,4 +1,4 @@
-foreach(topic npy market delimited lines export)
+foreach(topic npy market delimited heading lines export)
   sluice_unit_test(io_${topic} test_${topic}.c fixture.c)
 endforeach()
 

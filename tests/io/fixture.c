@@ -131,6 +131,8 @@ static void check_sample(const struct sample *sample)
     require(array.rows == sample->rows && array.cols == sample->cols, "%s\nread as %d x %d",
             sample->text, (int)array.rows, (int)array.cols);
 
+    require(!strstr(array.warning, ", line "), "%s\n%s", sample->text, array.warning);
+
     double complex *values = read_whole(&array);
     bool is_complex = false;
     for (int k = 0; k < sample->rows * sample->cols; k++) {

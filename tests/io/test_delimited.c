@@ -51,6 +51,8 @@ static void reads_every_spelling_of_a_number(void **state)
         {"9007199254740993 9007199254740993.0000001", 1, 2, {0x1p53, 0x1p53 + 2}},
         {" (1e+00+2e+00j)  (3e+00-4e-01j)\n", 1, 2, {1 + 2 * I, 3 - 0.4 * I}},
         {"a,b\n1,2\n3j,4+-5i\n", 2, 2, {1, 2, 3 * I, 4 - 5 * I}},
+        {"1 0+2j -0-3j\n", 1, 3, {1, 2 * I, -3 * I}},
+        {"3\n\"1,5\"\n", 2, 1, {3, 1.5}},
     };
     check_samples(samples, COUNT_OF(samples));
 }
@@ -100,21 +102,79 @@ static void stops_where_it_would_have_to_guess(void **state)
         {"2024-01-02,1\n", "'2024-01-02'"},
         {"1e999\n", "line 1: '1e999' is too large"},
         {"1;2\n3,4\n", "line 2: found 1 values"},
-        {"Title\n4,1\n1,3\n", "line 2: '4,1'"},
-        {"My matrix\n1 2 3\n", "if that line is no header, start it with #"},
-        {"a,1,2\nb,3,4\n", "remove row labels"},
-        {"id,x\na,1\n", "line 2: 'a' in column 1 is not a number; remove row labels"},
         {"1;2\n1,234;5\n", "line 2: the comma in a number like 1,234"},
         {"1.234;2\n1,5;3\n", "line 1 has a number with a point and line 2 one with a comma"},
         {"1.234,5;2\n", "'1.234,5'"},
         {"1,5 2,5\n", "use one separator, and points for decimals"},
         {"1,5\n2,05\n", "line 2: the comma before '05'"},
         {"PK\3\4", "zip archive"},
-        {"\377\3761", "UTF-16"},
+        {"\320\317\021\340", ".xls workbook"},
+        {"1,5\n2\n", "line 2: found 1 values, but line 1 has 2; if its comma marks decimals"},
+        {"1.0 +2.0j\n", "line 1: '+2.0j' could belong to the number before it"},
     };
     check_refusals(refusals, COUNT_OF(refusals));
     write_bytes("input", "1 2\n3\0 4\n", 9);
     assert_refused("line 2: binary data");
+}
+
+/* Each byte of `text` is one character, as in Latin-1. */
+static void write_utf16(const char *text, bool is_big_endian, bool has_mark)
+{
+    FILE *file = fopen("input", "wb");
+    require(file, "cannot create the file");
+    fputs(!has_mark ? "" : is_big_endian ? "\376\377" : "\377\376", file);
+    for (; *text; text++) {
+        fputc(is_big_endian ? 0 : *text, file);
+        fputc(is_big_endian ? *text : 0, file);
+    }
+    assert_int_equal(fclose(file), 0);
+}
+
+static void assert_input_is_column(int rows, double last)
+{
+    struct array array;
+    assert_ok(load_file("input", &array));
+    assert_true(array.rows == rows && array.cols == 1);
+    double complex *values = read_whole(&array);
+    for (int k = 0; k < rows; k++)
+        assert_true(values[k] == last - (rows - 1 - k));
+    free(values);
+    close(array.fd);
+}
+
+static void reads_utf16_in_either_order(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "Gr\366\337e\r\n\334bung\r\n1.5\r\n2.5\r\n",
+        "%%MatrixMarket matrix array real general\n2 1\n1.5\n2.5\n"};
+    for (int k = 0; k < 8; k++) {
+        write_utf16(texts[k / 4], k % 2, k / 2 % 2);
+        assert_input_is_column(2, 2.5);
+        gzip_file("input");
+        assert_input_is_column(2, 2.5);
+    }
+
+    enum { ROWS = 40000 }; /* more than a buffer */
+    static char text[16 * ROWS];
+    for (int k = 0, length = 0; k < ROWS; k++)
+        length += snprintf(text + length, 16, "%d.5 #\374\r\n", k);
+    write_utf16(text, false, true);
+    assert_input_is_column(ROWS, ROWS - 0.5);
+}
+
+static void refuses_damaged_utf16_and_utf32(void **state)
+{
+    (void)state;
+    write_utf16("1\n25", false, true);
+    assert_int_equal(truncate("input", 9), 0);
+    assert_refused("line 2: '2\357\277\275' in column 1 is not a number");
+    write_bytes("input", "\377\3761\0\0\3342\0", 8); /* half of a pair between digits */
+    assert_refused("line 1: '1\357\277\2752'");
+    write_bytes("input", "\377\376\022\0421\0", 6); /* a typographic minus */
+    assert_refused("line 1: '\342\210\2221'");
+    write_bytes("input", "\377\376\0\0001\0\0\0", 8);
+    assert_refused("UTF-32");
 }
 
 static void write_counting(int rows, int cols)
@@ -208,6 +268,8 @@ int main(void)
         test_in_folder(reads_every_spelling_of_a_number),
         cmocka_unit_test(parses_to_the_same_bits_as_strtod),
         test_in_folder(stops_where_it_would_have_to_guess),
+        test_in_folder(reads_utf16_in_either_order),
+        test_in_folder(refuses_damaged_utf16_and_utf32),
         test_in_folder(reads_lines_longer_than_its_buffer),
         test_in_folder(counts_lines_wherever_the_buffer_ends),
         test_in_folder(refuses_a_broken_gzip_stream),

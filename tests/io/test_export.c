@@ -99,6 +99,25 @@ static void every_format_gives_back_the_same_bits(void **state)
     }
 }
 
+/* Such numbers count like headers and labels, and pair like decimal commas. */
+static void small_whole_numbers_are_read_back(void **state)
+{
+    (void)state;
+    static const double numbers[] = {0, 1, 2, 3, 0.5, -0.0, 1234567};
+    uint64_t seed = 9;
+    for (int trial = 0; trial < 60; trial++) {
+        const int rows = 1 + random_below(&seed, 4), cols = 1 + random_below(&seed, 4);
+        double data[16];
+        for (int k = 0; k < rows * cols; k++)
+            data[k] = numbers[random_below(&seed, COUNT_OF(numbers))];
+        for (int k = 0; trial % 3 == 1 && k < rows; k++)
+            data[k] = k;
+        for (int k = 0; trial % 3 == 2 && k < cols; k++)
+            data[k * rows] = k;
+        check_round_trip(trial % 2 ? "a.csv" : "a.txt", tile_of(data, rows, cols, SLUICE_F64));
+    }
+}
+
 static void writes_more_than_one_block(void **state)
 {
     (void)state;
@@ -220,6 +239,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_in_folder(writes_the_text_of_each_format),
         test_in_folder(every_format_gives_back_the_same_bits),
+        test_in_folder(small_whole_numbers_are_read_back),
         test_in_folder(writes_more_than_one_block),
         test_in_folder(ignores_the_locale_of_the_program),
         test_in_folder(keeps_permissions_and_links),

@@ -1,7 +1,9 @@
 #include "fixture.h"
 
 #include "base/random.h"
+#include "io/formats.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -178,7 +180,7 @@ static void refuses_what_is_no_matrix_of_numbers(void **state)
         {"<f8", "(99999999999999999999,)", "'shape'"},
         {"<f8", "(4294967296, 4294967296)", "too large"},
         {"<f8", "(0, 4294967296000)", "too large"},
-        {"<f8", "(100000, 100000)", "needs 80000000080 bytes, but the file has 88"},
+        {"<f8", "(10, 100)", "needs 8073 bytes, but the file has 81"},
         {"<f4", "(1,)", "longer than its one array"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {
@@ -195,6 +197,19 @@ static void refuses_what_is_no_matrix_of_numbers(void **state)
     assert_refused("version 4");
     write_bytes("input", "\x93NUMPY\2\0\xff\xff\xff\xff", 12);
     assert_refused("header of 4294967295 bytes");
+}
+
+static void refuses_an_impossible_size_without_a_scratch_file(void **state)
+{
+    (void)state;
+    write_array("<f8", false, "(100000, 100000)", "12345678", 8);
+    assert_refused("needs 80000000080 bytes, but the file has 88");
+    gzip_file("input");
+    const int fd = open("input", O_RDONLY);
+    struct array array = {.name = "input", .fd = -1};
+    assert_fails(array_load(fd, "nowhere", (struct crew){NULL, 1}, &array), SLUICE_EINPUT,
+                 "needs 80000000080 bytes, but the file unpacks to at most");
+    close(fd);
 }
 
 static void finds_truncation_at_every_byte(void **state)
@@ -242,6 +257,7 @@ int main(void)
         test_in_folder(reads_any_block_in_either_order),
         test_in_folder(reads_past_four_gibibytes),
         test_in_folder(refuses_what_is_no_matrix_of_numbers),
+        test_in_folder(refuses_an_impossible_size_without_a_scratch_file),
         test_in_folder(finds_truncation_at_every_byte),
         test_in_folder(refuses_a_tile_that_does_not_fit),
     };
