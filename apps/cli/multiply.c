@@ -11,9 +11,11 @@ static sluice_status prepare(const struct arguments *arguments, struct request *
     return output_prepare(arguments, request);
 }
 
-static sluice_status match_shapes(struct product *product)
+static sluice_status match_shapes(struct session *session, struct product *product)
 {
     const struct source a = product->a;
+    const int64_t depth = a.is_vector ? a.rows : a.cols;
+    sources_pair(session, &a, &product->b, depth);
     const struct source b = product->b;
     if (a.is_vector && a.rows == b.rows) {
         /* It is a row, as in NumPy. The result is to be a vector too, so it is B^T a. */
@@ -22,9 +24,11 @@ static sluice_status match_shapes(struct product *product)
     }
     if (!a.is_vector && a.cols == b.rows)
         return SLUICE_OK;
-    return sluice_fail(
-        SLUICE_EINPUT, "B must have as many rows as A has %s, but %s is " SHAPE " and %s is " SHAPE,
-        a.is_vector ? "elements" : "columns", a.name, a.rows, a.cols, b.name, b.rows, b.cols);
+    return sluice_fail(SLUICE_EINPUT,
+                       "B must have as many rows as A has %s, but %s is " SHAPE " and %s is " SHAPE
+                       "%s",
+                       a.is_vector ? "elements" : "columns", a.name, a.rows, a.cols, b.name, b.rows,
+                       b.cols, source_misfit(&b, depth));
 }
 
 /* The shapes as the user gave them: a row times a matrix. */
@@ -47,7 +51,7 @@ static sluice_status run(struct session *session, const struct request *request)
     if (!status)
         status = source_open(session->flow, request->operands[1], &product.b);
     if (!status)
-        status = match_shapes(&product);
+        status = match_shapes(session, &product);
     if (!status)
         status = product_create(session, &product);
     if (!status)

@@ -21,8 +21,47 @@ sluice_status source_open(sluice_flow *flow, const char *path, struct source *ou
                            .read_transposed = sluice_file_read_transposed,
                            .is_by_rows = info->is_by_rows,
                            .context = file,
-                           .file = file};
+                           .file = file,
+                           .warning = info->warning};
     return SLUICE_OK;
+}
+
+static void stand_up(struct source *row)
+{
+    row->rows = row->cols;
+    row->cols = 1;
+    row->read = sluice_file_read_transposed;
+    row->read_transposed = sluice_file_read;
+    if (row->is_by_rows) /* the shape has settled what its commas are */
+        row->warning = NULL;
+    row->is_by_rows = false;
+}
+
+/* Text such as 4,1 over 1,3 could be one column of decimals, but as A it is a first example. */
+static bool is_first_example(const struct source *source)
+{
+    return source->warning && source->is_by_rows && source->rows == 2 && source->cols == 2;
+}
+
+void sources_pair(struct session *session, const struct source *a, struct source *b, int64_t rows)
+{
+    if (b->file && b->rows == 1 && b->cols == rows && rows > 1) {
+        session_advise(session, "%s is one row, and is taken as a column", b->name);
+        stand_up(b);
+    }
+    if (b->rows != rows)
+        return;
+    if (a->warning && !is_first_example(a))
+        session_warn(session, "%s", a->warning);
+    if (b->warning && !(is_first_example(a) && is_first_example(b)))
+        session_warn(session, "%s", b->warning);
+}
+
+const char *source_misfit(const struct source *b, int64_t rows)
+{
+    if (b->rows == rows + 1)
+        return "; if the first line of B is a header, start it with #";
+    return b->cols == rows ? "; B may need to be transposed" : "";
 }
 
 static sluice_status read_ones(void *context, const sluice_tile *tile)

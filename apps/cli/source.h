@@ -2,6 +2,8 @@
 #ifndef SLUICE_CLI_SOURCE_H
 #define SLUICE_CLI_SOURCE_H
 
+#include "session.h"
+
 #include <inttypes.h>
 #include <sluice/io.h>
 
@@ -17,10 +19,20 @@ struct source {
     bool is_by_rows;              /* and that is the faster of the two */
     void *context;                /* of both */
     sluice_file *file;            /* NULL if the values are computed */
+    const char *warning;          /* the file's, or NULL */
 };
 
 /* Collective. Close `out->file` after the last wait. */
 sluice_status source_open(sluice_flow *flow, const char *path, struct source *out);
+
+/*
+ * Make `b` a column if it is one row and must have that many `rows`. Then, if it has them, pass on
+ * the warnings of both files.
+ */
+void sources_pair(struct session *session, const struct source *a, struct source *b, int64_t rows);
+
+/* Advice to end a message with, if `b` lacks the `rows` that it must have; or "". */
+const char *source_misfit(const struct source *b, int64_t rows);
 
 /* A vector of ones. */
 struct source source_ones(int64_t rows, sluice_type type);
