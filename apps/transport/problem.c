@@ -94,11 +94,28 @@ static sluice_status take_iteration(const struct field *root, struct problem *pr
     return status;
 }
 
+static sluice_status check_size(const struct problem *problem)
+{
+    double unknowns = (double)problem->groups * problem->polar * problem->azimuthal;
+    for (int axis = 0; axis < AXES; axis++)
+        unknowns *= (double)problem->cells[axis];
+    if (unknowns < 0x1p60)
+        return SLUICE_OK;
+    return sluice_fail(SLUICE_EINPUT,
+                       "the problem is too large: cells x groups x directions is %.3g, and must "
+                       "stay below 2^60",
+                       unknowns);
+}
+
 static sluice_status take_materials(const struct field *root, struct problem *problem)
 {
     const struct field materials = field_member(root, "materials");
     const struct field regions = field_member(root, "regions");
-    const sluice_status status = materials_parse(&materials, problem);
+    sluice_status status = materials_count_groups(&materials, &problem->groups);
+    if (!status)
+        status = check_size(problem);
+    if (!status)
+        status = materials_parse(&materials, problem);
     return status ? status : regions_parse(&regions, problem);
 }
 
@@ -132,19 +149,6 @@ static sluice_status take_mode(const struct field *root, struct problem *problem
     return time.json
                ? field_fail(&time, "needs \"mode\": \"time\", but the mode is %s", mode_names[mode])
                : SLUICE_OK;
-}
-
-static sluice_status check_size(const struct problem *problem)
-{
-    double unknowns = (double)problem->groups * problem->polar * problem->azimuthal;
-    for (int axis = 0; axis < AXES; axis++)
-        unknowns *= (double)problem->cells[axis];
-    if (unknowns < 0x1p60)
-        return SLUICE_OK;
-    return sluice_fail(SLUICE_EINPUT,
-                       "the problem is too large: cells x groups x directions is %.3g, and must "
-                       "stay below 2^60",
-                       unknowns);
 }
 
 static sluice_status check_sources(const struct problem *problem)
@@ -186,8 +190,6 @@ static sluice_status take_all(const struct field *root, struct problem *problem)
     sluice_status status = field_object(root, keys);
     for (size_t i = 0; !status && i < sizeof steps / sizeof *steps; i++)
         status = steps[i](root, problem);
-    if (!status)
-        status = check_size(problem);
     if (!status)
         status = regions_paint(problem);
     return status ? status : check_sources(problem);

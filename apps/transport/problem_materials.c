@@ -86,8 +86,10 @@ static sluice_status material_parse(const struct field *object, int groups,
 }
 
 /* The first material's `total` sets the number of groups. */
-static sluice_status count_groups(const struct field *materials, int *groups)
+sluice_status materials_count_groups(const struct field *materials, int *groups)
 {
+    if (!json_object_size(materials->json))
+        return field_refuse(materials, "an object of named materials");
     const struct field first =
         field_member(materials, json_object_iter_key(json_object_iter(materials->json)));
     const struct field total = field_member(&first, "total");
@@ -106,13 +108,8 @@ static sluice_status count_groups(const struct field *materials, int *groups)
 sluice_status materials_parse(const struct field *materials, struct problem *problem)
 {
     json_t *json = materials->json;
-    const size_t count = json_object_size(json);
-    if (!count)
-        return field_refuse(materials, "an object of named materials");
-    sluice_status status = count_groups(materials, &problem->groups);
-    if (status)
-        return status;
-    problem->materials = calloc(count, sizeof *problem->materials);
+    sluice_status status = SLUICE_OK;
+    problem->materials = calloc(json_object_size(json), sizeof *problem->materials);
     if (!problem->materials)
         return no_memory_for_problem();
 

@@ -7,9 +7,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Boxes that cross like the threads of a cloth cut a fine grid into very many pieces. */
+enum { MOST_COMPARISONS = 1 << 30 };
+
 struct painting {
     const struct problem *problem;
-    bool *is_seen; /* for each material */
+    bool *is_seen;       /* for each material */
+    int64_t comparisons; /* of a region with a piece */
 };
 
 /* Some cells, and the regions that may show in them, from the top down. */
@@ -70,10 +74,10 @@ static struct cut cut_along(const struct region regions[], const struct piece *p
     return cut;
 }
 
-static sluice_status look_at(const struct painting *painting, const struct piece *outer,
+static sluice_status look_at(struct painting *painting, const struct piece *outer,
                              struct region cells);
 
-static sluice_status look_at_halves(const struct painting *painting, const struct piece *piece)
+static sluice_status look_at_halves(struct painting *painting, const struct piece *piece)
 {
     struct cut best = {0};
     for (int axis = 0; axis < AXES; axis++) {
@@ -87,10 +91,14 @@ static sluice_status look_at_halves(const struct painting *painting, const struc
     return status ? status : look_at(painting, piece, high);
 }
 
-static sluice_status look_at(const struct painting *painting, const struct piece *outer,
+static sluice_status look_at(struct painting *painting, const struct piece *outer,
                              struct region cells)
 {
     const struct region *regions = painting->problem->regions;
+    painting->comparisons += outer->count;
+    if (painting->comparisons > MOST_COMPARISONS)
+        return sluice_fail(SLUICE_EINPUT, "the regions cross each other too often: finding what "
+                                          "each cell holds takes more than 2^30 steps");
     struct piece piece = {cells, malloc(((size_t)outer->count + 1) * sizeof(int)), 0};
     if (!piece.regions)
         return no_memory_for_problem();
@@ -142,7 +150,7 @@ static void drop_unseen(struct problem *problem, const bool is_seen[], int numbe
 sluice_status regions_paint(struct problem *problem)
 {
     const size_t materials = (size_t)problem->material_count;
-    const struct painting painting = {problem, calloc(materials, sizeof(bool))};
+    struct painting painting = {problem, calloc(materials, sizeof(bool)), 0};
     int *numbers = calloc(materials, sizeof *numbers);
     const struct piece grid = {
         .cells.end = {problem->cells[0], problem->cells[1], problem->cells[2]},

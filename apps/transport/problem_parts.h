@@ -5,7 +5,10 @@
 #include "problem.h"
 #include "problem_field.h"
 
-/* The groups, and all materials. */
+/* The number of groups. It allocates nothing, so that a size can be refused first. */
+sluice_status materials_count_groups(const struct field *materials, int *groups);
+
+/* It needs the groups. */
 sluice_status materials_parse(const struct field *materials, struct problem *problem);
 
 void material_clear(struct material *material);

@@ -18,7 +18,7 @@
 
 #define REMEDY "run 'sluice probe' to measure this machine"
 
-enum { FOLDER_CAPACITY = PATH_MAX - 256 };
+enum { FOLDER_CAPACITY = PATH_MAX - 256, MOST_PROFILE_BYTES = 1 << 30 };
 
 struct cache {
     char fingerprint[256];
@@ -49,16 +49,29 @@ static bool locate(struct cache *cache)
     return true;
 }
 
+/* Editors on Windows put one before UTF-8. */
+static void skip_byte_order_mark(FILE *file)
+{
+    char start[3] = "";
+    if (fread(start, 1, sizeof start, file) < sizeof start ||
+        memcmp(start, "\xef\xbb\xbf", sizeof start) != 0)
+        rewind(file);
+}
+
 sluice_status profile_read(const char *path, struct profile *out)
 {
     /* A process may read its profile more than once, and a pipe would then be empty, or block. */
-    struct stat kind;
+    struct stat kind = {0};
     if (stat(path, &kind) == 0 && !S_ISREG(kind.st_mode))
         return sluice_fail(SLUICE_EINPUT, "the profile %s must be a file, and is a %s", path,
                            S_ISDIR(kind.st_mode) ? "directory" : "pipe or a device");
+    if (kind.st_size >= MOST_PROFILE_BYTES)
+        return sluice_fail(SLUICE_EINPUT, "the profile %s is too long: it must be under 1 GiB",
+                           path);
     FILE *file = fopen(path, "re");
     if (!file)
         return fail_errno(SLUICE_EINPUT, "cannot read the profile %s", path);
+    skip_byte_order_mark(file);
     json_error_t error;
     json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
     sluice_status status = SLUICE_OK;

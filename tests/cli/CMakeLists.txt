@@ -1,6 +1,6 @@
 # Each program runs the real command through a shell. Its arguments are the launcher, if any.
 foreach(name solve methods trust multiply bits matrices refusals command memory budgets scratch
-             layouts)
+             layouts files growth)
   sluice_test_program(test_cli_${name} test_${name}.c run.c dense.c)
   target_link_libraries(test_cli_${name} PRIVATE PkgConfig::JANSSON)
   target_compile_definitions(test_cli_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>")
@@ -22,6 +22,11 @@ function(cli_test name where)
   sluice_add_test(cli_${name}_${where} COMMAND test_cli_${name} ${CLI_LAUNCHER}
                   ENVIRONMENT ${CLI_ENVIRONMENT})
 endfunction()
+
+target_compile_definitions(test_cli_files PRIVATE LOCALES="${PROJECT_BINARY_DIR}/tests/io")
+add_dependencies(test_cli_files test_io_export) # which compiles a locale
+cli_test(files alone)
+sluice_add_test(cli_growth COMMAND test_cli_growth LABELS thorough ENVIRONMENT SLUICE_GPUS=0)
 
 set(everywhere solve bits refusals command budgets)
 if(NOT SLUICE_SANITIZE) # a sanitizer takes memory, and must be loaded before any shim

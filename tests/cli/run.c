@@ -125,6 +125,8 @@ static void spawn_and_wait(char *words[], const char *input)
     latest.err = file_read("stderr", NULL);
     latest.json = json_loads(latest.out, JSON_REJECT_DUPLICATES, NULL);
     latest.peak_bytes = 1024.0 * (double)usage.ru_maxrss;
+    latest.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                         1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
     require(status == 0, "%s failed: %s", words[0], latest.err);
 }
 

@@ -9,10 +9,11 @@
 
 /* Valid until the next run. */
 struct outcome {
-    int status;        /* of every rank; the run fails the test if they differ */
-    char *out, *err;   /* of all ranks together */
-    json_t *json;      /* NULL unless `out` is exactly one JSON value */
-    double peak_bytes; /* resident, of the largest process */
+    int status;         /* of every rank; the run fails the test if they differ */
+    char *out, *err;    /* of all ranks together */
+    json_t *json;       /* NULL unless `out` is exactly one JSON value */
+    double peak_bytes;  /* resident, of the largest process */
+    double cpu_seconds; /* of all processes */
 };
 
 /* Move to a fresh folder, removed at exit. The program's arguments are the launcher, if any. */
