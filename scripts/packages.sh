@@ -39,6 +39,7 @@ thorough | want | has_program aarch64-linux-gnu-gcc | gcc-aarch64-linux-gnu libc
 thorough | want | has_program qemu-aarch64 | qemu-user                 |
 thorough | want | has_program zsh         | zsh                        | zsh
 thorough | want | has_program fish        | fish                       | fish
+thorough | extra | has_libfuzzer           | clang libclang-rt-dev      | clang compiler-rt
 bench  | want  | has_mpi ompi-c           | libopenmpi-dev openmpi-bin |
 bench  | want  | has_scalapack            | libscalapack-openmpi-dev   |
 bench  | want  | has_program tc           | iproute2                   |
@@ -63,6 +64,7 @@ has_debian_scipy() { /usr/bin/python3 -I -c 'import scipy'; }
 has_python() { "$(dirname "$0")/python.sh" "$build" "$1" --probe; }
 has_venv() { python3 -c 'import ensurepip' || /usr/bin/python3 -c 'import ensurepip'; }
 has_cxx() { has_program "${CXX:-c++}"; }
+has_libfuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a"; }
 has_nvcc() { has_program nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; }
 has_what_nvcc_needs() { ! has_nvcc || was_chosen SLUICE_CUDA 'OFF|0' || has_cxx; }
 

@@ -10,7 +10,10 @@ struct elf {
     size_t size;
 };
 
-/* False, with nothing to close, unless the file is readable ELF of this process's word size. */
+/* It is ELF of this process's word size, which the functions below need. */
+bool elf_is_native(const struct elf *elf);
+
+/* False, with nothing to close, unless the file is readable and native. */
 bool elf_open(const char *path, struct elf *out);
 void elf_close(struct elf *elf);
 
