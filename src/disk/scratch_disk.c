@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -186,9 +187,13 @@ static bool move_all(struct scratch_disk *scratch, enum direction direction, cha
 static bool move_bounced(struct scratch_disk *scratch, enum direction direction, char *memory,
                          int64_t bytes, int64_t offset)
 {
-    const int64_t capacity = min64(round_up(bytes, DISK_ALIGNMENT), BOUNCE_BYTES);
-    char *bounce = aligned_alloc(DISK_ALIGNMENT, (size_t)capacity);
-    bool ok = bounce != NULL;
+    /* A failed transfer loses data, so without memory it goes a page at a time. */
+    alignas(DISK_ALIGNMENT) char page[DISK_ALIGNMENT];
+    const int64_t wanted = min64(round_up(bytes, DISK_ALIGNMENT), BOUNCE_BYTES);
+    char *allocated = aligned_alloc(DISK_ALIGNMENT, (size_t)wanted);
+    char *bounce = allocated ? allocated : page;
+    const int64_t capacity = allocated ? wanted : DISK_ALIGNMENT;
+    bool ok = true;
     for (int64_t done = 0; ok && done < bytes; done += capacity) {
         const int64_t part = min64(bytes - done, capacity);
         const int64_t padded = round_up(part, DISK_ALIGNMENT);
@@ -201,7 +206,7 @@ static bool move_bounced(struct scratch_disk *scratch, enum direction direction,
             memcpy(memory + done, bounce, (size_t)part);
     }
     const int cause = errno;
-    free(bounce);
+    free(allocated);
     errno = cause;
     return ok;
 }

@@ -90,6 +90,8 @@ static sluice_status allocate_in_file(struct memory *memory, const sluice_tile *
 {
     if ((*out = copy_create(&memory->file, DISK, shape)))
         return SLUICE_OK;
+    if (memory->file.lacked_record)
+        return fail_memory("a tile's record");
     const sluice_status status = spill_grow(memory, tile_bytes(shape));
     if (status)
         return status;
@@ -106,6 +108,8 @@ sluice_status cache_allocate(struct memory *memory, int place, const sluice_tile
     struct tier *tier = memory_tier(memory, place);
     sluice_status status = SLUICE_OK;
     while (!status && !(*out = copy_create(tier, place, shape))) {
+        if (tier->lacked_record)
+            return fail_memory("a tile's record");
         struct copy *victim = victims_first(&tier->victims);
         memory->is_tight = tier->is_full = true;
         status =

@@ -21,6 +21,7 @@ struct copy *copy_create(struct tier *tier, int place, const sluice_tile *shape)
     if (!copy) {
         if (block)
             tier_give_back(tier, block, block->fence);
+        tier->lacked_record |= block != NULL;
         return NULL;
     }
     copy->tier = tier;

@@ -1,8 +1,11 @@
 #include "memory/face.h"
 
 #include "base/number.h"
+#include "base/status.h"
 #include "memory/grant.h"
 #include "memory/move.h"
+
+#include <stdio.h>
 
 /* Those of a step or two of a stencil with a few blocks a worker, in a small part of the budget. */
 enum { FACES_IN_FLIGHT = 256, FACES_A_WORKER = 64, SLACK_SHARE = 8 };
@@ -81,8 +84,12 @@ static sluice_status plan_through_a_copy(struct memory *memory, struct copy *arr
         status = move_plan(memory, array, claim.copy);
     if (!status)
         status = face_plan(memory, &packed, layout, face, place);
+
+    char cause[MESSAGE_CAPACITY]; /* releasing may run tasks, which clear the message */
+    if (status)
+        snprintf(cause, sizeof cause, "%s", sluice_error_message());
     datum_destroy(memory, &packed);
-    return status;
+    return status ? sluice_fail(status, "%s", cause) : SLUICE_OK;
 }
 
 sluice_status face_plan(struct memory *memory, struct datum *tile, sluice_layout *layout,

@@ -112,8 +112,10 @@ static sluice_status make_resident(struct memory *memory, int place, struct clai
 
     /* The claims' own copies may lie so that the rest fits nowhere: clear the tier, and retry. */
     status = cache_evict_down_to(memory, place, 0);
+    if (status)
+        return status;
     tier_merge(memory_tier(memory, place));
-    return status ? status : bring_in(memory, place, claims, count);
+    return bring_in(memory, place, claims, count);
 }
 
 /* The place in an array or in the file stays, for the next write-back. */

@@ -104,9 +104,11 @@ void memory_destroy(struct memory *memory, bool keep_host)
     }
     tier_destroy(&memory->host);
     tier_destroy(&memory->file);
-    if (memory->host_mapping && !keep_host)
-        munmap(memory->host_mapping,
-               (size_t)(memory->host.budget + memory->shelf.budget + HUGE_PAGE));
+    const size_t mapped = (size_t)(memory->host.budget + memory->shelf.budget + HUGE_PAGE);
+    if (memory->host_mapping && keep_host)
+        madvise(memory->host_mapping, mapped, MADV_DONTNEED);
+    else if (memory->host_mapping)
+        munmap(memory->host_mapping, mapped);
 }
 
 /* The kernel can tell without a fault, and without CUDA. If it will not say, assume the best. */

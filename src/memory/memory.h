@@ -63,7 +63,7 @@ void memory_init(struct memory *memory, struct timeline *timeline, struct disk *
 sluice_status memory_add_gpu(struct memory *memory, struct device *device, int64_t host_share);
 /* `workers` says how many temporaries can usefully be in flight. */
 sluice_status memory_add_host(struct memory *memory, int64_t budget, int workers, bool wants_shelf);
-/* With `keep_host`, host memory stays mapped, since a broken network may still write to it. */
+/* With `keep_host`, the host's addresses stay mapped, since a broken network may still use them. */
 void memory_destroy(struct memory *memory, bool keep_host);
 
 /* Fill in where the caller's array lives. */
@@ -85,7 +85,7 @@ static inline struct tier *memory_tier(struct memory *memory, int place)
     return place == HOST ? &memory->host : &memory->gpus[place]->arena;
 }
 
-/* A copy in a new block of `tier`, which it does not evict from; NULL if there is no room. */
+/* A copy in a new block of `tier`, which it does not evict from; NULL as from tier_take(). */
 struct copy *copy_create(struct tier *tier, int place, const sluice_tile *shape);
 /* Its memory is free once the operations queued so far are done with it. */
 void copy_release(struct memory *memory, struct copy *copy);

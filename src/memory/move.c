@@ -35,8 +35,9 @@ static void queue(struct memory *memory, struct copy *from, struct copy *to,
     memory->timeline->move(memory->timeline, &move);
 }
 
-static sluice_status plan_staged(struct memory *memory, struct copy *from, struct copy *to,
-                                 const struct scattered *scattered, const sluice_tile *whole)
+/* Returns false if there is no memory for a record. */
+static bool plan_staged(struct memory *memory, struct copy *from, struct copy *to,
+                        const struct scattered *scattered, const sluice_tile *whole)
 {
     struct tier *staging =
         to->place == HOST ? &memory->gpus[from->place]->download : &memory->gpus[to->place]->upload;
@@ -55,17 +56,17 @@ static sluice_status plan_staged(struct memory *memory, struct copy *from, struc
 
             struct copy *buffer = copy_create(staging, HOST, &piece);
             if (!buffer)
-                return fail_memory("a staging buffer's record");
+                return false;
             queue(memory, from, buffer, scattered, &piece, false);
             queue(memory, buffer, to, scattered, &piece, true);
             copy_release(memory, buffer);
         }
     }
-    return SLUICE_OK;
+    return true;
 }
 
 /* A copy engine moves rectangles, so the cores cut what it cannot: the edge of the triangle. */
-static sluice_status plan_stairs(struct memory *memory, struct copy *from, struct copy *to)
+static bool plan_stairs(struct memory *memory, struct copy *from, struct copy *to)
 {
     const sluice_tile *whole = &to->view;
     struct move stairs = move_between(from, to, whole);
@@ -73,15 +74,15 @@ static sluice_status plan_stairs(struct memory *memory, struct copy *from, struc
     if (whole->cols > STAIR)
         memory->timeline->move(memory->timeline, &stairs);
 
-    sluice_status status = SLUICE_OK;
-    for (int64_t at = 0; !status && at < whole->cols; at += STAIR) {
+    bool is_planned = true;
+    for (int64_t at = 0; is_planned && at < whole->cols; at += STAIR) {
         sluice_tile square = *whole;
         square.first_row += at;
         square.first_col += at;
         square.rows = square.cols = min64(STAIR, whole->cols - at);
-        status = plan_staged(memory, from, to, &unscattered, &square);
+        is_planned = plan_staged(memory, from, to, &unscattered, &square);
     }
-    return status;
+    return is_planned;
 }
 
 static int64_t *counter_for(struct memory *memory, int from, int to)
@@ -118,10 +119,10 @@ static sluice_status plan(struct memory *memory, struct copy *from, struct copy 
         return SLUICE_OK;
     }
     memory->timeline->seal(memory->timeline, to);
-    const sluice_status status = in_stairs ? plan_stairs(memory, from, to)
-                                           : plan_staged(memory, from, to, scattered, &to->view);
-    memory->timeline->seal(memory->timeline, to);
-    return status;
+    const bool is_planned = in_stairs ? plan_stairs(memory, from, to)
+                                      : plan_staged(memory, from, to, scattered, &to->view);
+    memory->timeline->seal(memory->timeline, to); /* it may run tasks, which clear a message */
+    return is_planned ? SLUICE_OK : fail_memory("a staging buffer's record");
 }
 
 sluice_status move_plan(struct memory *memory, struct copy *from, struct copy *to)

@@ -93,9 +93,11 @@ static void free_oldest_draining(struct tier *tier)
     add_free(tier, block);
 }
 
-static struct block *new_block(struct list *after, int64_t offset, int64_t bytes, ticket fence)
+static struct block *new_block(struct tier *tier, struct list *after, int64_t offset, int64_t bytes,
+                               ticket fence)
 {
     struct block *block = malloc(sizeof *block);
+    tier->lacked_record |= !block;
     if (block) {
         *block = (struct block){.offset = offset, .bytes = bytes, .fence = fence};
         list_insert_after(after, &block->by_address);
@@ -106,8 +108,8 @@ static struct block *new_block(struct list *after, int64_t offset, int64_t bytes
 /* Make what follows the first `bytes` of a free block a free block of its own. */
 static struct block *split(struct tier *tier, struct block *block, int64_t bytes)
 {
-    struct block *rest =
-        new_block(&block->by_address, block->offset + bytes, block->bytes - bytes, block->fence);
+    struct block *rest = new_block(tier, &block->by_address, block->offset + bytes,
+                                   block->bytes - bytes, block->fence);
     if (rest) {
         remove_free(tier, block);
         block->bytes = bytes;
@@ -159,7 +161,7 @@ static struct block *take_from_top(struct tier *tier, int64_t bytes)
     if (block)
         remove_free(tier, block);
     else
-        block = new_block(tier->blocks.previous, offset, padded, 0);
+        block = new_block(tier, tier->blocks.previous, offset, padded, 0);
     if (!block)
         return NULL;
     block->bytes = padded;
@@ -171,6 +173,7 @@ static struct block *take_from_top(struct tier *tier, int64_t bytes)
 struct block *tier_take(struct tier *tier, int64_t bytes)
 {
     bytes = round_up(bytes, tier_alignment(tier, bytes));
+    tier->lacked_record = false;
     while (!list_is_empty(&tier->draining) &&
            tier->timeline->finished(tier->timeline, oldest_draining(tier)->fence))
         free_oldest_draining(tier);

@@ -39,6 +39,7 @@ struct tier {
 
     struct victims victims;
     bool is_full;        /* it has had to evict */
+    bool lacked_record;  /* the latest take found no memory for one, which no eviction mends */
     int64_t taken;       /* bytes, since it last evicted early */
     double taken_a_step; /* a running mean of that */
 };
@@ -56,7 +57,7 @@ static inline int64_t tier_live(const struct tier *tier)
     return tier->held - tier->draining_bytes;
 }
 
-/* NULL if the live blocks leave no room. */
+/* NULL if the live blocks leave no room, or with `lacked_record`. */
 struct block *tier_take(struct tier *tier, int64_t bytes);
 void tier_give_back(struct tier *tier, struct block *block, ticket fence);
 /* Merge all draining blocks with their free neighbours, to undo fragmentation. */
