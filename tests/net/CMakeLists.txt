@@ -37,7 +37,7 @@ foreach(flavour IN LISTS SLUICE_MPI_FLAVOURS)
 
   set(mpi ${PROJECT_SOURCE_DIR}/src/net/mpi)
   sluice_test_program(test_net_${flavour} test_mpi_net.c ${mpi}/mpi_net.c ${mpi}/mpi_stream.c
-                      ${mpi}/mpi_wire.c ${mpi}/cuda_aware.c)
+                      ${mpi}/mpi_farewell.c ${mpi}/mpi_wire.c ${mpi}/cuda_aware.c)
   target_link_libraries(test_net_${flavour} PRIVATE mpi_${flavour})
   sluice_mpi_test(net_${flavour} ${mpirun} 3 $<TARGET_FILE:test_net_${flavour}>)
 

@@ -171,9 +171,11 @@ sluice_status halo_make_pieces(struct sluice_halo *halo)
         status = cut(halo);
     if (!status)
         status = make_staging(halo);
-    for (int i = 0; !status && i < halo->piece_count; i++)
-        status = mpi_check(make_request(halo, &halo->pieces[i], &halo->requests[i]),
-                           "prepare a message");
+    for (int i = 0; !status && i < halo->piece_count; i++) {
+        const int code = make_request(halo, &halo->pieces[i], &halo->requests[i]);
+        status = code == MPI_ERR_NO_MEM ? fail_memory("the runs of a message")
+                                        : mpi_check(code, "prepare a message");
+    }
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "net/mpi/mpi_net.h"
 
 #include "base/number.h"
+#include "net/mpi/mpi_farewell.h"
 #include "net/mpi/mpi_stream.h"
 #include "net/mpi/mpi_wire.h"
 #include "net/mpi/program_mpi.h"
@@ -18,6 +19,7 @@ enum { OLDEST = 64 };
 static const double SECONDS_BETWEEN_TESTS_PER_REQUEST = 250e-9;
 /* A test that ends nothing may still have read a stream's piece, which the next one finds. */
 enum { MOST_TESTS_A_POLL = 6, QUIET_TESTS_TO_STOP = 2 };
+#define MOST_COLLECTIVE_PIECE (4 * MIB)
 
 /* How MPI is told a number of bytes. */
 struct extent {
@@ -35,10 +37,13 @@ struct transfers {
     double last_full_test;
 };
 
+/* MPI cannot cancel a collective, so it works on a copy, which can outlive a failed request. */
 struct collective {
     struct net_request *request; /* NULL if there is none */
     MPI_Request handle;
-    int64_t started_bytes;
+    int64_t first, end; /* the bytes of the request's buffer that are under way */
+    char *copy;
+    int64_t capacity;
 };
 
 struct mpi_net {
@@ -48,6 +53,7 @@ struct mpi_net {
     struct transfers transfers;
     struct streams streams;
     struct collective collective;
+    struct farewell farewell;
 };
 
 /* Counts are ints, so a long message is one element of a type of its own. It stays one message. */
@@ -64,10 +70,13 @@ static int extent_make(const struct mpi_net *mpi, int64_t bytes, struct extent *
     int code = MPI_Type_contiguous(piece_bytes, MPI_BYTE, &parts[0]);
     if (code)
         return code;
-    out->count = 1;
-    code = MPI_Type_create_struct(2, counts, offsets, parts, &out->type);
+    MPI_Datatype whole = MPI_DATATYPE_NULL;
+    code = MPI_Type_create_struct(2, counts, offsets, parts, &whole);
     MPI_Type_free(&parts[0]);
-    return code ? code : MPI_Type_commit(&out->type);
+    if (code)
+        return code;
+    *out = (struct extent){whole, 1};
+    return MPI_Type_commit(&out->type);
 }
 
 /* MPI keeps the type for as long as a request that has started needs it. */
@@ -136,29 +145,47 @@ static int start_node_gather(struct mpi_net *mpi)
     struct collective *collective = &mpi->collective;
     struct extent extent;
     int code = extent_make(mpi, collective->request->bytes, &extent);
-    if (code)
-        return code;
-    collective->started_bytes = collective->request->bytes;
-    code = MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, collective->request->buffer, extent.count,
-                          extent.type, mpi->node, &collective->handle);
+    if (!code)
+        code = MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, collective->copy, extent.count,
+                              extent.type, mpi->node, &collective->handle);
     extent_free(&extent);
     return code;
 }
 
-/* MPI's sums take no derived types, so long sums, and broadcasts with them, go piece by piece. */
-static int start_piece(struct mpi_net *mpi)
+static int call_collective(struct mpi_net *mpi, int64_t bytes)
 {
     struct collective *collective = &mpi->collective;
     const struct net_request *request = collective->request;
-    const int64_t first = collective->started_bytes;
-    const int bytes = (int)min64(request->bytes - first, mpi->options.piece_bytes);
-    void *piece = (char *)request->buffer + first;
-    collective->started_bytes += bytes;
+    if (request->kind == NET_NODE_GATHER)
+        return start_node_gather(mpi);
     if (request->kind == NET_BROADCAST)
-        return MPI_Ibcast(piece, bytes, MPI_BYTE, request->peer, mpi->comm, &collective->handle);
-    return MPI_Iallreduce(MPI_IN_PLACE, piece, bytes / (int)sizeof(int64_t), MPI_INT64_T,
-                          request->kind == NET_MIN ? MPI_MIN : MPI_SUM, mpi->comm,
+        return MPI_Ibcast(collective->copy, (int)bytes, MPI_BYTE, request->peer, mpi->comm,
                           &collective->handle);
+    return MPI_Iallreduce(MPI_IN_PLACE, collective->copy, (int)bytes / (int)sizeof(int64_t),
+                          MPI_INT64_T, request->kind == NET_MIN ? MPI_MIN : MPI_SUM, mpi->comm,
+                          &collective->handle);
+}
+
+/* MPI's sums take no derived types, so long sums, and broadcasts with them, go piece by piece. */
+static sluice_status start_piece(struct mpi_net *mpi)
+{
+    struct collective *collective = &mpi->collective;
+    const struct net_request *request = collective->request;
+    const int64_t most = min64(mpi->options.piece_bytes, MOST_COLLECTIVE_PIECE);
+    const int64_t bytes = request->kind == NET_NODE_GATHER
+                              ? request->bytes * mpi->net.node_ranks
+                              : min64(request->bytes - collective->end, most);
+    if (bytes > collective->capacity) {
+        char *larger = realloc(collective->copy, (size_t)bytes);
+        if (!larger)
+            return sluice_fail(SLUICE_ENETWORK, "no memory for a collective");
+        collective->copy = larger;
+        collective->capacity = bytes;
+    }
+    collective->first = collective->end;
+    collective->end += bytes;
+    memcpy(collective->copy, (char *)request->buffer + collective->first, (size_t)bytes);
+    return mpi_check(call_collective(mpi, bytes), "start a collective");
 }
 
 static sluice_status start(struct net *net, struct net_request *request)
@@ -167,11 +194,9 @@ static sluice_status start(struct net *net, struct net_request *request)
     if (request->kind == NET_SEND || request->kind == NET_RECEIVE)
         return start_transfer(mpi, request);
 
-    mpi->collective = (struct collective){request, MPI_REQUEST_NULL, 0};
-    if (request->bytes == 0)
-        return SLUICE_OK;
-    return mpi_check(request->kind == NET_NODE_GATHER ? start_node_gather(mpi) : start_piece(mpi),
-                     "start a collective");
+    mpi->collective.request = request;
+    mpi->collective.first = mpi->collective.end = 0;
+    return request->bytes ? start_piece(mpi) : SLUICE_OK;
 }
 
 static void push(struct net_request **list, struct net_request *request)
@@ -183,15 +208,20 @@ static void push(struct net_request **list, struct net_request *request)
 static sluice_status poll_collective(struct mpi_net *mpi, struct net_request **done)
 {
     struct collective *collective = &mpi->collective;
+    struct net_request *request = collective->request;
     int ended = 0;
-    int code = MPI_Test(&collective->handle, &ended, MPI_STATUS_IGNORE);
-    if (!code && ended && collective->started_bytes < collective->request->bytes) {
-        code = start_piece(mpi);
-    } else if (!code && ended) {
-        push(done, collective->request);
-        collective->request = NULL;
-    }
-    return mpi_check(code, "finish a collective");
+    const int code = MPI_Test(&collective->handle, &ended, MPI_STATUS_IGNORE);
+    if (code || !ended)
+        return mpi_check(code, "finish a collective");
+
+    if (request->bytes)
+        memcpy((char *)request->buffer + collective->first, collective->copy,
+               (size_t)(collective->end - collective->first));
+    if (collective->end < request->bytes)
+        return start_piece(mpi);
+    push(done, request);
+    collective->request = NULL;
+    return SLUICE_OK;
 }
 
 static int count_to_test(struct transfers *all)
@@ -310,7 +340,7 @@ static sluice_status poll(struct net *net, struct net_request **done)
         status = test_transfers(mpi, done, &has_moved);
         quiet = has_moved ? 0 : quiet + 1;
     }
-    return status;
+    return status ? status : farewell_listen(&mpi->farewell, *done != NULL);
 }
 
 /* The requests may be gone already, and their buffers are about to be. */
@@ -328,14 +358,16 @@ static void abandon(struct transfers *all)
     free(all->statuses);
 }
 
-static void close_net(struct net *net, bool broken)
+static void leave(struct mpi_net *mpi, bool broken)
 {
-    struct mpi_net *mpi = (struct mpi_net *)net;
-    int finalized = 0;
-    MPI_Finalized(&finalized);
+    const bool finalized = mpi_has(MPI_Finalized);
     if (finalized)
         mpi->transfers.count = 0;
     abandon(&mpi->transfers);
+    if (finalized || mpi->collective.handle == MPI_REQUEST_NULL)
+        free(mpi->collective.copy);
+    if (broken && !finalized)
+        farewell_say(&mpi->farewell, mpi->net.rank, mpi->net.ranks);
     streams_close(&mpi->streams, !broken && !finalized);
     if (!broken && !finalized) {
         MPI_Comm_free(&mpi->node);
@@ -343,7 +375,12 @@ static void close_net(struct net *net, bool broken)
         if (mpi->options.owns_mpi)
             MPI_Finalize();
     }
-    free(mpi);
+}
+
+static void close_net(struct net *net, bool broken)
+{
+    leave((struct mpi_net *)net, broken);
+    free(net);
 }
 
 static struct wire *open_wire(struct net *net, int most_pending)
@@ -365,6 +402,7 @@ static int make_communicators(struct mpi_net *mpi, MPI_Comm comm)
     MPI_Comm_size(mpi->comm, &net->ranks);
     MPI_Comm_rank(mpi->node, &net->node_rank);
     MPI_Comm_size(mpi->node, &net->node_ranks);
+    mpi->farewell = (struct farewell){.comm = mpi->comm, .tag = net->tag_limit};
     return streams_open(&mpi->streams, mpi->comm, mpi->node, mpi->options.always_streams);
 }
 
@@ -391,22 +429,25 @@ static void read_name(char *name, size_t capacity)
     }
 }
 
+/* It is built on the stack, so that a rank with no memory can still tell the others. */
 sluice_status mpi_net_open(MPI_Comm comm, struct mpi_net_options options, struct net **out)
 {
     static const struct net_ops ops = {start, poll, close_net, open_wire};
-    struct mpi_net *mpi = calloc(1, sizeof *mpi);
-    if (!mpi)
-        return sluice_fail(SLUICE_ENETWORK, "no memory to join the other ranks");
-    mpi->options = options;
-    mpi->net.ops = &ops;
-    mpi->net.tag_limit = mpi_tag_limit();
-    mpi->net.any_thread = allows_any_thread(options.owns_mpi);
-    read_name(mpi->net.name, sizeof mpi->net.name);
+    struct mpi_net draft = {.net = {.ops = &ops,
+                                    .tag_limit = mpi_tag_limit(),
+                                    .any_thread = allows_any_thread(options.owns_mpi)},
+                            .options = options,
+                            .collective.handle = MPI_REQUEST_NULL};
+    read_name(draft.net.name, sizeof draft.net.name);
 
-    const sluice_status status = mpi_check(make_communicators(mpi, comm), "copy the communicator");
-    if (status)
-        close_net(&mpi->net, true);
-    else
-        *out = &mpi->net;
-    return status;
+    const sluice_status status =
+        mpi_check(make_communicators(&draft, comm), "copy the communicator");
+    struct mpi_net *mpi = status ? NULL : malloc(sizeof *mpi);
+    if (!mpi) {
+        leave(&draft, true);
+        return status ? status : sluice_fail(SLUICE_ENETWORK, "no memory to join the other ranks");
+    }
+    *mpi = draft;
+    *out = &mpi->net;
+    return SLUICE_OK;
 }
