@@ -37,17 +37,25 @@ static inline void alarms_sift_up(struct alarm items[], int64_t hole, struct ala
     items[hole] = alarm;
 }
 
-/* Returns false if there is no memory. */
-static inline bool alarms_add(struct alarms *alarms, struct alarm alarm)
+/* It grows when half is used, so that a run can wind down in the rest if this returns false. */
+static inline bool alarms_keep_room(struct alarms *alarms)
 {
-    if (alarms->count == alarms->capacity) {
-        const int64_t capacity = max64(2 * alarms->capacity, 64);
-        struct alarm *items = realloc(alarms->items, (size_t)capacity * sizeof *items);
-        if (!items)
-            return false;
+    if (2 * alarms->count < alarms->capacity)
+        return true;
+    const int64_t capacity = max64(2 * alarms->capacity, 1024);
+    struct alarm *items = realloc(alarms->items, (size_t)capacity * sizeof *items);
+    if (items) {
         alarms->items = items;
         alarms->capacity = capacity;
     }
+    return items;
+}
+
+/* Returns false if it is full. */
+static inline bool alarms_add(struct alarms *alarms, struct alarm alarm)
+{
+    if (alarms->count == alarms->capacity)
+        return false;
     alarms_sift_up(alarms->items, alarms->count++, alarm);
     return true;
 }

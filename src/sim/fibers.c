@@ -54,7 +54,8 @@ static int64_t add_alarm(struct virtual_time *time, double seconds, struct alarm
     alarm.due = time->nanoseconds + (is_in_time ? (int64_t)ceil(1e9 * seconds) : 0);
     alarm.number = time->alarms_set++;
     time->is_out_of_time |= !is_in_time;
-    time->is_out_of_memory |= !alarms_add(&time->alarms, alarm);
+    time->is_out_of_memory |= !alarms_keep_room(&time->alarms);
+    time->has_lost_alarm |= !alarms_add(&time->alarms, alarm);
     return alarm.number;
 }
 
@@ -214,11 +215,11 @@ static bool is_memory_short(const struct virtual_time *time, int64_t turn, doubl
 sluice_status virtual_time_run(struct virtual_time *time)
 {
     double next_look = 0;
-    for (int64_t turn = 0; time->alarms.count && !time->is_out_of_memory &&
+    for (int64_t turn = 0; time->alarms.count && !time->has_lost_alarm &&
                            virtual_now(time) < time->busy_until + HANG_SECONDS;
          turn++) {
-        if (!time->is_given_up &&
-            (time->is_out_of_time || is_memory_short(time, turn, &next_look))) {
+        if (!time->is_given_up && (time->is_out_of_time || time->is_out_of_memory ||
+                                   is_memory_short(time, turn, &next_look))) {
             time->is_given_up = true;
             time->give_up(time);
         }

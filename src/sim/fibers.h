@@ -25,7 +25,7 @@ struct virtual_time {
     double busy_until; /* the end of all work and transfers that have begun */
     struct alarms alarms;
     int64_t alarms_set;
-    bool is_given_up, is_out_of_memory, is_out_of_time;
+    bool is_given_up, is_out_of_memory, is_out_of_time, has_lost_alarm;
     int fiber_count, unfinished;
     struct fiber **fibers;
     struct fiber *running;

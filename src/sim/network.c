@@ -4,17 +4,20 @@
 #include "sim/parts.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { BUCKETS = 251 };
 
+/* A rank that has failed forgets its requests, so others use only the copies here. */
 struct post {
     struct list link;
-    struct net_request *request;
+    struct net_request request, *original;
     int rank;
     double done_at;
     struct post *partner; /* until the bytes have moved, which is as late as it may be */
+    int64_t values[];     /* of a collective */
 };
 
 struct endpoint {
@@ -34,7 +37,7 @@ struct sim_network {
     const struct sim_machine *machine;
     struct virtual_time *time;
     int in_collective;
-    bool is_cut;
+    char failure[MESSAGE_CAPACITY]; /* of every call, once it is not empty */
     struct endpoint ends[];
 };
 
@@ -73,7 +76,7 @@ static void match(struct sim_network *network, struct post *send, struct post *r
     const int to = sim_node_of(machine, receive->rank);
     const struct sim_link *link =
         from == to && send->rank != receive->rank ? &machine->within_node : &machine->network;
-    const double seconds = (double)send->request->bytes / link->bytes_a_second;
+    const double seconds = (double)send->request.bytes / link->bytes_a_second;
     const double sent = link == &machine->network
                             ? cross_nodes(network, from, to, seconds)
                             : copy_within_node(&network->ends[receive->rank], seconds);
@@ -86,26 +89,26 @@ static void match(struct sim_network *network, struct post *send, struct post *r
 
 static int sender_of(const struct post *post)
 {
-    return post->request->kind == NET_SEND ? post->rank : post->request->peer;
+    return post->request.kind == NET_SEND ? post->rank : post->request.peer;
 }
 
 static sluice_status post_message(struct sim_network *network, struct post *post)
 {
-    const struct net_request *request = post->request;
+    const struct net_request *request = &post->request;
     const bool is_send = request->kind == NET_SEND;
     struct endpoint *receiver = &network->ends[is_send ? request->peer : post->rank];
     struct list *unmatched =
         &receiver->unmatched[(37 * (int64_t)sender_of(post) + request->tag) % BUCKETS];
     list_for_each (link, unmatched) {
         struct post *other = CONTAINER_OF(link, struct post, link);
-        if (sender_of(other) != sender_of(post) || other->request->tag != request->tag)
+        if (sender_of(other) != sender_of(post) || other->request.tag != request->tag)
             continue;
         struct post *send = is_send ? post : other;
         struct post *receive = is_send ? other : post;
-        if (other->request->kind == request->kind ||
-            send->request->bytes > receive->request->bytes) {
+        if (other->request.kind == request->kind || send->request.bytes > receive->request.bytes) {
+            sluice_fail(SLUICE_ENETWORK, "two transfers with tag %d clash", request->tag);
             free(post);
-            return sluice_fail(SLUICE_ENETWORK, "two transfers with tag %d clash", request->tag);
+            return SLUICE_ENETWORK;
         }
         list_remove(link);
         match(network, send, receive);
@@ -126,11 +129,11 @@ static void combine(const struct net_request *into, const struct net_request *fr
 static sluice_status run_collective(struct sim_network *network)
 {
     const struct sim_machine *machine = network->machine;
-    const struct net_request *first = network->ends[0].collective->request;
+    const struct net_request *first = &network->ends[0].collective->request;
     const int root = first->kind == NET_BROADCAST ? first->peer : 0;
-    const struct net_request *result = network->ends[root].collective->request;
+    const struct net_request *result = &network->ends[root].collective->request;
     for (int rank = 0; rank < machine->ranks; rank++) {
-        const struct net_request *request = network->ends[rank].collective->request;
+        const struct net_request *request = &network->ends[rank].collective->request;
         if (request->kind != result->kind || request->bytes != result->bytes)
             return sluice_fail(SLUICE_ENETWORK, "the ranks are in different collectives");
         if (rank != root && request->kind != NET_BROADCAST)
@@ -142,7 +145,7 @@ static sluice_status run_collective(struct sim_network *network)
     for (int rank = 0; rank < machine->ranks; rank++) {
         struct endpoint *end = &network->ends[rank];
         struct post *post = end->collective;
-        memmove(post->request->buffer, result->buffer, (size_t)result->bytes);
+        memmove(post->values, result->buffer, (size_t)result->bytes);
         set_under_way(network, post, virtual_end(network->time, 0, latency * log2(machine->ranks)));
         end->collective = NULL;
     }
@@ -153,24 +156,26 @@ static sluice_status run_collective(struct sim_network *network)
 static sluice_status check_health(const struct sim_network *network)
 {
     const double fails_at = network->machine->network_fails_at;
-    return network->is_cut || (fails_at > 0 && virtual_now(network->time) >= fails_at)
-               ? sluice_fail(SLUICE_ENETWORK, "the simulated network failed")
-               : SLUICE_OK;
+    if (fails_at > 0 && virtual_now(network->time) >= fails_at)
+        return sluice_fail(SLUICE_ENETWORK, "the simulated network failed");
+    return *network->failure ? sluice_fail(SLUICE_ENETWORK, "%s", network->failure) : SLUICE_OK;
 }
 
-static sluice_status start(struct net *net, struct net_request *request)
+static bool has_values(const struct net_request *request)
 {
-    struct endpoint *end = CONTAINER_OF(net, struct endpoint, net);
+    return request->kind == NET_MIN || request->kind == NET_SUM || request->kind == NET_BROADCAST;
+}
+
+static sluice_status post_request(struct endpoint *end, struct net_request *request)
+{
     struct sim_network *network = end->network;
-    if (check_health(network))
-        return SLUICE_ENETWORK;
     if (request->kind == NET_SEND && ++end->sends > NET_MOST_SENDS)
         return sluice_fail(SLUICE_ENETWORK, "too many sends are under way");
-    struct post *post = calloc(1, sizeof *post);
+    const size_t value_bytes = has_values(request) ? (size_t)request->bytes : 0;
+    struct post *post = malloc(sizeof *post + value_bytes);
     if (!post)
         return fail_memory("a simulated message");
-    post->request = request;
-    post->rank = net->rank;
+    *post = (struct post){.request = *request, .original = request, .rank = end->net.rank};
 
     if (request->kind == NET_SEND || request->kind == NET_RECEIVE)
         return post_message(network, post);
@@ -178,15 +183,38 @@ static sluice_status start(struct net *net, struct net_request *request)
         set_under_way(network, post, 0);
         return SLUICE_OK;
     }
+    if (value_bytes)
+        memcpy(post->values, request->buffer, value_bytes);
+    post->request.buffer = post->values;
     end->collective = post;
-    return ++network->in_collective == net->ranks ? run_collective(network) : SLUICE_OK;
+    return ++network->in_collective == end->net.ranks ? run_collective(network) : SLUICE_OK;
+}
+
+/* The others learn it at once, and with the cause in this thread's message. */
+static void leave(const struct endpoint *end)
+{
+    char failure[MESSAGE_CAPACITY];
+    snprintf(failure, sizeof failure, "rank %d has left after a failure: %s", end->net.rank,
+             sluice_error_message());
+    sim_network_cut(end->network, failure);
+}
+
+static sluice_status start(struct net *net, struct net_request *request)
+{
+    struct endpoint *end = CONTAINER_OF(net, struct endpoint, net);
+    if (check_health(end->network))
+        return SLUICE_ENETWORK;
+    const sluice_status status = post_request(end, request);
+    if (status)
+        leave(end);
+    return status;
 }
 
 static void deliver(struct post *post)
 {
-    const bool is_send = post->request->kind == NET_SEND;
-    const struct net_request *send = is_send ? post->request : post->partner->request;
-    struct net_request *receive = is_send ? post->partner->request : post->request;
+    const bool is_send = post->request.kind == NET_SEND;
+    const struct net_request *send = is_send ? &post->request : &post->partner->request;
+    struct net_request *receive = is_send ? &post->partner->request : &post->request;
     if (send->bytes && send->buffer) /* a dry flow's tiles have none */
         memcpy(receive->buffer, send->buffer, (size_t)send->bytes);
     receive->bytes = send->bytes;
@@ -213,18 +241,23 @@ static sluice_status poll(struct net *net, struct net_request **done)
         }
         if (post->partner)
             deliver(post);
-        end->sends -= post->request->kind == NET_SEND;
-        post->request->next = *done;
-        *done = post->request;
+        end->sends -= post->request.kind == NET_SEND;
+        if (has_values(&post->request) && post->request.bytes)
+            memcpy(post->original->buffer, post->values, (size_t)post->request.bytes);
+        post->original->bytes = post->request.bytes;
+        post->original->next = *done;
+        *done = post->original;
         list_remove(&post->link);
         free(post);
     }
     return SLUICE_OK;
 }
 
+/* The ends are freed together. */
 static void close_end(struct net *net, bool broken)
 {
-    (void)net, (void)broken; /* the ends are freed together */
+    if (broken)
+        leave(CONTAINER_OF(net, struct endpoint, net));
 }
 
 struct sim_network *sim_network_create(const struct sim_machine *machine, struct virtual_time *time)
@@ -266,9 +299,11 @@ void sim_network_connect(struct net *net, const struct bell *bell)
     CONTAINER_OF(net, struct endpoint, net)->bell = bell;
 }
 
-void sim_network_cut(struct sim_network *network)
+void sim_network_cut(struct sim_network *network, const char *failure)
 {
-    network->is_cut = true;
+    if (*network->failure)
+        return;
+    snprintf(network->failure, sizeof network->failure, "%s", failure);
     for (int rank = 0; rank < network->machine->ranks; rank++)
         virtual_ring(network->time, network->ends[rank].bell, 0);
 }

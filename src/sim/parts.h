@@ -18,8 +18,8 @@ struct net *sim_network_end(struct sim_network *network, int rank);
 void sim_network_connect(struct net *net, const struct bell *bell);
 /* The seconds that this end has spent copying from others of its node, since the last call. */
 double sim_network_take_copy_time(struct net *net);
-/* From now on every call fails, on all ranks. */
-void sim_network_cut(struct sim_network *network);
+/* From now on every call fails, on all ranks, with the first such message. */
+void sim_network_cut(struct sim_network *network, const char *failure);
 void sim_network_free(struct sim_network *network);
 
 struct device *sim_gpu_open(const struct sim_machine *machine, struct virtual_time *time, int rank);

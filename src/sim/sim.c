@@ -116,7 +116,7 @@ static void rank_main(void *argument)
 static void give_up(struct virtual_time *time)
 {
     const struct simulation *simulation = CONTAINER_OF(time, struct simulation, time);
-    sim_network_cut(simulation->network);
+    sim_network_cut(simulation->network, "the simulation was given up");
     for (int i = 0; i < simulation->machine->ranks; i++)
         if (simulation->ranks[i].flow)
             sluice_flow_stop(simulation->ranks[i].flow);
