@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "disk/disk.h"
+#include "support/wrap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,15 +11,8 @@
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
 struct faults faults;
 struct seen seen;
-
-/* Declares real_NAME, and starts the function that stands in for it. */
-#define WRAP(type, name, ...)                                                                      \
-    type real_##name(__VA_ARGS__) __asm__("__real_" #name);                                        \
-    type wrap_##name(__VA_ARGS__) __asm__("__wrap_" #name);                                        \
-    type wrap_##name(__VA_ARGS__)
 
 static int fail_with(int error)
 {

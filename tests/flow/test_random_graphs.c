@@ -147,6 +147,120 @@ static void down_to_the_smallest_budgets(void **state)
     assert_true(spilling_runs > seeds(60) / 2);
 }
 
+enum mishap { NO_MISHAP, BAD_BLOCK, FULL_DISK, LOST_GPU, LOST_NETWORK, MISHAPS };
+
+/* All of it follows from a seed, but for what the ranks report. */
+struct schedule {
+    struct sim_machine machine;
+    struct graph_spec spec;
+    const char *window;
+    enum mishap mishap;
+    sluice_status loss;
+
+    int reports, losses;
+    char first_report[512], complaint[1024];
+    double seconds;
+};
+
+static void plan_mishap(struct schedule *schedule, uint64_t *random)
+{
+    struct sim_machine *machine = &schedule->machine;
+    const double moment = 1e-6 + random_unit(random) * 30 * machine->jitter;
+    if (schedule->mishap == BAD_BLOCK) {
+        machine->disk_fails_at = 1 + random_below(random, 40);
+        schedule->loss = SLUICE_EIO;
+    } else if (schedule->mishap == FULL_DISK) {
+        machine->disk_bytes = (int64_t)random_below(random, 20) * DISK_ALIGNMENT;
+        schedule->loss = SLUICE_EIO;
+    } else if (schedule->mishap == LOST_GPU) {
+        machine->gpu_fails_at = moment;
+        schedule->loss = SLUICE_EDEVICE;
+    } else if (schedule->mishap == LOST_NETWORK) {
+        machine->network_fails_at = moment;
+        schedule->loss = SLUICE_ENETWORK;
+    }
+}
+
+static struct schedule schedule_of(int seed)
+{
+    static const double jitters[] = {1e-6, 30e-6, 300e-6, 3e-3};
+    uint64_t random = seed;
+    const int ranks = 1 + random_below(&random, seed % 50 == 49 ? 32 : 6);
+    const int tile = 3 + random_below(&random, 8);
+    struct schedule schedule = {.machine = random_machine(&random, ranks),
+                                .mishap = seed % MISHAPS};
+    struct sim_machine *machine = &schedule.machine;
+    schedule.spec = (struct graph_spec){seed, 200, tile, 0, graph_mix_cpu};
+    schedule.spec.failures = random_below(&random, 2) * 10;
+    schedule.window = window_for(&random);
+    machine->jitter = jitters[random_below(&random, COUNT_OF(jitters))];
+    machine->node_ranks = 1 + random_below(&random, 3);
+    machine->within_node = (struct sim_link){0.5e-6, 20e9};
+    machine->ranks_without_gpus = random_below(&random, 4) ? 0 : ranks / 2;
+    machine->gpu_bytes = random_budget(&random, tile);
+    if (random_below(&random, 4))
+        machine->host_bytes = with_staging(random_budget(&random, tile), machine->gpus);
+    plan_mishap(&schedule, &random);
+    return schedule;
+}
+
+/* Unless the network is lost, all ranks must meet a loss at the same step, with the same words. */
+static sluice_status run_and_report(sluice_flow *flow, void *context)
+{
+    struct schedule *schedule = context;
+    const sluice_status status = random_graph_check_until(flow, &schedule->spec, schedule->loss);
+    char report[sizeof schedule->first_report];
+    snprintf(report, sizeof report, "%s", status ? sluice_error_message() : "success");
+    if (schedule->reports++ == 0)
+        memcpy(schedule->first_report, report, sizeof report);
+    schedule->losses += status != SLUICE_OK;
+
+    if (status == SLUICE_EKERNEL)
+        snprintf(schedule->complaint, sizeof schedule->complaint, "%s", report);
+    else if (schedule->mishap != LOST_NETWORK && !*schedule->complaint &&
+             strcmp(report, schedule->first_report) != 0)
+        snprintf(schedule->complaint, sizeof schedule->complaint,
+                 "one rank says '%s', and another '%s'", schedule->first_report, report);
+    return SLUICE_OK;
+}
+
+static struct schedule explore(int seed)
+{
+    struct schedule schedule = schedule_of(seed);
+    const sluice_status status = sim_run(&schedule.machine, (const char *[]){schedule.window, NULL},
+                                         run_and_report, &schedule, &schedule.seconds);
+    require((!status || status == schedule.loss) && !*schedule.complaint, "SLUICE_TEST_SEED=%d: %s",
+            seed, *schedule.complaint ? schedule.complaint : sluice_error_message());
+    return schedule;
+}
+
+/* SLUICE_TEST_SEED replays one. */
+static void on_machines_that_fail(void **state)
+{
+    (void)state;
+    const char *only = getenv("SLUICE_TEST_SEED");
+    if (only) {
+        explore((int)strtol(only, NULL, 10));
+        return;
+    }
+    int struck[MISHAPS] = {0};
+    for (int seed = 0; seed < seeds(50); seed++)
+        struck[seed % MISHAPS] += explore(seed).losses > 0;
+    for (int mishap = BAD_BLOCK; mishap < MISHAPS; mishap++)
+        assert_true(struck[mishap] >= seeds(2));
+}
+
+static void a_seed_replays_its_schedule(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < MISHAPS; seed++) {
+        const struct schedule first = explore(seed);
+        const struct schedule second = explore(seed);
+        assert_true(first.seconds > 0 && first.seconds == second.seconds);
+        assert_string_equal(first.first_report, second.first_report);
+    }
+}
+
 static void through_a_real_scratch_file(void **state)
 {
     (void)state;
@@ -174,6 +288,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(with_injected_failures),
         cmocka_unit_test(on_64_ranks),
         cmocka_unit_test(down_to_the_smallest_budgets),
+        cmocka_unit_test(on_machines_that_fail),
+        cmocka_unit_test(a_seed_replays_its_schedule),
         cmocka_unit_test(through_a_real_scratch_file),
     };
     if (argc > 1)

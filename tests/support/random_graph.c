@@ -29,6 +29,8 @@ struct graph {
     uint64_t *buffer;
     int first_failure; /* the step of the first since the last wait */
     char fault[256];
+    sluice_status loss;
+    char lost[256]; /* when and why; empty until then */
 };
 
 struct pick {
@@ -211,9 +213,20 @@ static void submit_random(struct graph *graph)
     submit_mix(graph, task, picks);
 }
 
+static bool is_loss(struct graph *graph, sluice_status status)
+{
+    const bool is_it = status && status == graph->loss;
+    if (is_it && !graph->lost[0])
+        snprintf(graph->lost, sizeof graph->lost, "step %d: %s", graph->step,
+                 sluice_error_message());
+    return is_it;
+}
+
 /* The failure must be the first in program order. What it spoilt is then written anew. */
 static void recover(struct graph *graph, sluice_status status)
 {
+    if (is_loss(graph, status))
+        return;
     char message[64];
     snprintf(message, sizeof message, "step %d failed", graph->first_failure);
     expect(graph, status == SLUICE_EKERNEL && strcmp(message, sluice_error_message()) == 0,
@@ -306,6 +319,8 @@ static void take_step(struct graph *graph)
 static void check_all(struct graph *graph)
 {
     wait_and_check(graph);
+    if (graph->lost[0])
+        return;
     for (int index = 0; index < PICKS; index++) {
         struct pick picks[] = {pick_at(graph, index), pick_at(graph, index)};
         picks[0].operand = &graph->operands[ARRAY];
@@ -318,6 +333,12 @@ static void check_all(struct graph *graph)
 
 sluice_status random_graph_check(sluice_flow *flow, const struct graph_spec *spec)
 {
+    return random_graph_check_until(flow, spec, SLUICE_OK);
+}
+
+sluice_status random_graph_check_until(sluice_flow *flow, const struct graph_spec *spec,
+                                       sluice_status loss)
+{
     const int64_t n = (int64_t)TILES_A_SIDE * spec->tile - spec->tile / 2; /* the last is ragged */
     struct graph graph = {.flow = flow,
                           .spec = spec,
@@ -328,21 +349,25 @@ sluice_status random_graph_check(sluice_flow *flow, const struct graph_spec *spe
                           .kernels = {{.name = "mix on cores", .cpu = graph_mix_cpu},
                                       {.name = "mix", .cpu = graph_mix_cpu, .cuda = spec->cuda}},
                           .buffer = malloc((size_t)spec->tile * spec->tile * sizeof(uint64_t)),
-                          .first_failure = NONE};
+                          .first_failure = NONE,
+                          .loss = loss};
     for (int kind = 0; kind < KINDS; kind++)
         create(&graph, kind);
-    for (; graph.step < spec->steps; graph.step++)
+    for (; graph.step < spec->steps && !graph.lost[0]; graph.step++)
         take_step(&graph);
-    check_all(&graph);
+    if (!graph.lost[0])
+        check_all(&graph);
 
     for (int kind = 0; kind < KINDS; kind++)
         sluice_data_destroy(graph.operands[kind].data);
-    expect(&graph, !sluice_wait(flow), "the last wait failed");
+    const sluice_status last = sluice_wait(flow);
+    expect(&graph, !last || is_loss(&graph, last), "the last wait failed");
     for (int kind = 0; kind < KINDS; kind++) {
         free(graph.operands[kind].spec.array);
         free(graph.operands[kind].expected);
     }
     free(graph.buffer);
-    return graph.fault[0] ? sluice_fail(SLUICE_EKERNEL, "seed %d: %s", (int)spec->seed, graph.fault)
-                          : SLUICE_OK;
+    if (graph.fault[0])
+        return sluice_fail(SLUICE_EKERNEL, "seed %d: %s", (int)spec->seed, graph.fault);
+    return graph.lost[0] ? sluice_fail(loss, "%s", graph.lost) : SLUICE_OK;
 }

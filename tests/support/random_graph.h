@@ -18,4 +18,11 @@ sluice_body graph_mix_cpu;
 /* Collective. It fails on the ranks that saw anything but the serial result, and says what. */
 sluice_status random_graph_check(sluice_flow *flow, const struct graph_spec *spec);
 
+/*
+ * The same on a machine that may fail with the status `loss`. The first wait or read that returns
+ * it ends the program; unless anything was wrong before, so does this call, with the step's number.
+ */
+sluice_status random_graph_check_until(sluice_flow *flow, const struct graph_spec *spec,
+                                       sluice_status loss);
+
 #endif
