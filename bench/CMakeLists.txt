@@ -98,6 +98,8 @@ target_compile_definitions(bench_tasks PRIVATE BENCH_HAVE_STARPU=$<BOOL:${STARPU
 
 sluice_benchmark(start SOURCES start.c LIBRARIES bench_ours)
 sluice_benchmark(peak SOURCES peak.c)
+sluice_benchmark(checkpoint SOURCES checkpoint.c LIBRARIES bench_ours PkgConfig::JANSSON)
+add_dependencies(bench_checkpoint sluice_cli)
 sluice_benchmark(memory SOURCES memory.c)
 target_compile_definitions(bench_memory PRIVATE BENCH_HAVE_RANKS=${have_ranks})
 sluice_routine_benchmark(spill cholesky SOURCES spill.c LIBRARIES bench_ours PkgConfig::JANSSON)

@@ -4,7 +4,7 @@ set -uo pipefail
 
 all=(cholesky lu qr gemm precisions least_squares mixed ranks ranks_lu ranks_qr ranks_gemm
     slow_link tasks start memory spill spill_lu spill_gemm traffic pack shim_halo shim_overhead
-    shim_lapack shim_large shim_scalapack python files
+    shim_lapack shim_large shim_scalapack python files checkpoint
     probe_diagnosis probe_netpipe
     sweep sweep_ranks sweep_spill sweep_coupling
     plan_accuracy plan_scaling plan_hybrid

@@ -20,6 +20,8 @@ struct request {
     sluice_method method; /* 0 leaves the choice to the command */
     bool is_mixed;
     int coupling;
+    const char *checkpoint_folder; /* or NULL */
+    double checkpoint_interval;
     struct probe_request probe;
 };
 

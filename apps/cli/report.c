@@ -151,7 +151,8 @@ struct usage report_usage(const struct report *report, const sluice_flow *flow)
     return (struct usage){.measurement = report->measurement,
                           .flops = report->flops,
                           .network_bound = report->network_bound,
-                          .ranks = sluice_flow_ranks(flow)};
+                          .ranks = sluice_flow_ranks(flow),
+                          .checkpoint = report->checkpoint};
 }
 
 sluice_status report_print(struct session *session, const struct report *report, FILE *stream)

@@ -32,6 +32,7 @@ struct report {
     double logdet;
     struct condition condition;
     struct residual residual;
+    const sluice_checkpoint *checkpoint; /* or NULL */
 };
 
 static inline bool is_by_qr(const struct report *report)

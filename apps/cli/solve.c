@@ -1,4 +1,5 @@
 /* sluice solve */
+#include "checkpointing.h"
 #include "command.h"
 #include "condition.h"
 #include "element.h"
@@ -18,6 +19,8 @@ static sluice_status prepare(const struct arguments *arguments, struct request *
     sluice_status status = option_choice(arguments, OPTION_METHOD, method_choices, &method);
     if (!status)
         status = option_choice(arguments, OPTION_PRECISION, precisions, &precision);
+    if (!status)
+        status = checkpointing_prepare(arguments, request);
     request->method = methods[method];
     request->is_mixed = precision == 1;
     return status ? status : output_prepare(arguments, request);
@@ -49,6 +52,18 @@ static sluice_status check_shapes(const struct source *a, const struct source *b
                            a->name, a->rows, a->cols, b->name, b->rows, b->cols,
                            b->cols == a->rows ? "; a right-hand side is a column" : "");
     return SLUICE_OK;
+}
+
+/* The factorization checks A's values. B has no part in what is saved. */
+static sluice_status open_checkpoint(struct session *session, const struct request *request,
+                                     struct system *system)
+{
+    const struct source *a = &system->a;
+    const sluice_type type = type_for_both(a->type, system->b.type);
+    char input[128];
+    snprintf(input, sizeof input, "solve, " SHAPE ", %s%s", a->rows, a->cols, precision_name(type),
+             type_is_complex(type) ? " complex" : "");
+    return checkpointing_start(session, request, input, &system->checkpoint);
 }
 
 static double loading_cost(const struct system *system)
@@ -88,10 +103,13 @@ static sluice_status time_solution(struct session *session, struct system *syste
     if (status)
         return status;
     report->flops = system_flops(system, report->b_cols);
-    session_phase(session, "Solving", report->flops + (loads_a ? loading_cost(system) : 0));
+    const double cost = report->flops + (loads_a ? loading_cost(system) : 0);
+    const bool resumes = sluice_checkpoint_describe(system->checkpoint)->can_resume;
+    session_phase(session, "Solving", resumes ? 0 : cost);
     if (loads_a)
         submit_loading(session, system);
-    status = sluice_factor(session->flow, report->method, system->matrix, flags, &system->factors);
+    status = sluice_factor_resumably(session->flow, report->method, system->matrix, flags,
+                                     system->checkpoint, &system->factors);
     /* A packed copy of a tile lives while any reader is queued, so a wide solve keeps them. */
     if (!status && !flags)
         status = sluice_wait(session->flow);
@@ -208,6 +226,9 @@ static sluice_status solve(struct session *session, struct system *system,
 {
     const struct source *a = &system->a;
     sluice_method method = request->method;
+    const int saved = sluice_checkpoint_describe(system->checkpoint)->method;
+    if (!method && (saved == SLUICE_LU || saved == SLUICE_QR))
+        method = (sluice_method)saved;
     if (a->rows != a->cols)
         method = a->rows > a->cols ? SLUICE_QR : SLUICE_LQ;
     return method ? solve_by(session, system, method, request->is_mixed)
@@ -246,6 +267,8 @@ static sluice_status run(struct session *session, const struct request *request)
     if (!status)
         status = check_shapes(&system.a, &system.b, request->method);
     if (!status)
+        status = open_checkpoint(session, request, &system);
+    if (!status)
         status = solve(session, &system, request);
     if (!status && request->is_mixed && !report->is_mixed)
         explain_full_precision(session, report);
@@ -253,7 +276,7 @@ static sluice_status run(struct session *session, const struct request *request)
         status = request->output ? output_write(session, request->output, system.solution,
                                                 system.b.is_vector, report)
                                  : report_without_saving(session, report);
-    return system_destroy(session, &system, status);
+    return checkpointing_end(session, system.checkpoint, system_destroy(session, &system, status));
 }
 
 const struct command solve_command = {
@@ -270,13 +293,14 @@ const struct command solve_command = {
                "Either may be a pipe, or - for standard input. If anything fails, a file X that\n"
                "was there stays as it was.\n\n"
                "Data that outgrows GPU or host memory streams through it, and spills to a file\n"
-               "in the scratch folder. The summary says what limited the run.\n\n"
+               "in the scratch folder. The summary says what limited the run.\n\n" CHECKPOINT_HELP
                "Examples:\n"
                "  sluice solve A.npy b.npy -o x.npy\n"
                "  sluice solve A.npy b.npy -o x.npy --method lu --precision mixed\n"
                "  sluice solve huge.npy -o x.npy --host-memory 8G --scratch /local/ssd\n"
                "  mpirun -n 4 sluice solve stiffness.mtx.gz loads.csv -o x.csv\n",
-    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) | OPTION_BIT(OPTION_PRECISION),
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_METHOD) |
+               OPTION_BIT(OPTION_PRECISION) | CHECKPOINT_OPTIONS,
     .choices = {[OPTION_METHOD] = method_choices, [OPTION_PRECISION] = precisions},
     .most_operands = 2,
     .operands_are_files = true,

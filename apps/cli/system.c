@@ -51,14 +51,17 @@ sluice_status system_create(struct session *session, struct system *system, slui
 {
     const struct source *a = &system->a;
     const sluice_type type = type_for_both(a->type, system->b.type);
-    system->report =
-        (struct report){.method = method,
-                        .type = type,
-                        .rows = a->rows,
-                        .cols = a->cols,
-                        .b_cols = system->b.cols,
-                        .tile = sluice_factor_tile(session->flow, method, type, a->rows, a->cols),
-                        .condition = {.estimate = NAN}};
+    int64_t tile = sluice_checkpoint_describe(system->checkpoint)->tile;
+    if (!tile)
+        tile = sluice_factor_tile(session->flow, method, type, a->rows, a->cols);
+    system->report = (struct report){.method = method,
+                                     .type = type,
+                                     .rows = a->rows,
+                                     .cols = a->cols,
+                                     .b_cols = system->b.cols,
+                                     .tile = tile,
+                                     .condition = {.estimate = NAN},
+                                     .checkpoint = system->checkpoint};
     const sluice_status status = create_matrices(session->flow, system);
     if (status)
         return status;

@@ -13,6 +13,7 @@ struct system {
     sluice_data *right;    /* B */
     sluice_data *solution; /* X; the same matrix as B if A is square */
     sluice_factors *factors;
+    sluice_checkpoint *checkpoint; /* or NULL; it is not the system's to close */
     struct report report;
     atomic_llong reading_nanoseconds; /* of load_hermitian() */
 };

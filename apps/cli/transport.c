@@ -1,10 +1,13 @@
 /* sluice transport */
+#include "checkpointing.h"
 #include "command.h"
 #include "output.h"
 #include "transport_report.h"
 
+#include <fingerprint.h>
 #include <flux_file.h>
 #include <inttypes.h>
+#include <sluice/version.h>
 #include <stdlib.h>
 
 static sluice_status prepare(const struct arguments *arguments, struct request *request)
@@ -19,7 +22,9 @@ static sluice_status prepare(const struct arguments *arguments, struct request *
     const char *tile = option_or_variable(arguments, OPTION_TILE, "SLUICE_TILE");
     request->tile = tile ? strtoll(tile, NULL, 10) : 0;
     request->output = arguments->values[OPTION_OUTPUT];
-    return option_choice(arguments, OPTION_COUPLING, coupling_names, &request->coupling);
+    const sluice_status status = checkpointing_prepare(arguments, request);
+    return status ? status
+                  : option_choice(arguments, OPTION_COUPLING, coupling_names, &request->coupling);
 }
 
 static sluice_status check_output(sluice_flow *flow, const struct request *request,
@@ -29,6 +34,16 @@ static sluice_status check_output(sluice_flow *flow, const struct request *reque
         sluice_flow_fail(flow, SLUICE_EINVAL, "the flux would overwrite the problem, %s",
                          request->output);
     return flux_file_check(flow, request->output, problem);
+}
+
+/* Resuming repeats the solver's decisions, which another release may take differently. */
+static sluice_status open_checkpoint(struct session *session, const struct request *request,
+                                     const struct problem *problem, sluice_checkpoint **out)
+{
+    char input[160];
+    snprintf(input, sizeof input, "transport, problem %016" PRIx64 ", %s coupling, Sluice %s",
+             fingerprint_of(problem), coupling_names[request->coupling], sluice_version());
+    return checkpointing_start(session, request, input, out);
 }
 
 struct display {
@@ -73,7 +88,7 @@ static sluice_status time_solution(struct session *session, struct solver *solve
 }
 
 static sluice_status solve(struct session *session, const struct request *request,
-                           const struct problem *problem)
+                           const struct problem *problem, sluice_checkpoint *checkpoint)
 {
     struct display display = {session, problem,
                               session->speaks && !session->quiet && progress_can_show(),
@@ -81,8 +96,10 @@ static sluice_status solve(struct session *session, const struct request *reques
     const struct solver_options options = {.coupling = request->coupling,
                                            .block_side = request->tile,
                                            .watch = show_iteration,
-                                           .watch_context = &display};
-    struct transport_report report = {.problem = problem, .coupling = request->coupling};
+                                           .watch_context = &display,
+                                           .checkpoint = checkpoint};
+    struct transport_report report = {
+        .problem = problem, .coupling = request->coupling, .checkpoint = checkpoint};
     struct solver *solver = NULL;
     sluice_status status = solver_create(session->flow, problem, &options, &solver);
     if (!status)
@@ -99,17 +116,20 @@ static sluice_status solve(struct session *session, const struct request *reques
 static sluice_status run(struct session *session, const struct request *request)
 {
     struct problem *problem = NULL;
+    sluice_checkpoint *checkpoint = NULL;
     sluice_status status = problem_read(session->flow, request->operands[0], &problem);
     if (!status && request->output)
         status = check_output(session->flow, request, problem);
     if (!status)
-        status = solve(session, request, problem);
+        status = open_checkpoint(session, request, problem, &checkpoint);
+    if (!status)
+        status = solve(session, request, problem, checkpoint);
     if (!status)
         status = flush_results();
     if (!status && !request->output && !session->json)
         session_advise(session, "the flux was not saved; add '-o flux.npy' to keep it");
     problem_destroy(problem);
-    return status;
+    return checkpointing_end(session, checkpoint, status);
 }
 
 const struct command transport_command = {
@@ -132,11 +152,10 @@ const struct command transport_command = {
         "\"time\": {\"steps\": 10, \"dt\": 0.1, \"speed\": [1, 1]}. \"fixup\": true keeps fluxes\n"
         "from going negative.\n\n"
         "The scalar flux is saved as .npy of shape (groups, z, y, x), or as .vti for\n"
-        "ParaView. --tile sets the most cells along a block.\n\n"
-        "Examples:\n"
+        "ParaView. --tile sets the most cells along a block.\n\n" CHECKPOINT_HELP "Examples:\n"
         "  sluice transport reactor.json -o flux.npy\n"
         "  mpirun -n 4 sluice transport shield.json -o flux.vti --host-memory 8G\n",
-    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COUPLING),
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COUPLING) | CHECKPOINT_OPTIONS,
     .output_help = "the scalar flux: .npy or .vti",
     .choices = {[OPTION_COUPLING] = coupling_names},
     .most_operands = 1,

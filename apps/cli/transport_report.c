@@ -14,6 +14,8 @@ const char *const coupling_names[] = {
 
 static double unknowns_per_second(const struct transport_report *report)
 {
+    if (sluice_checkpoint_describe(report->checkpoint)->has_resumed)
+        return NAN;
     return (double)report->shape.unknowns * (double)report->outcome.sweeps /
            report->measurement.seconds;
 }
@@ -100,8 +102,9 @@ static void print_particles(const struct problem *problem, const struct balance 
 static void print_results(const struct transport_report *report)
 {
     const struct outcome *outcome = &report->outcome;
-    printf("%-16s%.3g unknowns a second, %" PRId64 " a sweep\n", "rate",
-           unknowns_per_second(report), report->shape.unknowns);
+    if (!isnan(unknowns_per_second(report)))
+        printf("%-16s%.3g unknowns a second, %" PRId64 " a sweep\n", "rate",
+               unknowns_per_second(report), report->shape.unknowns);
     printf("%-16s%" PRId64 ", in %" PRId64 " sweep%s, to a residual of %.1e\n", "iterations",
            outcome->iterations, outcome->sweeps, plural(outcome->sweeps), outcome->residual);
     print_particles(report->problem, &outcome->balance);
@@ -136,7 +139,8 @@ sluice_status transport_report_print(struct session *session, const struct trans
 {
     struct usage usage = {.measurement = report->measurement,
                           .flops = report->shape.flops * (double)report->outcome.sweeps,
-                          .ranks = sluice_flow_ranks(session->flow)};
+                          .ranks = sluice_flow_ranks(session->flow),
+                          .checkpoint = report->checkpoint};
     sluice_status status = session_tell_of_spilling(session);
     if (!status)
         status = measure_peaks(session->flow, usage.peaks);

@@ -16,6 +16,7 @@ struct transport_report {
     struct solver_shape shape;
     struct outcome outcome;
     struct measurement measurement;
+    const sluice_checkpoint *checkpoint; /* or NULL */
 };
 
 /* Collective. */

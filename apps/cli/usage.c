@@ -3,6 +3,7 @@
 #include "print.h"
 #include "verdict.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const char *const link_keys[LINK_COUNT] = {
@@ -27,6 +28,8 @@ static const struct {
 
 static double gflops(const struct usage *usage)
 {
+    if (usage_is_partial(usage))
+        return NAN;
     return usage->flops > 0 ? 1e-9 * usage->flops / usage->measurement.seconds : 0;
 }
 
@@ -45,7 +48,8 @@ static double offload_intensity(const struct usage *usage)
 static double file_intensity(const struct usage *usage)
 {
     const int64_t *moved = usage->measurement.bytes;
-    return flops_a_byte(usage->flops, moved[LINK_FROM_FILE] + moved[LINK_TO_FILE]);
+    return flops_a_byte(usage_is_partial(usage) ? NAN : usage->flops,
+                        moved[LINK_FROM_FILE] + moved[LINK_TO_FILE]);
 }
 
 static struct verdict verdict_on(const struct usage *usage)
@@ -81,6 +85,17 @@ static json_t *busy_as_json(const struct measurement *measurement)
     return object;
 }
 
+static json_t *add_checkpoint(json_t *object, const sluice_checkpoint *checkpoint)
+{
+    if (!checkpoint)
+        return object;
+    const sluice_checkpoint_info *info = sluice_checkpoint_describe(checkpoint);
+    const struct json_entry entry = {
+        "checkpoint", json_pack("{s:b, s:I, s:f}", "resumed", info->has_resumed, "saves",
+                                (json_int_t)info->saves, "seconds", info->seconds)};
+    return add_entries(object, &entry, 1);
+}
+
 json_t *usage_add_to(json_t *object, const struct usage *usage)
 {
     const struct measurement *measurement = &usage->measurement;
@@ -94,7 +109,8 @@ json_t *usage_add_to(json_t *object, const struct usage *usage)
         {"busy", busy_as_json(measurement)},
         {"limited_by", json_string(verdict_on(usage).word)},
     };
-    return add_entries(object, entries, sizeof entries / sizeof *entries);
+    return add_checkpoint(add_entries(object, entries, sizeof entries / sizeof *entries),
+                          usage->checkpoint);
 }
 
 struct size_text {
@@ -140,10 +156,13 @@ static void print_traffic(const struct usage *usage, FILE *stream)
                 size_text(moved[LINK_NETWORK]).text, size_text(usage->network_bound).text);
     else if (moved[LINK_NETWORK])
         fprintf(stream, "%-16s%s\n", "network", size_text(moved[LINK_NETWORK]).text);
-    if (moved[LINK_FROM_FILE] || moved[LINK_TO_FILE])
-        fprintf(stream, "%-16s%s read, %s written, %.1f flops a byte\n", "scratch file",
-                size_text(moved[LINK_FROM_FILE]).text, size_text(moved[LINK_TO_FILE]).text,
-                file_intensity(usage));
+    if (!moved[LINK_FROM_FILE] && !moved[LINK_TO_FILE])
+        return;
+    fprintf(stream, "%-16s%s read, %s written", "scratch file",
+            size_text(moved[LINK_FROM_FILE]).text, size_text(moved[LINK_TO_FILE]).text);
+    if (!usage_is_partial(usage))
+        fprintf(stream, ", %.1f flops a byte", file_intensity(usage));
+    fputc('\n', stream);
 }
 
 static void print_busy(const struct measurement *measurement, FILE *stream)
@@ -158,8 +177,15 @@ static void print_busy(const struct measurement *measurement, FILE *stream)
 
 void usage_print(const struct usage *usage, FILE *stream)
 {
-    fprintf(stream, "%-16s%.4f s, %.1f GFlop/s\n", "time", usage->measurement.seconds,
-            gflops(usage));
+    const sluice_checkpoint_info *saved = sluice_checkpoint_describe(usage->checkpoint);
+    if (usage_is_partial(usage))
+        fprintf(stream, "%-16s%.4f s since resuming\n", "time", usage->measurement.seconds);
+    else
+        fprintf(stream, "%-16s%.4f s, %.1f GFlop/s\n", "time", usage->measurement.seconds,
+                gflops(usage));
+    if (saved->saves)
+        fprintf(stream, "%-16s%" PRId64 ", in %.4f s of that\n", "checkpoints", saved->saves,
+                saved->seconds);
     print_peaks(usage, stream);
     print_traffic(usage, stream);
     print_busy(&usage->measurement, stream);

@@ -83,9 +83,11 @@ sluice_status criticality_find(struct solver *solver, double tolerance, struct c
         if (!is_final)
             status = check_mode(solver, out, &is_final);
     }
+    if (status) /* a task that runs at its submit would clear the message */
+        return status;
     iterate_scale(solver, &solver->guess, &solver->start, 1);
     iterate_discard(solver, &solver->ones);
-    return status;
+    return SLUICE_OK;
 }
 
 sluice_status criticality_fix_up(struct solver *solver, double tolerance, struct criticality *mode)

@@ -119,15 +119,29 @@ struct spot grid_spot_of(const struct grid *grid, int64_t block)
     return spot;
 }
 
+void grid_spread(struct grid *grid, int ranks)
+{
+    grid->splits_domains = ranks > volume_of(grid->domains);
+    if (grid->splits_domains)
+        grid->ranks = (int)least_of(ranks, grid_block_count(grid));
+}
+
+/* The blocks that go to a rank together. */
+static int64_t lot_of(const struct grid *grid)
+{
+    return grid->splits_domains ? 1 : volume_of(grid->in_domain);
+}
+
 int grid_owner(const struct grid *grid, int64_t block)
 {
-    return (int)(block / volume_of(grid->in_domain) * grid->ranks / volume_of(grid->domains));
+    const int64_t lots = grid->splits_domains ? grid_block_count(grid) : volume_of(grid->domains);
+    return (int)(block / lot_of(grid) * grid->ranks / lots);
 }
 
 int64_t grid_first_block(const struct grid *grid, int rank)
 {
-    return parts_of(least_of(rank, grid->ranks) * volume_of(grid->domains), grid->ranks) *
-           volume_of(grid->in_domain);
+    const int64_t lots = grid_block_count(grid) / lot_of(grid);
+    return parts_of(least_of(rank, grid->ranks) * lots, grid->ranks) * lot_of(grid);
 }
 
 struct box grid_box(const struct grid *grid, struct spot spot)

@@ -16,7 +16,8 @@ struct grid {
     bool reflects[AXES][2];
     bool lags_domains;
 
-    int ranks; /* that have a domain */
+    int ranks;           /* that have blocks */
+    bool splits_domains; /* between ranks */
     int64_t domains[AXES];
     int64_t in_domain[AXES]; /* blocks */
     int order[AXES];         /* in which a sweep's loops nest, the innermost first */
@@ -56,6 +57,9 @@ struct grid grid_create(const struct problem *problem, enum coupling coupling, i
  * they are single cells already.
  */
 bool grid_refine(struct grid *grid, int stretch);
+
+/* For a grid that was cut for fewer ranks: deal out its blocks, and no longer whole domains. */
+void grid_spread(struct grid *grid, int ranks);
 
 static inline int64_t grid_blocks_along(const struct grid *grid, int axis)
 {

@@ -1,5 +1,7 @@
 #include "iterate.h"
 
+#include "journal.h"
+
 #include <string.h>
 
 enum { FLUX = -1 };
@@ -62,6 +64,8 @@ static int64_t submit_block(const struct solver *solver, const struct operation 
 
 static void submit_operation(const struct solver *solver, const struct operation *operation)
 {
+    if (journal_replays(solver))
+        return;
     int64_t submits = 0;
     for (int64_t block = solver->first_block; block < solver->end_block; block++)
         submits += submit_block(solver, operation, block);
@@ -120,17 +124,20 @@ static void submit_summing(struct job *job, const struct solver *solver, int64_t
 
 static sluice_status read_sums(const struct solver *solver, int first, int count, double out[])
 {
+    if (journal_replays(solver))
+        return journal_recall(solver, count, out);
     double sums[SUM_COUNT + MOST_HISTORY];
     sluice_reduce(solver->flow, &merge_sums, sluice_all(solver->sums));
     const sluice_status status = sluice_read(solver->flow, solver->sums, 0, 0, sums, sizeof sums);
     discard_tile(solver, solver->sums, 0, 0);
-    if (!status)
-        memcpy(out, sums + first, (size_t)count * sizeof *out);
-    return status;
+    if (status)
+        return status;
+    memcpy(out, sums + first, (size_t)count * sizeof *out);
+    journal_record(solver, count, out);
+    return SLUICE_OK;
 }
 
-sluice_status iterate_tally(const struct solver *solver, const struct iterate *iterate,
-                            double sums[SUM_COUNT])
+static void submit_tally(const struct solver *solver, const struct iterate *iterate)
 {
     for (int64_t block = solver->first_block; block < solver->end_block; block++) {
         struct job job = {
@@ -143,6 +150,13 @@ sluice_status iterate_tally(const struct solver *solver, const struct iterate *i
         submit_summing(&job, solver, block, &tally->summing);
     }
     skip_other_blocks(solver, 1, solver->end_block - solver->first_block);
+}
+
+sluice_status iterate_tally(const struct solver *solver, const struct iterate *iterate,
+                            double sums[SUM_COUNT])
+{
+    if (!journal_replays(solver))
+        submit_tally(solver, iterate);
     return read_sums(solver, 0, SUM_COUNT, sums);
 }
 

@@ -3,6 +3,7 @@
 #include "anderson.h"
 #include "groups.h"
 #include "iterate.h"
+#include "journal.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -152,8 +153,11 @@ sluice_status iteration_run(struct solver *solver, struct iteration *iteration)
         .anderson = {.capacity = solver->problem->history,
                      .keeps_landmarks = !iteration->seeks_k && !iteration->pass.fixup}};
     for (;;) {
+        sluice_status status = journal_mark(solver, history.anderson.count);
+        if (status)
+            return status;
         anderson_advance(&history.anderson);
-        sluice_status status = sweep_and_tally(solver, iteration, history.anderson.newest);
+        status = sweep_and_tally(solver, iteration, history.anderson.newest);
         if (!status)
             status = record_residual(solver, iteration, &history);
         if (status)

@@ -2,6 +2,7 @@
 #include "criticality.h"
 #include "groups.h"
 #include "iterate.h"
+#include "journal.h"
 
 #include <math.h>
 
@@ -71,8 +72,10 @@ static sluice_status check_subcritical(struct solver *solver, struct outcome *ou
     const struct problem *problem = solver->problem;
     struct criticality found;
     const sluice_status status = criticality_find(solver, CHECK_TOLERANCE, &found);
-    if (status)
+    if (status == STATUS_NO_SOLUTION)
         return sluice_fail(status, "in the check of criticality, %s", sluice_error_message());
+    if (status)
+        return status;
     const double k = found.iteration.k;
     outcome->sweeps += found.iteration.sweeps + found.checking_sweeps;
     outcome->k_is_doubtful = found.is_doubtful;
@@ -139,8 +142,30 @@ static struct pass begin_step(struct solver *solver, bool has_angular, struct ou
     return pass;
 }
 
+static sluice_status take_later_steps(struct solver *solver, struct milestone next,
+                                      struct outcome *outcome)
+{
+    sluice_status status = SLUICE_OK;
+    for (; !status && next.step <= solver->problem->steps; next.step++) {
+        next.outcome = *outcome;
+        journal_begin_step(solver, &next);
+        struct iteration iteration = {.pass = begin_step(solver, next.step > 2, outcome),
+                                      .tolerance = solver->problem->tolerance,
+                                      .step = next.step,
+                                      .released = next.released};
+        status = solve_for_source(solver, &iteration, outcome);
+        next.released = iteration.sums[SUM_POPULATION];
+    }
+    return status;
+}
+
 static sluice_status solve_with_source(struct solver *solver, struct outcome *outcome)
 {
+    const struct milestone *saved = journal_milestone(solver);
+    if (saved && saved->step) {
+        *outcome = saved->outcome;
+        return take_later_steps(solver, *saved, outcome);
+    }
     const struct problem *problem = solver->problem;
     const bool has_time = problem->mode == MODE_TIME;
     /* A short step parts the cells, so that its k is slow to find; and nobody asks for it. */
@@ -151,15 +176,10 @@ static sluice_status solve_with_source(struct solver *solver, struct outcome *ou
         .pass = with_sources(solver), .tolerance = problem->tolerance, .step = has_time};
     if (!status)
         status = solve_for_source(solver, &iteration, outcome);
-    for (int64_t step = 2; !status && has_time && step <= problem->steps; step++) {
-        const double released = iteration.sums[SUM_POPULATION];
-        iteration = (struct iteration){.pass = begin_step(solver, step > 2, outcome),
-                                       .tolerance = problem->tolerance,
-                                       .step = step,
-                                       .released = released};
-        status = solve_for_source(solver, &iteration, outcome);
-    }
-    return status;
+    if (status || !has_time)
+        return status;
+    return take_later_steps(
+        solver, (struct milestone){.step = 2, .released = iteration.sums[SUM_POPULATION]}, outcome);
 }
 
 sluice_status solver_run(struct solver *solver, struct outcome *outcome)
@@ -179,6 +199,8 @@ sluice_status solver_run(struct solver *solver, struct outcome *outcome)
     if (!status)
         status = solver->problem->mode == MODE_EIGENVALUE ? solve_eigenvalue(solver, outcome)
                                                           : solve_with_source(solver, outcome);
+    if (journal_replays(solver))
+        return journal_fail(solver);
     return status ? status : sluice_wait(solver->flow);
 }
 

@@ -1,6 +1,6 @@
 /* A solver's life, and what it tells of itself. */
 #include "gpu.h"
-#include "state.h"
+#include "journal.h"
 
 #include <stdlib.h>
 
@@ -9,16 +9,21 @@ sluice_status solver_create(sluice_flow *flow, const struct problem *problem,
 {
     *out = NULL;
     struct solver *solver = calloc(1, sizeof *solver);
-    if (!solver)
+    if (solver) {
+        solver->flow = flow;
+        solver->problem = problem;
+        solver->options = *options;
+        journal_open(solver);
+    } else {
         sluice_flow_fail(flow, SLUICE_ENOMEM, "no memory for the solver");
+    }
     sluice_status status = sluice_wait(flow);
     if (status || !solver) {
+        if (solver)
+            journal_close(solver);
         free(solver);
         return status;
     }
-    solver->flow = flow;
-    solver->problem = problem;
-    solver->options = *options;
 
     sluice_module *module = NULL;
     status = solver_partition(solver);
@@ -40,6 +45,7 @@ void solver_destroy(struct solver *solver)
         return;
     solver_destroy_data(solver);
     sluice_wait(solver->flow); /* the solver is the context of its data */
+    journal_close(solver);
     free(solver);
 }
 

@@ -4,6 +4,7 @@
 
 #include "problem.h"
 
+#include <sluice/checkpoint.h>
 #include <sluice/data.h>
 
 /* The mathematics failed: the iteration does not converge, or the system is supercritical. */
@@ -22,6 +23,8 @@ struct solver_options {
     /* Called on every rank after each iteration; `step` counts from 1, or is 0 without time. */
     void (*watch)(void *context, int64_t step, int64_t iteration, double residual);
     void *watch_context;
+    /* Resumed by solver_run(), and marked between iterations. It may fix the blocks and domains. */
+    sluice_checkpoint *checkpoint;
 };
 
 /* Particles a unit of time, in the whole grid. In time mode they are those of the last step. */

@@ -1,4 +1,5 @@
 /* Cutting the work into domains, blocks and batches. */
+#include "journal.h"
 #include "quadrature.h"
 #include "sweep.h"
 
@@ -52,6 +53,20 @@ static sluice_status check_block_count(const struct solver *solver)
         (double)blocks, MOST_BLOCKS_A_RANK);
 }
 
+static void cut_anew(struct solver *solver, const struct tables *tables)
+{
+    const struct solver_options *options = &solver->options;
+    solver->batches = cuts_choose(&solver->grid, tables, &solver->resources, options->block_side);
+}
+
+static void cut_as_saved(struct solver *solver, const struct cutting *saved)
+{
+    for (int axis = 0; axis < AXES; axis++)
+        solver->grid.in_domain[axis] = saved->in_domain[axis];
+    solver->batches = (struct batches){(int)saved->batches, (int)saved->slots};
+    grid_spread(&solver->grid, sluice_flow_ranks(solver->flow));
+}
+
 static void cut_work(struct solver *solver)
 {
     const struct problem *problem = solver->problem;
@@ -60,11 +75,16 @@ static void cut_work(struct solver *solver)
     const struct tables tables = {.packs = (int)parts_of(quadrature_count(problem), LANES),
                                   .groups = problem->groups,
                                   .materials = problem->material_count};
+    const struct cutting *saved = journal_cutting(solver);
+    const int wanted = options->domains ? options->domains : ranks;
     solver->grid =
-        grid_create(problem, options->coupling, options->domains ? options->domains : ranks, ranks);
+        grid_create(problem, options->coupling, saved ? (int)saved->domains : wanted, ranks);
     if (solver->grid.dimensions == 1) /* a slab has no wavefronts to fill a GPU with */
         solver->resources.gpus = 0;
-    solver->batches = cuts_choose(&solver->grid, &tables, &solver->resources, options->block_side);
+    if (saved)
+        cut_as_saved(solver, saved);
+    else
+        cut_anew(solver, &tables);
     solver->largest = cuts_largest_block(&solver->grid, &tables);
     solver->parts =
         (int)least_of(MOST_PARTS, parts_of(block_cells(&solver->largest), VALUES_A_PART));

@@ -39,6 +39,7 @@ struct solver {
     struct iterate images[MOST_HISTORY], residuals[MOST_HISTORY]; /* of the last guesses */
     struct iterate *result;
     int64_t plain_sweeps;
+    struct journal *journal; /* NULL without a checkpoint */
 };
 
 /* A stage is one batch of one octant. */

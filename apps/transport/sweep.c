@@ -1,6 +1,8 @@
 /* Sweeps, as a serial loop over octants, batches and blocks. Wavefronts follow from the faces. */
 #include "sweep.h"
 
+#include "journal.h"
+
 /* A block's turn is its sweep, and a copy of each lagged face. */
 enum { TURN_SUBMITS = 1 + AXES };
 
@@ -71,7 +73,10 @@ static void add_inflow(struct job *job, const struct turn *turn, const struct li
     const int64_t stage = stage_beyond(turn, from);
     const int64_t block = grid_block_at(&solver->grid, from->spot);
     /* Within one memory, a face is better read where it lies. */
-    const bool may_travel = from->leaves_domain ||
+    const bool leaves_rank =
+        solver->grid.splits_domains && from->kind == LINK_DIRECT &&
+        grid_owner(&solver->grid, block) != grid_owner(&solver->grid, turn->block);
+    const bool may_travel = from->leaves_domain || leaves_rank ||
                             (block != turn->block && solver->resources.gpus > solver->grid.ranks);
     if (from->kind == LINK_LAGGED)
         job_add(job, SLUICE_READ(turn->pass->guess->lagged[axis], turn->stage, turn->block), field,
@@ -226,6 +231,8 @@ static void submit_stage(const struct solver *solver, const struct pass *pass, i
 
 void sweep_submit(const struct solver *solver, const struct pass *pass)
 {
+    if (journal_replays(solver))
+        return;
     for (int64_t block = solver->first_block; block < solver->end_block; block++)
         submit_emission(solver, pass, block);
     skip_other_blocks(solver, 1, solver->end_block - solver->first_block);

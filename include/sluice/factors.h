@@ -9,6 +9,7 @@
 #define SLUICE_FACTORS_H
 
 #include <sluice/blas.h>
+#include <sluice/checkpoint.h>
 
 SLUICE_BEGIN_DECLS
 
@@ -50,6 +51,19 @@ SLUICE_API int64_t sluice_factor_tile(sluice_flow *flow, sluice_method method, s
  */
 SLUICE_API sluice_status sluice_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
                                        unsigned flags, sluice_factors **out);
+
+/**
+ * sluice_factor() with marks for `checkpoint`, which may be NULL. It blocks, and a failure, or the
+ * SLUICE_ESTOPPED of a requested stop, is kept for the next wait. Keep the checkpoint open until
+ * the factors are destroyed.
+ *
+ * To resume, give A its original values again, and square tiles of the size that
+ * sluice_checkpoint_describe() names. Other values or another method give SLUICE_EINPUT.
+ */
+SLUICE_API sluice_status sluice_factor_resumably(sluice_flow *flow, sluice_method method,
+                                                 sluice_data *A, unsigned flags,
+                                                 sluice_checkpoint *checkpoint,
+                                                 sluice_factors **out);
 
 /**
  * Take a square A that holds factors already: SLUICE_CHOLESKY's, or SLUICE_LU's with `pivots` as

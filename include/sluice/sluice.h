@@ -3,6 +3,7 @@
 #define SLUICE_SLUICE_H
 
 #include <sluice/blas.h>
+#include <sluice/checkpoint.h>
 #include <sluice/data.h>
 #include <sluice/factors.h>
 #include <sluice/flow.h>

@@ -8,12 +8,18 @@
 #include "flow/services.h"
 #include "linalg/blocking.h"
 #include "linalg/hybrid.h"
+#include "linalg/resume.h"
 #include "linalg/triangle.h"
 
 #include <sluice/linalg.h>
 
 /* The next panel goes first, so that it is factored and sent while the rest is updated. */
 enum { NEXT_PANEL = 1, PANEL, DIAGONAL };
+
+static bool is_done(const struct resume *resume, sluice_arg tile, int64_t k)
+{
+    return resume_has_done(resume, tile.i, tile.j, k);
+}
 
 /* Send L(i, k) to the owners of the block's tiles that it updates: those in row i and column i. */
 static void share_panel_tile(sluice_flow *flow, const struct triangle *A,
@@ -31,7 +37,7 @@ static void share_panel_tile(sluice_flow *flow, const struct triangle *A,
 
 /* Factor the block's part of column k. The rest of what the block needs of it is final already. */
 static void factor_panel(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block,
-                         int64_t k)
+                         int64_t k, const struct resume *resume)
 {
     const struct tile_op op = {
         .side = A->is_upper ? 'L' : 'R', .uplo = A->uplo, .trans_a = 'C', .alpha = 1};
@@ -40,10 +46,11 @@ static void factor_panel(sluice_flow *flow, const struct triangle *A, struct blo
     for (int64_t i = max64(block.left, k); i < min64(block.right, block.top); i++)
         share_panel_tile(flow, A, block, i, k);
     for (int64_t i = max64(block.top, k); i < block.bottom; i++) {
-        if (i == k)
+        const bool is_final = k < block.left || is_done(resume, RW(A, i, k), k);
+        if (!is_final && i == k)
             sluice_submit(flow, &tile_potrf, RW(A, k, k), SLUICE_VALUE(op),
                           SLUICE_PRIORITY(DIAGONAL), products(A, width * width * width / 6));
-        else if (k >= block.left)
+        else if (!is_final)
             sluice_submit(flow, &tile_trsm, RD(A, k, k), RW(A, i, k), SLUICE_VALUE(op),
                           SLUICE_PRIORITY(PANEL), products(A, extent(A, i) * width * width / 2));
         share_panel_tile(flow, A, block, i, k);
@@ -98,7 +105,7 @@ static struct hybrid share_with_cores(const struct triangle *A, struct block_of_
 
 /* The panel is shared already, so each rank visits only its own tiles and counts the others. */
 static void update_trailing(sluice_flow *flow, const struct triangle *A,
-                            struct block_of_tiles block, int64_t k)
+                            struct block_of_tiles block, int64_t k, const struct resume *resume)
 {
     const int64_t height = block.bottom - block.top;
     const int64_t base = flow_next_number(flow);
@@ -111,31 +118,41 @@ static void update_trailing(sluice_flow *flow, const struct triangle *A,
             const sluice_arg tile = RW(A, i, j);
             if (j > k + 1)
                 hybrid_place(&step, tile.i, tile.j, update_work(A, i, j));
-            update_tile(flow, A, i, j, k);
+            if (!is_done(resume, tile, k))
+                update_tile(flow, A, i, j, k);
         }
     }
     hybrid_end(&step);
     flow_set_next_number(flow, base + (block.right - block.left) * height);
 }
 
-static void factor_block(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block)
+static void factor_block(sluice_flow *flow, const struct triangle *A, struct block_of_tiles block,
+                         struct resume *resume)
 {
     for (int64_t k = 0; k < block.right && !flow_is_abandoned(flow); k++) {
-        factor_panel(flow, A, block, k);
-        update_trailing(flow, A, block, k);
+        const sluice_range written =
+            lower_tiles(A, block.top, block.bottom, max64(block.left, k), block.right);
+        if (!resume_needs(resume, written, k))
+            continue;
+        factor_panel(flow, A, block, k, resume);
+        update_trailing(flow, A, block, k, resume);
         sluice_retire(
             flow, lower_tiles(A, max64(block.left, k), min64(block.right, block.top), k, k + 1));
         sluice_retire(flow, lower_tiles(A, max64(block.top, k), block.bottom, k, k + 1));
+        resume_mark(resume, written, k);
     }
 }
 
-sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *A)
+sluice_status cholesky_submit(sluice_flow *flow, sluice_part part, sluice_data *A,
+                              sluice_checkpoint *checkpoint)
 {
     struct triangle L;
     const sluice_status status = triangle_of(flow, "sluice_cholesky", part, A, &L);
     if (status)
         return status;
     flow_reserve(flow, A, (int)clamp64(L.tiles, 1, 3));
+    struct resume resume = {checkpoint, SLUICE_CHOLESKY, .matrix = {.data = A, .part = part}};
+    resume_begin(&resume);
     /* A rank must hold no copy of a tile whose updates it does not visit. */
     sluice_retire(flow, sluice_all(A));
 
@@ -146,8 +163,15 @@ sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *
         for (int64_t top = left, bottom = 0; top < L.tiles; top = bottom) {
             bottom = min64(top + height, L.tiles);
             factor_block(flow, &L,
-                         (struct block_of_tiles){top, bottom, left, min64(left + width, bottom)});
+                         (struct block_of_tiles){top, bottom, left, min64(left + width, bottom)},
+                         &resume);
         }
     }
+    resume_end(&resume);
     return SLUICE_OK;
+}
+
+sluice_status sluice_cholesky(sluice_flow *flow, sluice_part part, sluice_data *A)
+{
+    return cholesky_submit(flow, part, A, NULL);
 }

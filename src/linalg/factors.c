@@ -2,6 +2,7 @@
 #include "linalg/factors.h"
 
 #include "base/status.h"
+#include "checkpoint/checkpoint.h"
 #include "kernels/cpu/element.h"
 #include "linalg/logdet.h"
 #include "linalg/triangle.h"
@@ -102,16 +103,16 @@ static void summarize(sluice_factors *factors)
 }
 
 sluice_status factors_create(sluice_flow *flow, sluice_method method, sluice_data *A,
-                             sluice_factors **out)
+                             sluice_checkpoint *checkpoint, sluice_factors **out)
 {
-    static sluice_status (*const methods[])(sluice_flow *, sluice_data *, sluice_factors **) = {
+    static factor_method *const methods[] = {
         [SLUICE_CHOLESKY] = cholesky_factor,
         [SLUICE_LU] = lu_factor,
         [SLUICE_QR] = qr_factor,
         [SLUICE_LQ] = lq_factor,
     };
     sluice_factors *factors = NULL;
-    const sluice_status status = methods[method](flow, A, &factors);
+    const sluice_status status = methods[method](flow, A, checkpoint, &factors);
     if (status)
         return status;
     summarize(factors);
@@ -140,17 +141,26 @@ static const char *fault_of_request(sluice_method method, const sluice_matrix_sp
 sluice_status sluice_factor(sluice_flow *flow, sluice_method method, sluice_data *A, unsigned flags,
                             sluice_factors **out)
 {
+    return sluice_factor_resumably(flow, method, A, flags, NULL, out);
+}
+
+sluice_status sluice_factor_resumably(sluice_flow *flow, sluice_method method, sluice_data *A,
+                                      unsigned flags, sluice_checkpoint *checkpoint,
+                                      sluice_factors **out)
+{
     static const char caller[] = "sluice_factor";
     *out = NULL;
     if (!check_operand(flow, caller, A))
         return SLUICE_EINVAL;
     const char *fault = fault_of_request(method, sluice_matrix_describe(A), flags);
+    if (checkpoint && checkpoint->flow != flow)
+        fault = "the checkpoint belongs to another flow";
     if (fault)
         return sluice_flow_fail(flow, SLUICE_EINVAL, "%s: %s", caller, fault);
     struct triangle unused;
     if (method == SLUICE_CHOLESKY && triangle_of(flow, caller, cholesky_part(A), A, &unused))
         return SLUICE_EINVAL;
-    return flags ? mixed_factor(flow, method, A, out) : factors_create(flow, method, A, out);
+    return (flags ? mixed_factor : factors_create)(flow, method, A, checkpoint, out);
 }
 
 static sluice_status check_adoption(sluice_method method, const sluice_matrix_spec *A,

@@ -38,20 +38,22 @@ static inline sluice_factors *factors_proper(sluice_factors *factors)
     return factors->inner ? factors->inner : factors;
 }
 
-/* A is a full matrix of this flow, of a floating-point type. They fail the flow if they fail. */
-sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out);
-sluice_status qr_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out);
-sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out);
+/* It fails the flow if it fails. With a checkpoint it blocks. */
+typedef sluice_status factor_method(sluice_flow *flow, sluice_data *A,
+                                    sluice_checkpoint *checkpoint, sluice_factors **out);
+
+/* A is a full matrix of this flow, of a floating-point type. */
+factor_method lu_factor, qr_factor, lq_factor;
 
 /* A has square tiles, and may be a triangle. */
-sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out);
+factor_method cholesky_factor;
 /* These take a square A that holds factors already. The pivots are within their bounds. */
 sluice_status cholesky_adopt(sluice_flow *flow, sluice_data *A, sluice_factors **out);
 sluice_status lu_adopt(sluice_flow *flow, sluice_data *A, const int64_t pivots[],
                        sluice_factors **out);
 /* A is square, and of double precision. It blocks, and so does its solve. */
 sluice_status mixed_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
-                           sluice_factors **out);
+                           sluice_checkpoint *checkpoint, sluice_factors **out);
 
 /* X = P^T X, with the pivots of factors from lu_factor(). */
 void lu_undo_pivots(sluice_factors *factors, sluice_data *X);
@@ -62,7 +64,7 @@ int64_t qr_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64_t 
 
 /* sluice_factor() without flags, and sluice_solve(), once their arguments are checked. */
 sluice_status factors_create(sluice_flow *flow, sluice_method method, sluice_data *A,
-                             sluice_factors **out);
+                             sluice_checkpoint *checkpoint, sluice_factors **out);
 void factors_solve(sluice_factors *factors, sluice_op op, sluice_data *B, sluice_data *X);
 /* Submit a task that fails if A is singular. */
 void factors_guard(sluice_factors *factors);

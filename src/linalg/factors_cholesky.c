@@ -42,10 +42,11 @@ sluice_status cholesky_adopt(sluice_flow *flow, sluice_data *A, sluice_factors *
     return SLUICE_OK;
 }
 
-sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+sluice_status cholesky_factor(sluice_flow *flow, sluice_data *A, sluice_checkpoint *checkpoint,
+                              sluice_factors **out)
 {
     const sluice_status status = cholesky_adopt(flow, A, out);
     if (!status)
-        sluice_cholesky(flow, cholesky_part(A), A);
+        cholesky_submit(flow, cholesky_part(A), A, checkpoint);
     return status;
 }

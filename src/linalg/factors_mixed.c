@@ -2,6 +2,7 @@
  */
 #include "base/status.h"
 #include "linalg/refine.h"
+#include "linalg/resume.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ struct mixed {
     sluice_factors base; /* `base.inner->A` is the copy */
     double norms[2];     /* the infinity norms of A and of its transpose, or 0 until needed */
     int steps;
+    sluice_checkpoint *checkpoint;
 };
 
 static struct mixed *mixed_of(const sluice_factors *factors)
@@ -63,7 +65,7 @@ static sluice_status factor_copy(struct mixed *mixed, bool in_single)
     if (outer->inner)
         sluice_discard(outer->flow, sluice_all(outer->inner->A));
     sluice_copy(outer->flow, copy->part, sluice_whole(outer->A), sluice_whole(copy));
-    status = factors_create(outer->flow, outer->method, copy, &inner);
+    status = factors_create(outer->flow, outer->method, copy, mixed->checkpoint, &inner);
     if (status) {
         sluice_data_destroy(copy);
         return status;
@@ -132,17 +134,27 @@ static sluice_status try_single(struct mixed *mixed, bool *is_sound)
     return status == SLUICE_ENOTPD && mixed->base.method == SLUICE_CHOLESKY ? SLUICE_OK : status;
 }
 
+/* Whether the run that saved the checkpoint found single precision not to be enough. */
+static bool has_fallen_back(const sluice_checkpoint *checkpoint, const sluice_data *A)
+{
+    const struct manifest *found = checkpoint_found(checkpoint);
+    return found && found->header->matrices &&
+           found->matrices[0].type == sluice_matrix_describe(A)->type;
+}
+
 sluice_status mixed_factor(sluice_flow *flow, sluice_method method, sluice_data *A,
-                           sluice_factors **out)
+                           sluice_checkpoint *checkpoint, sluice_factors **out)
 {
     static const struct factors_ops ops = {.solve = solve, .destroy = destroy};
     struct mixed *mixed = malloc(sizeof *mixed);
     if (!mixed)
         return flow_lose_step(flow, fail_memory("the factors' record"));
-    *mixed = (struct mixed){.base = {.ops = &ops, .flow = flow, .method = method, .A = A}};
+    *mixed = (struct mixed){.base = {.ops = &ops, .flow = flow, .method = method, .A = A},
+                            .checkpoint = checkpoint};
 
     bool is_sound = false;
-    sluice_status status = try_single(mixed, &is_sound);
+    sluice_status status =
+        has_fallen_back(checkpoint, A) ? SLUICE_OK : try_single(mixed, &is_sound);
     if (status)
         flow_keep_failing(flow, status);
     else if (!is_sound)

@@ -7,6 +7,7 @@
 #include "kernels/cpu/element.h"
 #include "linalg/hybrid.h"
 #include "linalg/panel.h"
+#include "linalg/resume.h"
 
 struct lu {
     sluice_flow *flow;
@@ -16,6 +17,7 @@ struct lu {
     struct panels panels;
     struct exchanger exchanger;
     int64_t column_submits; /* a bound for one step in one column, for the ranks that skip it */
+    struct resume resume;   /* a step writes whole columns, also when it only exchanges rows */
 };
 
 /* The flops of so many multiplications, each with an addition. */
@@ -33,8 +35,9 @@ static void factor_panel(const struct lu *lu, int64_t k)
     const double order = (double)count;
     const double products = order * (height * width - order * ((height + width) / 2 - order / 3));
 
-    panel_factor(&lu->panels, k, &tile_getrf, (struct tile_op){.regions[1] = {0, 0, count, 1}},
-                 pivots_output(pivots, k), flops(lu, products));
+    if (!resume_has_done(&lu->resume, k, k, k))
+        panel_factor(&lu->panels, k, &tile_getrf, (struct tile_op){.regions[1] = {0, 0, count, 1}},
+                     pivots_output(pivots, k), flops(lu, products));
     pivots_plan(lu->flow, pivots, k);
     exchanger_share(&lu->exchanger, k);
 }
@@ -84,21 +87,30 @@ static void for_own_columns(const struct lu *lu, int64_t k, int64_t left, int64_
     for (int64_t j = cols.first; j < right; j += cols.step) {
         flow_set_next_number(lu->flow, base + (j - left) * lu->column_submits);
         flow_set_background(lu->flow, j >= for_cores);
-        action(lu, k, j);
+        if (!resume_has_done(&lu->resume, k, j, k))
+            action(lu, k, j);
         flow_set_background(lu->flow, false);
         sluice_retire(lu->flow, sluice_tiles(lu->A, k, k + 1, j, j + 1));
     }
     flow_set_next_number(lu->flow, base + max64(right - left, 0) * lu->column_submits);
 }
 
-static void factor_slab(const struct lu *lu, int64_t left, int64_t right)
+static bool goes_on(const struct lu *lu)
+{
+    return !flow_is_abandoned(lu->flow) && !lu->resume.has_ended;
+}
+
+/* With `is_last`, no later slab will need this one's panels, so they get their exchanges now. */
+static void factor_slab(struct lu *lu, int64_t left, int64_t right, bool is_last)
 {
     sluice_data *A = lu->A;
-    const bool is_last = right == A->cols;
-    for (int64_t k = 0; k < min64(right, lu->steps) && !flow_is_abandoned(lu->flow); k++) {
+    for (int64_t k = 0; k < min64(right, lu->steps) && goes_on(lu); k++) {
         const int64_t next = max64(left, k + 1);
+        const sluice_range written = sluice_tiles(A, 0, A->rows, max64(left, k), right);
         if (k >= left)
             factor_panel(lu, k);
+        if (!resume_needs(&lu->resume, written, k))
+            continue;
         for (int64_t i = k; i < A->rows; i++) {
             const sluice_range row = sluice_tiles(A, i, i + 1, next, right);
             sluice_share(lu->flow, A, i, k, &row, 1);
@@ -109,24 +121,34 @@ static void factor_slab(const struct lu *lu, int64_t left, int64_t right)
             sluice_retire(lu->flow, sluice_tiles(A, k, A->rows, k, k + 1));
         if (is_last)
             for_own_columns(lu, k, left, k, exchange_behind);
+        resume_mark(&lu->resume, written, k);
     }
 }
 
-void lu_submit(sluice_flow *flow, sluice_data *A, const struct pivots *pivots)
+void lu_submit(sluice_flow *flow, sluice_data *A, const struct pivots *pivots,
+               sluice_checkpoint *checkpoint)
 {
     struct lu lu = {flow, A, matrix_of(A), .steps = tiling_count(pivots->diagonal)};
+    lu.resume = (struct resume){checkpoint, SLUICE_LU, .matrix.data = A,
+                                .beside = {.data = pivots->chosen, .diagonal = lu.steps}};
+    resume_begin(&lu.resume);
     if (panels_open(&lu.panels, lu.matrix) && exchanger_open(&lu.exchanger, pivots, A)) {
         lu.column_submits = exchanger_most_submits(&lu.exchanger) + A->rows + 2;
         const int64_t width = panel_slab_width(lu.matrix);
         /* The first slab takes the remainder, as it has no panels to stream. */
         for (int64_t right = (A->cols - 1) % width + 1; right <= A->cols; right += width)
-            factor_slab(&lu, max64(right - width, 0), right);
+            factor_slab(&lu, max64(right - width, 0), right, right == A->cols && !checkpoint);
 
-        /* Later slabs needed these panels as they were, so their exchanges come last. */
-        for (int64_t j = 0; j < A->cols - width; j++)
+        /*
+         * Later slabs needed these panels as they were, so their exchanges come last. A run that
+         * resumes may cut other slabs, and need any.
+         */
+        for (int64_t j = 0; j < A->cols - (checkpoint ? 0 : width) && goes_on(&lu); j++)
             for (int64_t k = j + 1; k < lu.steps; k++)
                 for_own_columns(&lu, k, j, j + 1, exchange_behind);
+        resume_mark(&lu.resume, sluice_all(A), lu.steps - 1);
     }
+    resume_end(&lu.resume);
     exchanger_close(&lu.exchanger);
     sluice_data_destroy(lu.panels.tall);
 }

@@ -4,6 +4,7 @@
 #include "linalg/factors.h"
 #include "linalg/lu.h"
 #include "linalg/panel.h"
+#include "linalg/resume.h"
 
 #include <stdlib.h>
 
@@ -147,17 +148,18 @@ sluice_status lu_adopt(sluice_flow *flow, sluice_data *A, const int64_t pivots[]
     return status;
 }
 
-sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+sluice_status lu_factor(sluice_flow *flow, sluice_data *A, sluice_checkpoint *checkpoint,
+                        sluice_factors **out)
 {
     struct lu_factors *lu = new_factors(flow, A);
     if (!lu)
         return flow_lose_step(flow, fail_memory("the factors' record"));
 
     flow_reserve(flow, A, 1);
-    sluice_data *work = panel_workable(flow, A);
+    sluice_data *work = panel_workable(flow, A, resume_tile(checkpoint));
     const bool is_open = work && pivots_open(&lu->pivots, matrix_of(work));
     if (is_open && A->rows && A->cols)
-        lu_submit(flow, work, &lu->pivots);
+        lu_submit(flow, work, &lu->pivots, checkpoint);
     if (is_open && work != A)
         sluice_copy(flow, SLUICE_FULL, sluice_whole(work), sluice_whole(A));
     if (work != A)

@@ -65,7 +65,17 @@ int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64
     return narrowed_to(flow, fitting, type, rows, cols);
 }
 
-sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
+void fail_for_saved_tiles(sluice_flow *flow, double bytes)
+{
+    const struct flow_scale *scale = flow_scale(flow);
+    sluice_flow_fail(flow, SLUICE_ENOMEM,
+                     "the checkpoint's tiles are too large for this budget; raise %s-memory to "
+                     "%.0fK, or start anew",
+                     scale->gpus ? "gpu" : "host",
+                     ceil(1.25 * bytes * (double)scale->work_memories / KIB));
+}
+
+sluice_data *panel_workable(sluice_flow *flow, sluice_data *A, int64_t saved_tile)
 {
     const struct matrix *matrix = matrix_of(A);
     const sluice_matrix_spec *given = &matrix->spec;
@@ -75,13 +85,22 @@ sluice_data *panel_workable(sluice_flow *flow, sluice_data *A)
         sluice_flow_fail(flow, SLUICE_EINVAL, "a panel of LU or QR must have fewer than 2^31 rows");
         return NULL;
     }
+    const int64_t saved_width = min64(saved_tile, given->cols);
+    if (saved_width > fitting) {
+        fail_for_saved_tiles(flow, PANELS_NEEDED * (double)given->rows * (double)saved_width *
+                                       (double)sluice_type_size(given->type));
+        return NULL;
+    }
     const int64_t order = min64(given->rows, given->cols);
     const bool is_square =
         given->tile_rows == given->tile_cols || min64(given->tile_rows, given->tile_cols) >= order;
-    if (is_square && !given->owner && matrix->cols.size <= fitting)
+    const bool is_as_saved =
+        !saved_tile || saved_tile == max64(matrix->rows.size, matrix->cols.size);
+    if (is_square && !given->owner && matrix->cols.size <= fitting && is_as_saved)
         return A;
 
-    int64_t tile = panel_tile_size(flow, given->type, given->rows, given->cols);
+    int64_t tile =
+        saved_tile ? saved_tile : panel_tile_size(flow, given->type, given->rows, given->cols);
     if (min64(tile, given->cols) > fitting)
         tile = narrowed_to(flow, fitting, given->type, given->rows, given->cols);
     const sluice_matrix_spec spec = {.type = given->type,

@@ -18,9 +18,13 @@ int64_t panel_tile_size(sluice_flow *flow, sluice_type type, int64_t rows, int64
 
 /*
  * A itself if its tiles are square, lie on a grid, and make panels that fit. Else a new matrix of
- * which that is true, with A's value. NULL if it has failed the flow.
+ * which that is true, with A's value. NULL if it has failed the flow. A `saved_tile` other than 0
+ * is a checkpoint's, and the only size that will do.
  */
-sluice_data *panel_workable(sluice_flow *flow, sluice_data *A);
+sluice_data *panel_workable(sluice_flow *flow, sluice_data *A, int64_t saved_tile);
+
+/* Fail the flow, since the tiles that a checkpoint fixes need `bytes` in each memory. */
+void fail_for_saved_tiles(sluice_flow *flow, double bytes);
 
 /* How many tile columns of `matrix` stay in memory beside a panel. Every rank gets the same. */
 int64_t panel_slab_width(const struct matrix *matrix);

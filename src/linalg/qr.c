@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "flow/services.h"
 #include "linalg/panel.h"
+#include "linalg/resume.h"
 #include "linalg/update.h"
 
 #include <stdlib.h>
@@ -101,15 +102,26 @@ static void destroy(sluice_factors *factors)
     free(qr);
 }
 
+/* The choice follows the budget, so work that is resumed keeps its own. */
+static bool takes_tree(sluice_flow *flow, const sluice_matrix_spec *F,
+                       const sluice_checkpoint *checkpoint)
+{
+    const struct manifest *found = checkpoint_found(checkpoint);
+    if (found)
+        return found->header->variant == VARIANT_TREE && F->cols && F->rows > F->cols &&
+               resume_tile(checkpoint) > F->cols;
+    return qr_tree_leaf_rows(flow, F->type, F->rows, F->cols) > 0;
+}
+
 /* Factor F, where it is if its tiles allow that. Unless F is A, it passes to the factors. */
 static sluice_status factor(sluice_method method, sluice_data *A, sluice_data *F,
-                            sluice_factors **out)
+                            sluice_checkpoint *checkpoint, sluice_factors **out)
 {
     static const struct factors_ops ops = {.solve = solve, .destroy = destroy};
     sluice_flow *flow = A->flow;
-    const sluice_matrix_spec *spec = sluice_matrix_describe(F);
-    const bool is_tree = qr_tree_leaf_rows(flow, spec->type, spec->rows, spec->cols) > 0;
-    sluice_data *V = is_tree ? qr_tree_workable(flow, F) : panel_workable(flow, F);
+    const bool is_tree = takes_tree(flow, sluice_matrix_describe(F), checkpoint);
+    sluice_data *V =
+        (is_tree ? qr_tree_workable : panel_workable)(flow, F, resume_tile(checkpoint));
     if (F != A && F != V)
         sluice_data_destroy(F);
 
@@ -120,7 +132,7 @@ static sluice_status factor(sluice_method method, sluice_data *A, sluice_data *F
     }
     qr->base = (sluice_factors){.ops = &ops, .flow = flow, .method = method, .A = A, .triangle = V};
     qr->levels[0].V = V;
-    if (!V || !(is_tree ? qr_tree_factor(qr) : qr_panels_factor(qr))) {
+    if (!V || !(is_tree ? qr_tree_factor : qr_panels_factor)(qr, checkpoint)) {
         destroy(&qr->base);
         return SLUICE_ENOMEM;
     }
@@ -128,10 +140,11 @@ static sluice_status factor(sluice_method method, sluice_data *A, sluice_data *F
     return SLUICE_OK;
 }
 
-sluice_status qr_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+sluice_status qr_factor(sluice_flow *flow, sluice_data *A, sluice_checkpoint *checkpoint,
+                        sluice_factors **out)
 {
     flow_reserve(flow, A, 1);
-    const sluice_status status = factor(SLUICE_QR, A, A, out);
+    const sluice_status status = factor(SLUICE_QR, A, A, checkpoint, out);
     if (status || (*out)->triangle == A)
         return status;
 
@@ -141,10 +154,13 @@ sluice_status qr_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
                        sluice_whole(A));
 }
 
-sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
+sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_checkpoint *checkpoint,
+                        sluice_factors **out)
 {
     const sluice_matrix_spec *given = sluice_matrix_describe(A);
-    const int64_t tile = qr_tile_size(flow, given->type, given->cols, given->rows);
+    const int64_t tile = resume_tile(checkpoint)
+                             ? resume_tile(checkpoint)
+                             : qr_tile_size(flow, given->type, given->cols, given->rows);
     const sluice_matrix_spec spec = {.type = given->type,
                                      .rows = given->cols,
                                      .cols = given->rows,
@@ -158,7 +174,7 @@ sluice_status lq_factor(sluice_flow *flow, sluice_data *A, sluice_factors **out)
     flow_reserve(flow, adjoint, 1);
     sluice_copy(flow, SLUICE_FULL, sluice_with_op(SLUICE_ADJOINT, sluice_whole(A)),
                 sluice_whole(adjoint));
-    return factor(SLUICE_LQ, A, adjoint, out);
+    return factor(SLUICE_LQ, A, adjoint, checkpoint, out);
 }
 
 /*

@@ -52,16 +52,16 @@ sluice_data *qr_new_operand(const struct qr *qr, int64_t cols);
 void qr_multiply(const struct qr *qr, enum qr_product product, sluice_data *C);
 
 /* Factor the first V, which panel_workable() has accepted. */
-bool qr_panels_factor(struct qr *qr);
+bool qr_panels_factor(struct qr *qr, sluice_checkpoint *checkpoint);
 void qr_panels_multiply(const struct qr *qr, enum qr_product product, sluice_data *C);
 /* Copy the diagonals of all T to `tau`, a row in one tile. */
 void qr_panels_scales(const struct qr *qr, sluice_data *tau);
 
 /* The rows of a leaf that suit this shape, or 0 if a tree does not. Every rank gets the same. */
 int64_t qr_tree_leaf_rows(sluice_flow *flow, sluice_type type, int64_t rows, int64_t cols);
-/* A itself if its tiles can be the leaves, and else a copy whose tiles can. */
-sluice_data *qr_tree_workable(sluice_flow *flow, sluice_data *A);
-bool qr_tree_factor(struct qr *qr);
+/* As panel_workable(): A itself if its tiles can be the leaves, and else a copy whose tiles can. */
+sluice_data *qr_tree_workable(sluice_flow *flow, sluice_data *A, int64_t saved_tile);
+bool qr_tree_factor(struct qr *qr, sluice_checkpoint *checkpoint);
 void qr_tree_multiply(const struct qr *qr, enum qr_product product, sluice_data *C);
 
 /* Turn the tree into one panel. `Q` holds the tree's first columns, and is an operand. */

@@ -7,6 +7,7 @@
 #include "linalg/hybrid.h"
 #include "linalg/panel.h"
 #include "linalg/qr.h"
+#include "linalg/resume.h"
 
 /* Each lane takes a row of tiles, so more would pass a quarter of a matrix of order 8000. */
 enum { CORES_A_LANE = 8, MOST_LANES = 16 };
@@ -19,6 +20,7 @@ struct sweep {
     sluice_data *W; /* tile (i % lanes, j) has the sum that C(i, j) goes into */
     int64_t lanes, slab_width;
     char trans;
+    struct resume resume; /* of the factorization, in which a step writes whole columns */
 };
 
 /* What panel k does to column j. */
@@ -185,7 +187,8 @@ static void apply_panel(const struct sweep *s, int64_t k, int64_t left, int64_t 
     for (int64_t j = cols.first; j < right; j += cols.step) {
         flow_set_next_number(s->flow, base + (j - left) * numbers_a_column(s));
         flow_set_background(s->flow, j >= for_cores);
-        update_column(s, k, j);
+        if (!resume_has_done(&s->resume, k, j, k))
+            update_column(s, k, j);
     }
     flow_set_background(s->flow, false);
     flow_set_next_number(s->flow, base + (right - left) * numbers_a_column(s));
@@ -238,7 +241,20 @@ static void factor_panel(const struct sweep *s, const struct panels *panels, int
         qr_factor_flops(A, A->spec.rows - tiling_cut(A->rows, k), tiling_extent(A->cols, k)));
 }
 
-bool qr_panels_factor(struct qr *qr)
+static void factor_slab(struct sweep *s, const struct panels *panels, int64_t left, int64_t right)
+{
+    for (int64_t k = 0; k < min64(right, count_panels(s->matrix)); k++) {
+        const sluice_range written = sluice_tiles(s->V, 0, s->V->rows, max64(left, k), right);
+        if (!resume_needs(&s->resume, written, k))
+            continue;
+        if (k >= left && !resume_has_done(&s->resume, k, k, k))
+            factor_panel(s, panels, k);
+        apply_panel(s, k, max64(left, k + 1), right);
+        resume_mark(&s->resume, written, k);
+    }
+}
+
+bool qr_panels_factor(struct qr *qr, sluice_checkpoint *checkpoint)
 {
     const struct matrix *A = qr_matrix(qr);
     const int64_t steps = count_panels(A);
@@ -250,13 +266,13 @@ bool qr_panels_factor(struct qr *qr)
     const bool is_open =
         qr->levels[0].T && sweep_open(&s, qr, qr->levels[0].V, 'C') && panels_open(&panels, A);
 
-    for (int64_t left = 0; is_open && left < A->data.cols; left += s.slab_width) {
-        const int64_t right = min64(left + s.slab_width, A->data.cols);
-        for (int64_t k = 0; k < min64(right, steps); k++) {
-            if (k >= left)
-                factor_panel(&s, &panels, k);
-            apply_panel(&s, k, max64(left, k + 1), right);
-        }
+    if (is_open && steps) {
+        s.resume = (struct resume){checkpoint, (int)qr->base.method, VARIANT_PANELS,
+                                   .matrix.data = s.V, .beside = {.data = s.T, .diagonal = steps}};
+        resume_begin(&s.resume);
+        for (int64_t left = 0; left < A->data.cols; left += s.slab_width)
+            factor_slab(&s, &panels, left, min64(left + s.slab_width, A->data.cols));
+        resume_end(&s.resume);
     }
     sluice_data_destroy(panels.tall);
     sluice_data_destroy(s.W);

@@ -8,6 +8,7 @@
 #include "kernels/kernels.h"
 #include "linalg/panel.h"
 #include "linalg/qr.h"
+#include "linalg/resume.h"
 
 /* Tiles are so many times as tall as wide. The levels above add about the inverse to the work. */
 enum { LEAST_ASPECT = 4, WANTED_ASPECT = 16 };
@@ -52,19 +53,27 @@ int64_t qr_tree_leaf_rows(sluice_flow *flow, sluice_type type, int64_t rows, int
     return clamp64(min64(wanted, shared_out), least, most_leaf_rows(flow, type, cols));
 }
 
-sluice_data *qr_tree_workable(sluice_flow *flow, sluice_data *A)
+sluice_data *qr_tree_workable(sluice_flow *flow, sluice_data *A, int64_t saved_tile)
 {
     const sluice_matrix_spec *given = sluice_matrix_describe(A);
-    if (A->cols == 1 && given->grid_cols == 1 && !given->owner &&
-        given->tile_rows >= LEAST_ASPECT * given->cols &&
-        given->tile_rows <= most_leaf_rows(flow, given->type, given->cols))
+    const int64_t least = LEAST_ASPECT * given->cols;
+    const int64_t most = most_leaf_rows(flow, given->type, given->cols);
+    if (most < least) {
+        fail_for_saved_tiles(flow, LEAVES_A_TASK * (double)saved_tile * (double)given->cols *
+                                       (double)sluice_type_size(given->type));
+        return NULL;
+    }
+    const bool has_leaves = saved_tile ? matrix_of(A)->rows.size == saved_tile
+                                       : given->tile_rows >= least && given->tile_rows <= most;
+    if (A->cols == 1 && given->grid_cols == 1 && !given->owner && has_leaves)
         return A;
 
     const sluice_matrix_spec spec = {
         .type = given->type,
         .rows = given->rows,
         .cols = given->cols,
-        .tile_rows = qr_tree_leaf_rows(flow, given->type, given->rows, given->cols),
+        .tile_rows = saved_tile ? saved_tile
+                                : qr_tree_leaf_rows(flow, given->type, given->rows, given->cols),
         .tile_cols = given->cols,
         .grid_cols = 1,
         .prefer_cores = given->prefer_cores};
@@ -180,6 +189,7 @@ struct pass {
     sluice_data *W; /* workspace for each node, with the rows of an R */
     enum qr_product product;
     int level;
+    struct resume resume; /* of the factorization's leaves; the rest is quickly done again */
 };
 
 enum direction { TO_PARENT, FROM_PARENT };
@@ -216,20 +226,26 @@ static void move_rows(const struct pass *pass, int64_t node, int64_t j, enum dir
 }
 
 /* Within a rank nothing is sent, so each visits only its own nodes, and counts the others. */
-static void visit_level(struct pass *pass, int level, void (*visit)(const struct pass *, int64_t))
+static void visit_nodes(struct pass *pass, int level, int64_t first, int64_t end,
+                        void (*visit)(const struct pass *, int64_t))
 {
     const struct qr *qr = pass->qr;
     sluice_flow *flow = qr->base.flow;
     const int64_t base = flow_next_number(flow);
     const int64_t numbers = 3 * pass->stacks[0]->cols;
     const struct stride nodes =
-        joins_ranks(qr, level) ? (struct stride){0, 1} : matrix_own(qr_matrix(qr), ROWS, 0);
+        joins_ranks(qr, level) ? (struct stride){first, 1} : matrix_own(qr_matrix(qr), ROWS, first);
     pass->level = level;
-    for (int64_t node = nodes.first; node < count_nodes(qr, level); node += nodes.step) {
-        flow_set_next_number(flow, base + node * numbers);
+    for (int64_t node = nodes.first; node < end; node += nodes.step) {
+        flow_set_next_number(flow, base + (node - first) * numbers);
         visit(pass, node);
     }
-    flow_set_next_number(flow, base + count_nodes(qr, level) * numbers);
+    flow_set_next_number(flow, base + (end - first) * numbers);
+}
+
+static void visit_level(struct pass *pass, int level, void (*visit)(const struct pass *, int64_t))
+{
+    visit_nodes(pass, level, 0, count_nodes(pass->qr, level), visit);
 }
 
 static void factor_and_stack(const struct pass *pass, int64_t node)
@@ -237,9 +253,10 @@ static void factor_and_stack(const struct pass *pass, int64_t node)
     const struct reflectors *level = &pass->qr->levels[pass->level];
     const struct matrix *leaves = qr_matrix(pass->qr);
     const struct node_op op = {.rows = node_rows(pass->qr, pass->level, node)};
-    sluice_submit(level->V->flow, &tile_factor_node, SLUICE_UPDATE(level->V, node, 0),
-                  SLUICE_WRITE(level->T, node, 0), SLUICE_VALUE(op),
-                  SLUICE_COST(qr_factor_flops(leaves, op.rows, leaves->spec.cols)));
+    if (pass->level || !resume_has_done(&pass->resume, node, 0, 0))
+        sluice_submit(level->V->flow, &tile_factor_node, SLUICE_UPDATE(level->V, node, 0),
+                      SLUICE_WRITE(level->T, node, 0), SLUICE_VALUE(op),
+                      SLUICE_COST(qr_factor_flops(leaves, op.rows, leaves->spec.cols)));
     move_rows(pass, node, 0, TO_PARENT, 'U');
 }
 
@@ -274,7 +291,24 @@ static bool build_levels(struct qr *qr)
     }
 }
 
-bool qr_tree_factor(struct qr *qr)
+/* Between two marks, each worker has a leaf. */
+static void factor_leaves(struct pass *pass, sluice_checkpoint *checkpoint)
+{
+    const struct reflectors *leaves = &pass->qr->levels[0];
+    const int64_t count = count_nodes(pass->qr, 0);
+    const int64_t batch = checkpoint ? flow_scale(leaves->V->flow)->threads : count;
+    pass->resume = (struct resume){checkpoint, (int)pass->qr->base.method, VARIANT_TREE,
+                                   .matrix.data = leaves->V, .beside.data = leaves->T};
+    resume_begin(&pass->resume);
+    for (int64_t first = 0; first < count && !pass->resume.has_ended; first += batch) {
+        const int64_t end = min64(first + batch, count);
+        visit_nodes(pass, 0, first, end, factor_and_stack);
+        resume_mark(&pass->resume, sluice_tiles(leaves->V, first, end, 0, 1), 0);
+    }
+    resume_end(&pass->resume);
+}
+
+bool qr_tree_factor(struct qr *qr, sluice_checkpoint *checkpoint)
 {
     const struct tiling cols = qr_matrix(qr)->cols;
     const int64_t order = cols.length;
@@ -286,7 +320,8 @@ bool qr_tree_factor(struct qr *qr)
     for (int level = 0; level < qr->tree_height; level++)
         pass.stacks[level] = qr->levels[level].V;
     sluice_retire(qr->base.flow, sluice_all(pass.stacks[0]));
-    for (int level = 0; level < qr->tree_height; level++)
+    factor_leaves(&pass, checkpoint);
+    for (int level = 1; level < qr->tree_height; level++)
         visit_level(&pass, level, factor_and_stack);
     sluice_data_destroy(pass.W);
 

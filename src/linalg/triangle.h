@@ -5,6 +5,8 @@
 #include "kernels/kernels.h"
 #include "matrix/matrix.h"
 
+#include <sluice/checkpoint.h>
+
 struct triangle {
     sluice_data *data;
     const struct matrix *matrix;
@@ -18,6 +20,9 @@ const struct matrix *check_operand(sluice_flow *flow, const char *caller, sluice
 sluice_status triangle_of(sluice_flow *flow, const char *caller, sluice_part part,
                           sluice_data *data, struct triangle *out);
 
+/* sluice_cholesky(), with a checkpoint or NULL. */
+sluice_status cholesky_submit(sluice_flow *flow, sluice_part part, sluice_data *A,
+                              sluice_checkpoint *checkpoint);
 /* sluice_cholesky_solve(), once its arguments are checked. The factor may have any tiles. */
 sluice_status cholesky_substitute(sluice_flow *flow, sluice_part part, sluice_data *factor,
                                   sluice_data *B);

@@ -1,0 +1,40 @@
+sluice_unit_test(checkpoint_program test_program.c place.c)
+sluice_unit_test(checkpoint_factors test_factors.c place.c)
+target_link_libraries(test_checkpoint_factors PRIVATE test_support)
+
+sluice_test_program(test_checkpoint_transport test_transport.c place.c ../transport/trial.c
+                    ../transport/random_problem.c ../transport/reference.c)
+target_include_directories(test_checkpoint_transport PRIVATE ${PROJECT_SOURCE_DIR}/apps/transport)
+target_link_libraries(test_checkpoint_transport PRIVATE $<TARGET_FILE:transport> sluice_internal
+                                                        PkgConfig::JANSSON m)
+add_dependencies(test_checkpoint_transport transport)
+sluice_add_test(checkpoint_transport COMMAND test_checkpoint_transport ENVIRONMENT SLUICE_GPUS=0)
+
+foreach(name factors transport)
+  sluice_add_test(checkpoint_${name}_thorough COMMAND test_checkpoint_${name} LABELS thorough
+                  ENVIRONMENT SLUICE_GPUS=0 SLUICE_TEST_ROUNDS=20 TIMEOUT 600)
+endforeach()
+
+# These run the real command through a shell. Their arguments are the launcher, if any.
+foreach(name command kills)
+  sluice_test_program(test_checkpoint_${name} test_${name}.c ../cli/run.c ../cli/dense.c)
+  target_link_libraries(test_checkpoint_${name} PRIVATE PkgConfig::JANSSON)
+  target_compile_definitions(test_checkpoint_${name} PRIVATE BIN="$<TARGET_FILE_DIR:sluice_cli>"
+                             SIGNALLED="${CMAKE_CURRENT_SOURCE_DIR}/signalled.sh")
+  add_dependencies(test_checkpoint_${name} sluice_cli)
+endforeach()
+
+set(launcher "")
+if(SLUICE_MPI_FLAVOURS)
+  list(GET SLUICE_MPI_FLAVOURS -1 flavour)
+  set(launcher ${SLUICE_MPIRUN_${flavour}})
+  sluice_add_test(checkpoint_command_${flavour} COMMAND test_checkpoint_command ${launcher}
+                  ENVIRONMENT SLUICE_GPUS=0)
+endif()
+sluice_add_test(checkpoint_command COMMAND test_checkpoint_command ENVIRONMENT SLUICE_GPUS=0)
+if(SLUICE_HAVE_CUDA)
+  sluice_add_test(checkpoint_command_double COMMAND test_checkpoint_command
+                  ENVIRONMENT ${SLUICE_DOUBLE_ENV} CUDA_DOUBLE_GPUS=1)
+endif()
+sluice_add_test(checkpoint_kills COMMAND test_checkpoint_kills ${launcher} LABELS thorough
+                ENVIRONMENT SLUICE_GPUS=0 TIMEOUT 900)
