@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Boxes that cross like the threads of a cloth cut a fine grid into very many pieces. */
-enum { MOST_COMPARISONS = 1 << 30 };
+enum { MOST_COMPARISONS = 1 << 27, MORE_FOR_A_REGION = 1024 };
 
 struct painting {
     const struct problem *problem;
@@ -96,9 +96,11 @@ static sluice_status look_at(struct painting *painting, const struct piece *oute
 {
     const struct region *regions = painting->problem->regions;
     painting->comparisons += outer->count;
-    if (painting->comparisons > MOST_COMPARISONS)
+    if (painting->comparisons >
+        MOST_COMPARISONS + (int64_t)MORE_FOR_A_REGION * painting->problem->region_count)
         return sluice_fail(SLUICE_EINPUT, "the regions cross each other too often: finding what "
-                                          "each cell holds takes more than 2^30 steps");
+                                          "each cell holds takes too long; start with one that "
+                                          "covers the grid, and leave out those that are hidden");
     struct piece piece = {cells, malloc(((size_t)outer->count + 1) * sizeof(int)), 0};
     if (!piece.regions)
         return no_memory_for_problem();

@@ -26,7 +26,8 @@ endfunction()
 target_compile_definitions(test_cli_files PRIVATE LOCALES="${PROJECT_BINARY_DIR}/tests/io")
 add_dependencies(test_cli_files test_io_export) # which compiles a locale
 cli_test(files alone)
-sluice_add_test(cli_growth COMMAND test_cli_growth LABELS thorough ENVIRONMENT SLUICE_GPUS=0)
+sluice_add_test(cli_growth COMMAND test_cli_growth LABELS thorough TIMEOUT 600
+                ENVIRONMENT SLUICE_GPUS=0)
 
 set(everywhere solve bits refusals command budgets)
 if(NOT SLUICE_SANITIZE) # a sanitizer takes memory, and must be loaded before any shim
