@@ -145,6 +145,10 @@ static sluice_status read_sizes(struct market *market)
 
     if (array_check_shape(array))
         return SLUICE_EINPUT;
+    /* Its length does not bound its shape, and so many tiles would take minutes just to count. */
+    if (sparse && max64(array->rows, array->cols) > INT32_MAX)
+        return source_fail(market->parser.source,
+                           "a coordinate file may have at most 2^31 - 1 rows and columns");
     if (!sparse) {
         const int64_t height = array->rows - first_stored_row(array, 0);
         market->entries =

@@ -53,6 +53,7 @@ static void names_the_line_of_a_fault(void **state)
         {ARRAY "real general\n1000000 1000000\n1\n",
          "line 2: the file is truncated: it is too short for the 1000000000000 entries"},
         {SPARSE "real general\n1000000000 1000000000 1\n1 1 1\n", "too large"},
+        {SPARSE "real general\n1 1000000000000 1\n1 1 1\n", "line 2: a coordinate file may have"},
         {SPARSE "real general\n1 1 9000000000000000000\n1 1 1\n", "truncated"},
         {SPARSE "real general\n2 2 1\n0 1 1\n", "line 3: the row is '0', but must be from 1 to 2"},
         {SPARSE "real general\n2 2 1\n1 3 1\n", "line 3: the column is '3'"},
