@@ -15,6 +15,15 @@ foreach(name factors transport)
                   ENVIRONMENT SLUICE_GPUS=0 SLUICE_TEST_ROUNDS=20 TIMEOUT 600)
 endforeach()
 
+if(NOT SLUICE_SANITIZE MATCHES thread) # as tests/faults
+  sluice_test_program(test_checkpoint_faults test_faults.c place.c)
+  target_link_libraries(test_checkpoint_faults PRIVATE fault_sweep)
+  target_link_options(test_checkpoint_faults PRIVATE -Wl,--wrap=openat -Wl,--wrap=renameat)
+  sluice_add_test(checkpoint_faults COMMAND test_checkpoint_faults ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+  sluice_add_test(checkpoint_faults_thorough COMMAND test_checkpoint_faults LABELS thorough
+                  ENVIRONMENT OPENBLAS_NUM_THREADS=1 SLUICE_TEST_THOROUGH=1 TIMEOUT 600)
+endif()
+
 # These run the real command through a shell. Their arguments are the launcher, if any.
 foreach(name command kills)
   sluice_test_program(test_checkpoint_${name} test_${name}.c ../cli/run.c ../cli/dense.c)
