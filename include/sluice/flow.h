@@ -2,7 +2,8 @@
  * A flow runs one serial program on the cores, GPUs and ranks that it spans.
  *
  * One thread at a time calls a flow. Every rank makes the same calls in the same order, and
- * branches only on what a collective call returned.
+ * branches only on what a collective call returned. Ranks that do not get SLUICE_ENETWORK, with a
+ * message that says how their programs differ.
  */
 #ifndef SLUICE_FLOW_H
 #define SLUICE_FLOW_H
@@ -20,7 +21,7 @@ typedef struct sluice_flow sluice_flow;
  * `settings` is NULL, or a NULL-terminated list of "name=value" strings. Each overrides its
  * variable: "host-memory=4G" overrides SLUICE_HOST_MEMORY. None is needed for full speed. The
  * names are threads, gpus, tile, gpu-memory, host-memory, gpu-ranks, scratch, profile, hybrid,
- * trace and window.
+ * trace, stall-seconds and window.
  */
 SLUICE_API sluice_status sluice_flow_create(const char *const settings[], sluice_flow **out);
 
@@ -138,9 +139,19 @@ typedef void sluice_watcher(void *context, double flops);
 
 /**
  * Have `watcher` called some ten times a second, on the calling thread, while a call on the flow
- * blocks. It must not call the flow. NULL ends the calls.
+ * blocks. It may call only sluice_flow_stop() and sluice_flow_stall(). NULL ends the calls.
  */
 SLUICE_API void sluice_flow_watch(sluice_flow *flow, sluice_watcher *watcher, void *context);
+
+/**
+ * A line for the user that says what this rank is waiting for, if it has finished nothing for the
+ * setting stall-seconds (300; 0 for never); and again whenever that time has doubled. Else NULL.
+ *
+ * The time counts from the call that first saw no progress, so call it every second or so: from a
+ * watcher, or from any one thread, which also learns of a task that holds the calling thread up.
+ * The text is valid until the next such call. The flow goes on waiting, as it may only be slow.
+ */
+SLUICE_API const char *sluice_flow_stall(sluice_flow *flow);
 
 SLUICE_END_DECLS
 #endif

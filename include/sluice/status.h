@@ -23,7 +23,7 @@ typedef enum sluice_status {
     SLUICE_ENOMEM = 4,     /**< a memory or its budget is too small */
     SLUICE_EIO = 5,        /**< reading or writing failed */
     SLUICE_EDEVICE = 6,    /**< a GPU failed, or a task needs one and there is none */
-    SLUICE_ENETWORK = 7,   /**< the ranks are out of touch: other ranks may not know; end the job */
+    SLUICE_ENETWORK = 7,   /**< the ranks are out of touch or out of step: end the job */
     SLUICE_ESYSTEM = 8,    /**< the system refused a thread or a library */
     SLUICE_EKERNEL = 9,    /**< for the failures of your own kernels */
     SLUICE_ESINGULAR = 10, /**< the matrix is singular, or its columns are dependent */

@@ -26,6 +26,8 @@ static const struct setting {
     {"tile", "SLUICE_TILE", COUNT, offsetof(struct settings, tile), 1, INT32_MAX},
     {"window", "SLUICE_WINDOW", COUNT, offsetof(struct settings, window), 1, 1 << 24},
     {"hybrid", "SLUICE_HYBRID", COUNT, offsetof(struct settings, hybrid), 0, 1},
+    {"stall-seconds", "SLUICE_STALL_SECONDS", COUNT, offsetof(struct settings, stall_seconds), 0,
+     INT32_MAX},
     {"gpu-memory", "SLUICE_GPU_MEMORY", SIZE, offsetof(struct settings, gpu_memory), 0, 0},
     {"host-memory", "SLUICE_HOST_MEMORY", SIZE, offsetof(struct settings, host_memory), 0, 0},
     {"scratch", "SLUICE_SCRATCH", PATH, offsetof(struct settings, scratch), 0, 0},
@@ -118,8 +120,8 @@ static sluice_status check_name(const char *item)
             return SLUICE_OK;
     return sluice_fail(SLUICE_EINVAL,
                        "'%s' is no setting: write name=value, with the name threads, gpus, tile, "
-                       "gpu-memory, host-memory, gpu-ranks, scratch, profile, hybrid, trace or "
-                       "window",
+                       "gpu-memory, host-memory, gpu-ranks, scratch, profile, hybrid, trace, "
+                       "stall-seconds or window",
                        item);
 }
 
@@ -141,7 +143,7 @@ static sluice_status read_one(struct settings *settings, const struct setting *s
 sluice_status settings_read(const char *const list[], struct settings *out)
 {
     out->threads = out->gpus = out->gpu_ranks = out->tile = out->window = SETTING_AUTO;
-    out->gpu_memory = out->host_memory = out->hybrid = SETTING_AUTO;
+    out->gpu_memory = out->host_memory = out->hybrid = out->stall_seconds = SETTING_AUTO;
     out->trace[0] = out->profile[0] = '\0';
     snprintf(out->scratch, sizeof out->scratch, "%s", scratch_default_folder());
 

@@ -10,7 +10,7 @@ enum { SETTING_AUTO = -1 };
 
 /* A number that nobody gave is SETTING_AUTO. */
 struct settings {
-    int64_t threads, gpus, gpu_ranks, tile, window, hybrid;
+    int64_t threads, gpus, gpu_ranks, tile, window, hybrid, stall_seconds;
     int64_t gpu_memory, host_memory; /* bytes, for the whole rank */
     char scratch[PATH_MAX];          /* never empty */
     char trace[PATH_MAX];            /* empty for no trace */

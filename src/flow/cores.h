@@ -16,6 +16,7 @@ struct slices {
     int64_t next, count;
     atomic_bool is_open;
     atomic_int helpers;
+    _Atomic uint64_t begun; /* in all loops so far */
     struct failure failure; /* numbered by index */
 };
 
@@ -39,6 +40,8 @@ struct worker {
     int next_rival;
     bool is_serving; /* within a background task, whose loop is in use */
     _Atomic double flops;
+    const char *_Atomic running; /* for a report of a stall, like the next */
+    _Atomic uint64_t steps;
     struct meter meter;
 };
 

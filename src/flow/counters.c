@@ -88,12 +88,15 @@ sluice_status sluice_flow_count(sluice_flow *flow, sluice_counter counter, int64
     /* The largest is the least of the negatives. */
     const int64_t sign = here.combination == LARGEST ? -1 : 1;
     int64_t total = sign * here.value;
+    flow->roll.call = IN_COUNT;
+    flow->roll.counter = (int)counter;
     if (here.combination == MEAN) {
         int64_t workers = here.workers;
         flow_combine(flow, NET_SUM, &workers, 1); /* a failure shows in the next too */
         total = (int64_t)((double)total * (double)here.workers / (double)max64(workers, 1));
     }
     const sluice_status status = flow_combine(flow, sign < 0 ? NET_MIN : NET_SUM, &total, 1);
+    flow->roll.call = IN_ROUTINE;
     *value = sign * total;
     return status;
 }

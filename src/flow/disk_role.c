@@ -27,6 +27,7 @@ static void finish(sluice_flow *flow, struct op *op, sluice_status status)
         snprintf(role->loss, MESSAGE_CAPACITY, "spilled data is lost: %s", sluice_error_message());
     const bool is_lost = role->loss[0];
     meter_set(&role->meter, flow->clock, --role->running);
+    count_step(&role->steps);
     spin_unlock(&role->lock);
 
     if (is_lost)

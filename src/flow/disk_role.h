@@ -24,6 +24,7 @@ struct disk_role {
     struct spinlock lock;
     struct heap ready;
     int running;
+    _Atomic uint64_t steps;
     struct meter meter;
     char *loss; /* why a transfer failed; empty while none has */
     int thread_count;

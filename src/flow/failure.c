@@ -5,6 +5,8 @@
 
 /* A broken network comes before any task. */
 enum { BROKEN = -1 };
+/* So seldom that no rank gets a check ahead of another while it has work. */
+enum { WINDOWS_BETWEEN_STOP_CHECKS = 2 };
 
 void flow_skip_from(sluice_flow *flow, int64_t number)
 {
@@ -46,9 +48,28 @@ void sluice_flow_stop(sluice_flow *flow)
     atomic_store(&flow->skip_from, STOPPED);
 }
 
+/* Ranks must leave a loop at the same place. Each check gets the answer to the one before it. */
+static void check_for_stop(sluice_flow *flow)
+{
+    const struct meeting *last = &flow->roll.meeting;
+    flow->last_stop_check = flow->number;
+    roll_call_finish(flow);
+    flow->is_abandoned = last->call == IN_STOP_CHECK && last->value;
+    if (flow->is_abandoned)
+        sluice_flow_stop(flow);
+    else
+        roll_call_arrive(flow, IN_STOP_CHECK, 0, flow_has_failed_by(flow, STOPPED));
+}
+
 bool flow_is_abandoned(sluice_flow *flow)
 {
-    return flow->ranks == 1 && flow_has_failed_by(flow, STOPPED);
+    if (flow->ranks == 1)
+        return flow_has_failed_by(flow, STOPPED);
+    const int64_t interval =
+        WINDOWS_BETWEEN_STOP_CHECKS * (int64_t)flow->widest_window * flow->ranks;
+    if (!flow->is_abandoned && flow->number - flow->last_stop_check >= interval)
+        check_for_stop(flow);
+    return flow->is_abandoned || flow_is_broken(flow);
 }
 
 int64_t sluice_failed_column(const sluice_flow *flow)
@@ -66,12 +87,17 @@ sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status, const ch
     return status;
 }
 
+void flow_break_with(sluice_flow *flow, const char *message)
+{
+    flow_record_text(flow, BROKEN, SLUICE_ENETWORK, message);
+    atomic_store(&flow->network.is_broken, true);
+}
+
 void flow_break(sluice_flow *flow)
 {
-    flow_record(flow, BROKEN,
-                sluice_fail(SLUICE_ENETWORK, "rank %d cannot go on with the others: %s", flow->rank,
-                            sluice_error_message()));
-    atomic_store(&flow->network.is_broken, true);
+    sluice_fail(SLUICE_ENETWORK, "rank %d cannot go on with the others: %s", flow->rank,
+                sluice_error_message());
+    flow_break_with(flow, sluice_error_message());
 }
 
 sluice_status flow_lose_step(sluice_flow *flow, sluice_status status)
@@ -90,16 +116,20 @@ sluice_status flow_settle(sluice_flow *flow)
     int64_t skipped_from = atomic_load(&flow->skip_from);
     if (skipped_from == STOPPED)
         flow_record_text(flow, flow->first_unsettled, SLUICE_ESTOPPED, "the work was stopped");
-    flow->first_unsettled = flow->number;
+    flow->first_unsettled = flow->last_stop_check = flow->number;
+    flow->is_abandoned = false;
 
-    int64_t number = flow->failure.number;
-    sluice_status status = flow_combine(flow, NET_MIN, &number, 1);
-    if (status || number == NO_FAILURE)
+    int64_t failures = flow->failure.number != NO_FAILURE;
+    sluice_status status = flow_combine(flow, NET_SUM, &failures, 1);
+    if (status || !failures)
         return status;
 
     struct failure first = flow->failure;
+    int64_t number = first.number;
+    status = flow_combine(flow, NET_MIN, &number, 1);
     int64_t root = first.number == number ? flow->rank : flow->ranks;
-    status = flow_combine(flow, NET_MIN, &root, 1);
+    if (!status)
+        status = flow_combine(flow, NET_MIN, &root, 1);
     if (!status)
         status = flow_broadcast(flow, (int)root, &first, sizeof first);
     if (status)

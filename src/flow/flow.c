@@ -64,7 +64,7 @@ static sluice_status open_roles(sluice_flow *flow)
         memset(flow->gpus, 0, bytes);
     flow->peers = calloc((size_t)flow->ranks, sizeof *flow->peers);
     flow->tree = calloc((size_t)flow->ranks, sizeof *flow->tree);
-    if (!flow->gpus || !flow->peers || !flow->tree)
+    if (!flow->gpus || !flow->peers || !flow->tree || !roll_call_open(&flow->roll, flow->ranks))
         return fail_memory("the flow");
 
     sluice_status status = SLUICE_OK;
@@ -158,9 +158,16 @@ static sluice_status agree_on_scale(sluice_flow *flow)
     const int64_t gpus = flow->hardware.gpu_count;
     const int64_t host_bytes = flow->memory.host.budget;
 
-    int64_t least[] = {
-        host_bytes, gpus ? gpu_bytes : host_bytes, tile, -tile, traces, -traces, max64(gpus, 1),
-        gpu_bytes,  core_parts_a_gpu(flow)};
+    int64_t least[] = {host_bytes,
+                       gpus ? gpu_bytes : host_bytes,
+                       tile,
+                       -tile,
+                       traces,
+                       -traces,
+                       max64(gpus, 1),
+                       gpu_bytes,
+                       core_parts_a_gpu(flow),
+                       -flow->window.size};
     int64_t sums[] = {flow->cores.count, gpus};
     sluice_status status = flow_combine(flow, NET_MIN, least, COUNT_OF(least));
     if (!status)
@@ -169,6 +176,7 @@ static sluice_status agree_on_scale(sluice_flow *flow)
         status = sluice_fail(SLUICE_EINVAL, "the ranks differ in the setting %s",
                              least[2] != -least[3] ? "tile" : "trace");
 
+    flow->widest_window = (int)-least[9];
     flow->scale = (struct flow_scale){.tile = tile,
                                       .ranks = flow->ranks,
                                       .threads = sums[0],
@@ -185,7 +193,7 @@ static sluice_status agree_on_scale(sluice_flow *flow)
 /* Accepts a half-built flow. */
 static void free_flow(sluice_flow *flow)
 {
-    const bool is_broken = atomic_load(&flow->network.is_broken);
+    const bool is_broken = flow_is_broken(flow);
     atomic_store(&flow->is_stopping, true);
     for (int i = 1; i < flow->cores.count; i++)
         flow_stop_thread(flow, &flow->cores.workers[i].thread, &flow->cores.workers[i].parker);
@@ -197,6 +205,7 @@ static void free_flow(sluice_flow *flow)
 
     if (flow->trace.events)
         fclose(flow->trace.events);
+    trace_file_close(&flow->trace.file);
     modules_free(flow);
     derived_free(flow);
     memory_destroy(&flow->memory, is_broken);
@@ -213,6 +222,7 @@ static void free_flow(sluice_flow *flow)
     facts_free(&flow->facts);
     free(flow->space.accesses);
     free(flow->space.claims);
+    free(flow->roll.answers);
     free(flow->tree);
     free(flow->peers);
     free(flow->gpus);
@@ -288,7 +298,7 @@ sluice_status sluice_flow_destroy(sluice_flow *flow)
 {
     if (!flow)
         return SLUICE_OK;
-    sluice_status status = sluice_wait(flow);
+    sluice_status status = flow_wait_in(flow, IN_DESTROY);
     while (!list_is_empty(&flow->data))
         sluice_data_destroy(CONTAINER_OF(flow->data.next, sluice_data, link));
     window_drain(flow);

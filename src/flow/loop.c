@@ -9,6 +9,7 @@ static const double POLLING_SPIN = 2; /* a message may need many polls that show
 static const double SHORTEST_NAP = 20e-6;
 static const double LONGEST_NAP = 1e-3;
 static const double WATCH_INTERVAL = 0.1;
+static const double LOOK_INTERVAL = 0.25;
 
 /* Steps in a row for one role; each may make more of its own operations ready. */
 enum { STEPS_A_TURN = 4 };
@@ -75,6 +76,12 @@ static bool is_released(sluice_flow *flow, const struct op *awaited)
     return awaited ? op_is_finished(awaited) : atomic_load(&flow->is_stopping);
 }
 
+/* Whether an idle caller looks into what it waits for. A plan runs only sound programs. */
+static bool looks(const sluice_flow *flow)
+{
+    return flow->ranks > 1 && !flow_is_dry(flow);
+}
+
 static void idle_worker(sluice_flow *flow, struct worker *worker, const struct op *awaited,
                         double idle)
 {
@@ -84,14 +91,22 @@ static void idle_worker(sluice_flow *flow, struct worker *worker, const struct o
         return;
 
     cores_announce_sleep(&flow->cores, worker);
-    double seconds = awaited && flow->watcher ? WATCH_INTERVAL : FOREVER;
+    double seconds = awaited && (flow->watcher || looks(flow)) ? WATCH_INTERVAL : FOREVER;
     if (awaited && has_loaded_role(flow, BY_CALLER))
         seconds = atomic_load(&flow->network.role.inbox) ? 0 : nap_after(idle);
     cores_sleep(&flow->cores, worker, is_released(flow, awaited) ? 0 : seconds);
 }
 
+static const char *work_name(const struct op *op)
+{
+    if (op->kind == OP_TASK)
+        return kernel_name(op->task->kernel);
+    return op->queued->move.from ? "copy" : "fill";
+}
+
 static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
 {
+    const char *outer = worker_begin(worker, work_name(op));
     meter_set(&worker->meter, flow->clock, true);
     trace_start(flow, op, worker->index);
     if (flow->clock->spend && !flow_is_dry(flow))
@@ -108,6 +123,7 @@ static void run_on_core(sluice_flow *flow, struct worker *worker, struct op *op)
             atomic_store_explicit(&op->anchor->last_worker, worker->index, memory_order_relaxed);
     }
     trace_end(flow, op);
+    worker_end(worker, outer);
     op_finish(flow, op, worker);
 }
 
@@ -160,6 +176,7 @@ static void report_progress(sluice_flow *flow)
 static void work(sluice_flow *flow, struct worker *worker, const struct op *awaited)
 {
     double idle_since = -1;
+    double next_look = LOOK_INTERVAL;
     while (!is_released(flow, awaited)) {
         const bool progressed = take_turns(flow, worker);
         struct op *op = cores_take(&flow->cores, worker);
@@ -170,10 +187,17 @@ static void work(sluice_flow *flow, struct worker *worker, const struct op *awai
             run_on_core(flow, worker, op);
         const bool has_worked = op || has_helped;
         meter_set(&worker->meter, flow->clock, has_worked);
-        if (has_worked || progressed)
+        const double idle = has_worked || progressed ? -1 : idle_time(flow, &idle_since);
+        if (idle < 0) {
             idle_since = -1;
-        else
-            idle_worker(flow, worker, awaited, idle_time(flow, &idle_since));
+            next_look = LOOK_INTERVAL;
+        } else if (idle >= next_look && awaited && looks(flow)) {
+            next_look = idle + LOOK_INTERVAL;
+            stall_note_wait(flow, awaited);
+            roll_call_tend(flow, awaited);
+        } else {
+            idle_worker(flow, worker, awaited, idle);
+        }
         if (awaited && flow->watcher)
             report_progress(flow);
     }
@@ -181,14 +205,18 @@ static void work(sluice_flow *flow, struct worker *worker, const struct op *awai
 
 void flow_await(sluice_flow *flow, ticket operation)
 {
-    if (window_is_finished(&flow->window, operation))
-        return;
+    if (!window_is_finished(&flow->window, operation))
+        flow_await_op(flow, window_op(&flow->window, operation));
+}
+
+/* It nests, when a look finds that the ranks must compare their programs. */
+void flow_await_op(sluice_flow *flow, struct op *op)
+{
     struct worker *caller = caller_of(&flow->cores);
-    struct op *op = window_op(&flow->window, operation);
-    atomic_store(&flow->awaited, op);
+    struct op *outer = atomic_exchange(&flow->awaited, op);
     work(flow, caller, op);
     meter_set(&caller->meter, flow->clock, false);
-    atomic_store_explicit(&flow->awaited, NULL, memory_order_relaxed);
+    atomic_store(&flow->awaited, outer);
 
     cores_unhold(&flow->cores, caller);
     /* A wake that was meant to get some work done may have gone to the caller. */

@@ -43,6 +43,8 @@ bool role_take_turn(struct role *role, struct worker *worker)
 
 void role_finish(struct role *role, struct op *op, struct worker *worker)
 {
+    if (op != &role->flow->roll.op) /* rounds go on during a stall */
+        count_step(&role->steps);
     atomic_fetch_sub(&role->load, 1);
     op_finish(role->flow, op, worker);
 }

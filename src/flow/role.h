@@ -31,6 +31,7 @@ struct role {
     alignas(CACHE_LINE) struct spinlock turn;
     _Atomic(struct op *) inbox;
     atomic_int load; /* operations posted and not finished */
+    _Atomic uint64_t steps;
 };
 
 void role_post(struct role *role, struct op *op);

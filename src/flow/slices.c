@@ -12,6 +12,7 @@ static int64_t claim_slice(struct cores *cores, struct worker *owner, bool as_he
     spin_lock(&owner->lock);
     if (loop->next < loop->count) {
         index = loop->next++;
+        count_step(&loop->begun);
         atomic_fetch_add(&loop->helpers, as_helper);
         if (loop->next == loop->count) {
             atomic_store(&loop->is_open, false);

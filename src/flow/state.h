@@ -11,7 +11,9 @@
 #include "flow/lookahead.h"
 #include "flow/platform.h"
 #include "flow/role.h"
+#include "flow/roll_call.h"
 #include "flow/services.h"
+#include "flow/stall.h"
 #include "flow/trace.h"
 #include "flow/window.h"
 #include "machine/blas_threads.h"
@@ -38,6 +40,7 @@ struct sluice_flow {
     const struct clock *clock;
     struct net *net;
     int rank, ranks;
+    int widest_window; /* of any rank */
     bool is_running;
     atomic_bool is_stopping;
     _Atomic int64_t skip_from; /* tasks from this number on skip their kernels */
@@ -53,9 +56,11 @@ struct sluice_flow {
     struct cores cores;
     struct network_role network;
     struct disk_role disk;
+    struct roll_call roll;
 
     /* The submitting thread's own. */
-    int64_t number; /* of the next submit, or of the step that is taking its turn */
+    int64_t number;    /* of the next submit, or of the step that is taking its turn */
+    bool is_abandoned; /* by all of several ranks, until the next wait */
     struct lookahead lookahead;
     struct timeline timeline;
     struct memory memory;
@@ -67,6 +72,9 @@ struct sluice_flow {
     ticket last_unwanted;
     ticket recent_sends[NET_MOST_SENDS];
     uint64_t sends;
+    /* Sums of transfer_share(), without content and with it. Over all ranks they come to 0. */
+    uint64_t channel_balance, content_balance;
+    int64_t last_stop_check;
     struct submit_space space;
     struct grain grains[GRAIN_KERNELS];
     ticket caught_up; /* when it last ran the backlog of fine tasks */
@@ -82,6 +90,7 @@ struct sluice_flow {
     int64_t settled_number;  /* of the failure that the latest wait returned */
     int64_t first_unsettled; /* the number of the first submit since then */
     int64_t failed_column;
+    struct stall stall;
     struct facts facts;
     struct settings settings;
     struct profile profile; /* holds the hardware's, on the real machine */
@@ -106,6 +115,7 @@ extern const struct timeline window_timeline;
 
 /* loop.c */
 void flow_await(sluice_flow *flow, ticket operation);
+void flow_await_op(sluice_flow *flow, struct op *op);
 void flow_take_turns(sluice_flow *flow);
 /* Run ready tasks for as long as they are of fine grain. */
 void flow_run_fine_tasks(sluice_flow *flow);
@@ -135,8 +145,12 @@ void flow_record_text(sluice_flow *flow, int64_t number, sluice_status status, c
 void flow_skip_from(sluice_flow *flow, int64_t number);
 /* Give up on the other ranks for good, for the reason in this thread's message. */
 void flow_break(sluice_flow *flow);
+void flow_break_with(sluice_flow *flow, const char *message);
 /* With nothing in flight: return the first failure of any rank, and forget it. Collective. */
 sluice_status flow_settle(sluice_flow *flow);
+
+/* wait.c: sluice_wait(), as a part of `call`. */
+sluice_status flow_wait_in(sluice_flow *flow, enum flow_call call);
 
 /* transfer.c: block until a request that carries no tile is done. */
 sluice_status flow_exchange(sluice_flow *flow, struct net_request *request);
@@ -144,6 +158,14 @@ sluice_status flow_exchange(sluice_flow *flow, struct net_request *request);
 sluice_status flow_combine(sluice_flow *flow, enum net_kind kind, int64_t values[], int count);
 /* Queue a tile's send or receive. After a failure it still takes place, to keep ranks in step. */
 void flow_transfer(sluice_flow *flow, enum net_kind kind, int peer, struct datum *datum);
+/* A digest of a transfer, with opposite signs at its two ends. */
+uint64_t transfer_share(const sluice_flow *flow, const struct net_request *request,
+                        uint64_t content);
+
+static inline bool flow_is_broken(const sluice_flow *flow)
+{
+    return atomic_load(&flow->network.is_broken);
+}
 
 static inline bool flow_has_failed_by(sluice_flow *flow, int64_t number)
 {
@@ -158,6 +180,20 @@ static inline bool flow_is_dry(const sluice_flow *flow)
 static inline const char *kernel_name(const sluice_kernel *kernel)
 {
     return kernel->name ? kernel->name : "unnamed";
+}
+
+/* Returns what it ran before, since a task may serve others between its slices. */
+static inline const char *worker_begin(struct worker *worker, const char *name)
+{
+    const char *outer = atomic_load_explicit(&worker->running, memory_order_relaxed);
+    atomic_store_explicit(&worker->running, name, memory_order_release);
+    return outer;
+}
+
+static inline void worker_end(struct worker *worker, const char *outer)
+{
+    atomic_store_explicit(&worker->running, outer, memory_order_release);
+    count_step(&worker->steps);
 }
 
 static inline void trace_start(sluice_flow *flow, struct op *op, int track)

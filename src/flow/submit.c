@@ -174,6 +174,8 @@ static void queue_here(sluice_flow *flow, struct submission *task)
 __attribute__((noinline)) static void submit(sluice_flow *flow, const sluice_kernel *kernel,
                                              const sluice_arg args[], int count)
 {
+    if (flow->is_abandoned)
+        return;
     if (!make_space(&flow->space, count)) {
         flow_lose_step(flow, fail_memory("a task's arguments"));
         return;

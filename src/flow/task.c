@@ -125,7 +125,9 @@ static void run_at_once(sluice_flow *flow, const struct task_plan *plan)
                         .worker = caller_of(&flow->cores)};
     struct grain *grain = grain_of(flow->grains, plan->kernel);
     const bool is_sample = grain_wants_sample(grain, flow->clock);
+    worker_begin(task.worker, kernel_name(plan->kernel));
     const double seconds = run_body(&task, plan->kernel, tiles, plan->value, is_sample);
+    worker_end(task.worker, NULL);
     add_flops(&task.worker->flops, plan->flops);
     if (!is_sample)
         return;

@@ -67,7 +67,7 @@ sluice_status trace_open(sluice_flow *flow)
                                "the trace would overwrite %s, which is no trace; remove it, or "
                                "choose another name",
                                path);
-        flow->trace.events = fopen(path, "we");
+        flow->trace.events = trace_file_open(&flow->trace.file, path);
     } else {
         int fd = -1;
         const sluice_status status = scratch_open(flow->settings.scratch, &fd);
@@ -176,7 +176,8 @@ sluice_status trace_finish(sluice_flow *flow)
             pass_events(flow, file, NET_RECEIVE, peer);
         fputs("\n]}\n", file);
     }
-    failed |= ferror(file) != 0;
+    failed |= fflush(file) || ferror(file);
+    failed = failed || !trace_file_publish(&flow->trace.file, file);
     failed |= fclose(file) != 0;
     return flow_agree(
         flow, failed ? fail_errno(SLUICE_EIO, "cannot write the trace %s", flow->settings.trace)

@@ -3,6 +3,7 @@
 #define SLUICE_FLOW_TRACE_H
 
 #include "flow/op.h"
+#include "flow/trace_file.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,7 @@ enum { TRACK_NETWORK = 10000, TRACK_FIRST_GPU, TRACK_FIRST_DISK = 20000 };
 struct trace {
     FILE *events; /* the trace itself on rank 0, and a scratch file elsewhere; NULL for none */
     double origin;
+    struct trace_file file; /* on rank 0 */
 };
 
 sluice_status trace_open(sluice_flow *flow);

@@ -46,18 +46,21 @@ static void agree_on_arrays(sluice_flow *flow)
     }
 }
 
-sluice_status sluice_wait(sluice_flow *flow)
+sluice_status flow_wait_in(sluice_flow *flow, enum flow_call call)
 {
     list_for_each (link, &flow->data)
         data_write_back(data_at(link));
     lookahead_flush(flow);
     window_drain(flow);
+    stall_end(&flow->stall);
     if (flow->holds_blas)
         blas_threads_release(&flow->blas_hold);
     flow->holds_blas = false;
 
+    flow->roll.call = call;
     agree_on_arrays(flow);
     const sluice_status status = flow_settle(flow);
+    flow->roll.call = IN_ROUTINE;
     list_for_each (link, &flow->data)
         data_hand_back(data_at(link), status != SLUICE_OK);
     for (int i = 0; i < flow->hardware.gpu_count; i++)
@@ -65,6 +68,11 @@ sluice_status sluice_wait(sluice_flow *flow)
     disk_role_keep_failing(flow);
     memory_settle(&flow->memory);
     return status;
+}
+
+sluice_status sluice_wait(sluice_flow *flow)
+{
+    return flow_wait_in(flow, IN_WAIT);
 }
 
 sluice_status sluice_flow_rest(sluice_flow *flow)
@@ -149,8 +157,9 @@ sluice_status sluice_read(sluice_flow *flow, sluice_data *data, int64_t i, int64
     }
 
     /* The program will branch on the outcome, so it must be the same everywhere. */
-    int64_t is_sound = !flow_has_failed_by(flow, flow->number++);
-    if (flow_combine(flow, NET_MIN, &is_sound, 1) || !is_sound)
-        return sluice_wait(flow);
-    return SLUICE_OK;
+    int64_t failures = flow_has_failed_by(flow, flow->number++);
+    flow->roll.call = IN_READ;
+    const sluice_status status = flow_combine(flow, NET_SUM, &failures, 1);
+    flow->roll.call = IN_ROUTINE;
+    return status || failures ? sluice_wait(flow) : SLUICE_OK;
 }

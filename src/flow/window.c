@@ -76,6 +76,16 @@ bool window_is_idle(sluice_flow *flow)
     return flow->window.oldest == flow->window.next;
 }
 
+const struct op *window_blocking_transfer(const struct window *window)
+{
+    for (ticket at = window->oldest; at < window->next; at++) {
+        const struct op *op = window_op(window, at);
+        if (!op_is_finished(op))
+            return op->kind == OP_TRANSFER ? op : NULL;
+    }
+    return NULL;
+}
+
 void window_drain(sluice_flow *flow)
 {
     advance(flow, flow->window.next);
@@ -196,6 +206,12 @@ ticket op_publish(sluice_flow *flow, struct op *op)
             dispatch(flow, op, NULL);
     }
     return published;
+}
+
+bool op_is_ready(const struct op *op)
+{
+    const int unmet = atomic_load(&op->unmet);
+    return unmet == 0 || unmet == BUILDING;
 }
 
 void op_finish(sluice_flow *flow, struct op *op, struct worker *worker)

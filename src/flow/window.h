@@ -53,6 +53,11 @@ ticket op_publish(sluice_flow *flow, struct op *op);
 /* Release those who wait for `op`. Any thread may call; `worker` is NULL on a role's own. */
 void op_finish(sluice_flow *flow, struct op *op, struct worker *worker);
 
+/* Whether a published operation has nothing left to wait for. */
+bool op_is_ready(const struct op *op);
+/* The oldest operation that has not finished, if it is a transfer; or NULL. */
+const struct op *window_blocking_transfer(const struct window *window);
+
 /* Whether every operation has finished. */
 bool window_is_idle(sluice_flow *flow);
 /* Block until every operation has finished and left. */

@@ -61,6 +61,48 @@ static void one_rank_stops_all_and_earlier_work_stays(void **state)
     }
 }
 
+enum { LONG_JOBS = 5 };
+
+/* The three factorizations, a product and a triangular solve. */
+static void submit_long_job(sluice_flow *flow, int job, sluice_data *A, sluice_data *B,
+                            sluice_factors **factors)
+{
+    if (job <= SLUICE_QR)
+        sluice_factor(flow, (sluice_method)job, A, 0, factors);
+    else if (job == 4)
+        sluice_gemm(flow, sluice_real(1), sluice_whole(A), sluice_whole(A), sluice_real(0),
+                    sluice_whole(B));
+    else
+        sluice_trsm(flow, SLUICE_LEFT, SLUICE_LOWER, SLUICE_UNIT, sluice_real(1), sluice_whole(A),
+                    sluice_whole(B));
+}
+
+static sluice_status stop_the_last_rank(sluice_flow *flow, void *job)
+{
+    enum { TILES = 40 };
+    sluice_data *A = ones_create(flow, SLUICE_FULL, TILES, 1);
+    sluice_data *B = ones_create(flow, SLUICE_FULL, TILES, 1);
+    sluice_factors *factors = NULL;
+    EXPECT(sluice_wait(flow) == SLUICE_OK);
+    if (sluice_flow_rank(flow) == sluice_flow_ranks(flow) - 1)
+        sluice_flow_stop(flow);
+    submit_long_job(flow, *(int *)job, A, B, &factors);
+    EXPECT(flow_next_number(flow) < TILES * TILES * TILES / 4);
+    EXPECT(wait_fails(flow, SLUICE_ESTOPPED, "stopped"));
+    sluice_factors_destroy(factors);
+    return ones_check(flow, ones_factor(flow, ORDER, TILE));
+}
+
+static void one_rank_ends_the_unrolling_on_all(void **state)
+{
+    (void)state;
+    for (int job = 1; job <= LONG_JOBS; job++) {
+        const struct sim_machine machine = sim_machine_of(2 + job % 3, (uint64_t)job);
+        assert_ok(
+            sim_run(&machine, (const char *[]){"window=32", NULL}, stop_the_last_rank, &job, NULL));
+    }
+}
+
 static sluice_flow *signalled_flow;
 
 static void on_signal(int number)
@@ -83,21 +125,14 @@ static void a_signal_ends_the_unrolling_on_a_real_flow(void **state)
     assert_ok(sluice_flow_create((const char *[]){"threads=1", NULL}, &signalled_flow));
     sluice_flow *flow = signalled_flow;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
-    for (int job = 1; job <= 5; job++) {
+    for (int job = 1; job <= LONG_JOBS; job++) {
         sluice_data *A = NULL;
         sluice_data *B = NULL;
         sluice_factors *factors = NULL;
         assert_ok(sluice_matrix_create(flow, &spec, &A));
         assert_ok(sluice_matrix_create(flow, &spec, &B));
         const int64_t first = flow_next_number(flow);
-        if (job <= SLUICE_QR)
-            sluice_factor(flow, (sluice_method)job, A, 0, &factors);
-        else if (job == 4)
-            sluice_gemm(flow, sluice_real(1), sluice_whole(A), sluice_whole(A), sluice_real(0),
-                        sluice_whole(B));
-        else
-            sluice_trsm(flow, SLUICE_LEFT, SLUICE_LOWER, SLUICE_UNIT, sluice_real(1),
-                        sluice_whole(A), sluice_whole(B));
+        submit_long_job(flow, job, A, B, &factors);
         assert_in_range(flow_next_number(flow) - first, 1, TILES * TILES * TILES / 10);
         assert_fails(sluice_wait(flow), SLUICE_ESTOPPED, "stopped");
         sluice_factors_destroy(factors);
@@ -159,6 +194,7 @@ static void each_stop_fails_one_wait_on_a_real_flow(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(one_rank_stops_all_and_earlier_work_stays),
+                                       cmocka_unit_test(one_rank_ends_the_unrolling_on_all),
                                        cmocka_unit_test(a_signal_ends_the_unrolling_on_a_real_flow),
                                        cmocka_unit_test(each_stop_fails_one_wait_on_a_real_flow)};
     if (argc > 1)
