@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { MOST_OUTPUT = 64 << 20, ENDINGS = 3 };
-static const double SECONDS_TO_CLEAN_UP = 5;
+static const double SECONDS_TO_CLEAN_UP = 5, SECONDS_TO_AWAIT_AT_AN_ENDING = 0.3;
 static const int endings[ENDINGS] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t ending;
 
@@ -90,16 +90,38 @@ static void add_complaint(FILE *errors, struct child *child)
     free(text);
 }
 
+/* A launcher takes seconds to end its ranks, so a copy of this process stays to see to that. */
+static bool leave_to_warden(pid_t id, double deadline)
+{
+    const pid_t warden = fork();
+    if (warden != 0)
+        return warden > 0;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        close(stream);
+    while (kill(-id, now() < deadline ? 0 : SIGKILL) == 0 && now() < deadline + 1)
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Returns false if the child is still at it, and this process should end without it. */
+static bool end_group(pid_t id)
+{
+    kill(-id, SIGTERM); /* which lets a launcher end its ranks on other nodes */
+    const double deadline = now() + SECONDS_TO_CLEAN_UP;
+    if (!ends_by(id, deadline, true) && ending &&
+        !ends_by(id, now() + SECONDS_TO_AWAIT_AT_AN_ENDING, false) && leave_to_warden(id, deadline))
+        return false;
+    kill(-id, SIGKILL);
+    return true;
+}
+
 static void see_out(pid_t id, double time_out, FILE *errors, struct child *child)
 {
     const double start = now();
     const bool is_in_time = ends_by(id, start + time_out, true);
     child->seconds = now() - start;
-    if (!is_in_time) {
-        kill(-id, SIGTERM); /* which lets a launcher end its ranks on other nodes */
-        ends_by(id, now() + SECONDS_TO_CLEAN_UP, false);
-        kill(-id, SIGKILL);
-    }
+    if (!is_in_time && !end_group(id))
+        return;
     int status = 0;
     waitpid(id, &status, 0);
     if (!is_in_time)

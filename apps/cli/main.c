@@ -2,9 +2,11 @@
 #include "command.h"
 #include "complete.h"
 #include "help.h"
+#include "interrupt.h"
 #include "manual.h"
 #include "run.h"
 #include "session.h"
+#include "stall_watch.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -44,8 +46,12 @@ static int run_command(struct session *session, const struct arguments *argument
 
     if (!command->needs_no_flow)
         status = session_start(session, arguments);
-    if (!status)
+    if (!status) {
+        struct stall_watch watch;
+        stall_watch_start(&watch, session->flow);
         status = command->run(session, &request);
+        stall_watch_stop(&watch);
+    }
     return session_end(session, status);
 }
 
@@ -79,6 +85,7 @@ int main(int argc, char *argv[])
     }
 
     struct session session = session_create();
+    interrupt_prepare(session.speaks);
     struct arguments arguments;
     const sluice_status status = arguments_split(argc, argv, &arguments);
     if (status)
