@@ -117,6 +117,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "flow_destroy": (_STATUS, _FLOW),
     "flow_stop": (None, _FLOW),
     "flow_rest": (_STATUS, _FLOW),
+    "flow_stall": (c_char_p, _FLOW),
     "flow_fact": (c_char_p, _FLOW, c_int, POINTER(c_char_p)),
     "wait": (_STATUS, _FLOW),
     "matrix_create": (_STATUS, _FLOW, POINTER(MatrixSpec), _OUT),

@@ -18,8 +18,11 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 
-def run_stoppably(work: Callable[[], T], stop: Callable[[], bool]) -> T:
-    """Return `work()`. After an interruption, wait for its end only if `stop()` says it began."""
+def run_stoppably(work: Callable[[], T], stop: Callable[[], bool], look: Callable[[], None]) -> T:
+    """Return `work()`. After an interruption, wait for its end only if `stop()` says it began.
+
+    Until then, the main thread calls `look()` now and then.
+    """
     if threading.get_ident() != threading.main_thread().ident:
         return work()
 
@@ -36,14 +39,15 @@ def run_stoppably(work: Callable[[], T], stop: Callable[[], bool]) -> T:
             errors.append(error)
         working.release()
 
-    def await_end() -> None:
+    def await_end(meanwhile: Callable[[], None] = lambda: None) -> None:
         while not results and not errors:
-            working.acquire(timeout=_SECONDS_BETWEEN_LOOKS)
+            if not working.acquire(timeout=_SECONDS_BETWEEN_LOOKS):
+                meanwhile()
 
     try:
         if not _start(deputy):
             deputy()
-        await_end()
+        await_end(look)
     except BaseException:
         if stop():
             await_end()

@@ -58,7 +58,11 @@ class Session:
         """Run `job`, and all that it submits."""
         refuse_fill_functions()
         call = _Call()
-        result = run_stoppably(lambda: self._take_turn(call, job), lambda: self._stop(call))
+        result = run_stoppably(
+            lambda: self._take_turn(call, job),
+            lambda: self._stop(call),
+            lambda: self._warn_of_stall(call),
+        )
         for text in call.news:
             warn(f"sluice: {text}", RuntimeWarning)
         return result
@@ -134,6 +138,13 @@ class Session:
         check(status)
         call.news.extend(flow.news())
         return result
+
+    def _warn_of_stall(self, call: _Call) -> None:
+        with self._stop_lock:
+            flow = self._flow if self._stoppable is call else None
+            report = lib.sluice_flow_stall(flow.handle) if flow else None
+        if report:
+            warn("sluice: " + report.decode(errors="replace"), RuntimeWarning)
 
     def _stop(self, call: _Call) -> bool:
         with self._stop_lock:
