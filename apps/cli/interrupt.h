@@ -6,7 +6,7 @@
 
 /*
  * Have SIGINT, SIGTERM and SIGHUP remove the files that are not whole yet, and then end the process
- * as they usually do. One that is ignored stays so. Only rank 0 writes files that have names.
+ * as they usually do. One that is ignored stays so. Rank 0, which writes the results, ends first.
  */
 void interrupt_prepare(bool is_first_rank);
 

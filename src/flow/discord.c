@@ -131,7 +131,10 @@ static void give_up(sluice_flow *flow, const char *how)
         snprintf(message, sizeof message,
                  "the ranks run different programs: %s; rank %d has also failed: %s", how,
                  failure.rank, failure.text);
-    flow_break_with(flow, message);
+    /* All must have the message before one leaves, which is a failure of its own to the others. */
+    flow_record_break(flow, message);
+    least_of_all(flow, 0);
+    atomic_store(&flow->network.is_broken, true);
 }
 
 static void contrast(sluice_flow *flow, const struct statement pair[2])

@@ -87,17 +87,17 @@ sluice_status sluice_flow_fail(sluice_flow *flow, sluice_status status, const ch
     return status;
 }
 
-void flow_break_with(sluice_flow *flow, const char *message)
+void flow_record_break(sluice_flow *flow, const char *message)
 {
     flow_record_text(flow, BROKEN, SLUICE_ENETWORK, message);
-    atomic_store(&flow->network.is_broken, true);
 }
 
 void flow_break(sluice_flow *flow)
 {
     sluice_fail(SLUICE_ENETWORK, "rank %d cannot go on with the others: %s", flow->rank,
                 sluice_error_message());
-    flow_break_with(flow, sluice_error_message());
+    flow_record_break(flow, sluice_error_message());
+    atomic_store(&flow->network.is_broken, true);
 }
 
 sluice_status flow_lose_step(sluice_flow *flow, sluice_status status)

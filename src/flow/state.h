@@ -145,7 +145,8 @@ void flow_record_text(sluice_flow *flow, int64_t number, sluice_status status, c
 void flow_skip_from(sluice_flow *flow, int64_t number);
 /* Give up on the other ranks for good, for the reason in this thread's message. */
 void flow_break(sluice_flow *flow);
-void flow_break_with(sluice_flow *flow, const char *message);
+/* Give the reason for a break that is about to come. The first stays. */
+void flow_record_break(sluice_flow *flow, const char *message);
 /* With nothing in flight: return the first failure of any rank, and forget it. Collective. */
 sluice_status flow_settle(sluice_flow *flow);
 
