@@ -1,0 +1,87 @@
+"""The fenced blocks of the manual's pages."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+_FILE_NAME = re.compile(r"(?:#!.*\n)?(?:/\*|#) ([\w-]+\.\w+)(?: \*/)?\n")
+_DEFINITION = re.compile(
+    r"^(?:#include .*|(?:static|extern) .*;.*|\w[^;{}]*\)\n\{\n(?s:.*?)^\})$", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    page: Path
+    line: int
+    language: str
+    text: str
+    name: str  # PAGE/HEADING, with a number from the heading's second block of a language on
+
+    @property
+    def place(self) -> str:
+        return f"{self.page.relative_to(ROOT)}:{self.line}"
+
+    @property
+    def file_name(self) -> str | None:
+        """A whole file starts with its name, in a comment."""
+        match = _FILE_NAME.match(self.text)
+        return match[1] if match else None
+
+    def split_c(self) -> tuple[str, str]:
+        """What belongs outside a function, and the statements. Both keep the page's lines."""
+
+        def mark(offset: int) -> str:
+            line = self.line + self.text.count("\n", 0, offset)
+            return f'#line {line} "{self.page}"\n'
+
+        definitions = "".join(f"{mark(m.start())}{m[0]}\n" for m in _DEFINITION.finditer(self.text))
+        return definitions, mark(0) + _DEFINITION.sub(lambda m: "\n" * m[0].count("\n"), self.text)
+
+    def split_shell(self) -> tuple[list[str], list[str]]:
+        """The commands, and the lines that they must print. A transcript has a prompt."""
+        lines = [line for line in self.text.replace("\\\n", " ").splitlines() if line.strip()]
+        if self.language == "sh":
+            return [line for line in lines if not line.startswith("#")], []
+        printed = [line for line in lines if not line.startswith("$ ") and line != "..."]
+        commands = [line[2:] for line in lines if line.startswith("$ ")]
+        return commands, printed if self.language == "console" else []
+
+
+def pages() -> list[Path]:
+    return [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def anchor(heading: str) -> str:
+    """The name by which a link finds a heading."""
+    return re.sub(r"[^\w -]", "", heading.lstrip("#").strip().lower()).replace(" ", "-")
+
+
+def prose(page: Path) -> str:
+    return re.sub(r"(?ms)^ *```.*?^ *```$", "", page.read_text(encoding="utf-8"))
+
+
+def blocks(page: Path) -> Iterator[Block]:
+    heading = ""
+    counts: Counter[tuple[str, str]] = Counter()
+    lines = enumerate(page.read_text(encoding="utf-8").splitlines(keepends=True), 1)
+    for number, line in lines:
+        if line.startswith("#"):
+            heading = anchor(line)
+        elif line.lstrip().startswith("```"):
+            indent, language = line.rstrip().split("```")
+            text = ""
+            for _, inner in lines:
+                if inner.strip() == "```":
+                    break
+                text += inner.removeprefix(indent)
+            counts[heading, language] += 1
+            count = counts[heading, language]
+            name = f"{page.stem}/{heading}" + (f"-{count}" if count > 1 else "")
+            yield Block(page, number + 1, language, text, name)

@@ -1,0 +1,34 @@
+/* quick: cc $FLAGS THIS $LINK && ./a.out */
+#include "../context.h"
+
+#include "api/tasks.definitions"
+
+static void tasks(sluice_flow *flow)
+{
+    const double factor = 3;
+    double xs[] = {1, 2, 3};
+    sluice_data *x = on_array(flow, xs, 3, 1, 2);
+    sluice_status status;
+#include "api/tasks.statements"
+    EXPECT(!status && xs[0] == 3 && xs[1] == 6 && xs[2] == 9);
+}
+
+static void linear_algebra(sluice_flow *flow)
+{
+    double a[] = {4, 2, 2, 5}, b[] = {8, 12}, logdet;
+    sluice_data *A = on_array(flow, a, 2, 2, 1), *B = on_array(flow, b, 2, 1, 1);
+    sluice_status status;
+#include "api/linear-algebra.statements"
+    EXPECT(!status);
+    EXPECT_NEAR(logdet, log(16));
+    EXPECT_NEAR(b[0], 1);
+    EXPECT_NEAR(b[1], 2);
+}
+
+int main(void)
+{
+    sluice_flow *flow = new_flow();
+    tasks(flow);
+    linear_algebra(flow);
+    return sluice_flow_destroy(flow);
+}
