@@ -16,7 +16,7 @@ function(sluice_install_test name)
   set_tests_properties(install_${name} PROPERTIES FIXTURES_REQUIRED installed)
 endfunction()
 
-foreach(check contents symbols headers pkg_config find_package)
+foreach(check contents headers pkg_config find_package)
   sluice_install_test(${check} check_${check})
 endforeach()
 

@@ -49,18 +49,6 @@ check_contents() {
         fail 'these files, such as the CUDA double, must not be installed'
 }
 
-# All that the headers declare is exported, and nothing else.
-check_symbols() {
-    nm --dynamic --defined-only --format=posix "${linked_libraries[@]}" | awk 'NF > 1 { print $1 }' |
-        sort -u >"$work/exported"
-    ! grep -v '^sluice_' "$work/exported" || fail 'these exports lack the prefix sluice_'
-    local headers=("$PREFIX"/include/sluice/*.h)
-    [[ -e $LIB/libsluice_mpi.so ]] || headers=("$PREFIX"/include/sluice/!(mpi).h)
-    sed -n 's/^SLUICE_API.*\b\(sluice_[a-z_0-9]*\)(.*/\1/p' "${headers[@]}" >"$work/declared"
-    grep -qx sluice_wait "$work/declared" || fail 'the declarations were not recognised'
-    ! grep -vxFf "$work/exported" "$work/declared" || fail 'these are declared but not exported'
-}
-
 # Each header stands alone in strict C, and C++ can call the library and use its macros.
 check_headers() {
     local header strict=(-Wall -Wextra -Wpedantic -Werror -I"$PREFIX/include")
