@@ -30,6 +30,7 @@ _SMALLER = [
     (r"(sluice bench \w+) -n \d+", r"\1 -n 400"),
     (r"(sluice plan \w+) -n \d+", r"SLUICE_PROFILE=keeneland \1 -n 20000"),
     (r"sluice probe(?! (show|compare|transports))( --quick)?", "sluice probe --seconds 1"),
+    (r"--ranks \d+", "--ranks 2"),
     (r"bin/stream \d+", "bin/stream 512"),
     (r"/local/nvme", "."),
     (r"/usr/local/lib", "$LIB"),

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,7 @@ CONTEXTS = HERE / "contexts"
 CODE = ("c", "cuda", "python")
 SHELL = ("sh", "console", "")
 NOT_RUN = ("text", "cmake", "mermaid")
+TIME_OUT = "120"  # for each block, so that a hang names its place
 
 
 class Page:
@@ -45,7 +47,7 @@ class Page:
         # A failure on the left of && would not end the script.
         lines = "".join(f"{{ {line}\n}} || exit\n" for line in script.splitlines())
         result = subprocess.run(
-            ["bash", "-o", "pipefail", "-c", lines],
+            ["timeout", TIME_OUT, "bash", "-o", "pipefail", "-c", lines],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,
@@ -131,7 +133,6 @@ def provide_inputs(folder: Path) -> None:
         ".local": os.environ["PREFIX"],
         "app": os.environ["APP"],
         "build": os.environ["BUILD"],
-        "cluster.json": ROOT / "profiles/h100x4.json",
         "examples": ROOT / "examples",
         "my_program.c": program,
         "program.c": program,
@@ -143,6 +144,7 @@ def provide_inputs(folder: Path) -> None:
         np.save(folder / name, np.ones((100, 100)) + np.eye(100))
     np.save(folder / "b.npy", np.arange(100.0))
     (folder / "fit.py").write_text("print('fitted')\n")
+    shutil.copy(ROOT / "profiles/keeneland.json", folder / "cluster.json")  # a probe replaces it
 
 
 def main(suite: str, *names: str) -> int:
