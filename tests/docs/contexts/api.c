@@ -25,9 +25,19 @@ static void linear_algebra(sluice_flow *flow)
     EXPECT_NEAR(b[1], 2);
 }
 
+#include "api/stalls.definitions"
+
+static void stalls(sluice_flow *flow)
+{
+#include "api/stalls.statements"
+    tell_of_stalls(flow, 0);
+    EXPECT(!sluice_flow_stall(flow));
+}
+
 int main(void)
 {
     sluice_flow *flow = new_flow();
+    stalls(flow);
     tasks(flow);
     linear_algebra(flow);
     return sluice_flow_destroy(flow);
