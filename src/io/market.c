@@ -143,13 +143,24 @@ static sluice_status read_sizes(struct market *market)
                            "a %s matrix must be square, not %" PRId64 " x %" PRId64,
                            symmetries[array->symmetry], array->rows, array->cols);
 
-    status = array_check_shape(array);
-    if (!status && !sparse) {
+    if (array_check_shape(array))
+        return SLUICE_EINPUT;
+    /* Its length does not bound its shape, and so many tiles would take minutes just to count. */
+    if (sparse && max64(array->rows, array->cols) > INT32_MAX)
+        return source_fail(market->parser.source,
+                           "a coordinate file may have at most 2^31 - 1 rows and columns");
+    if (!sparse) {
         const int64_t height = array->rows - first_stored_row(array, 0);
         market->entries =
             array->symmetry == GENERAL ? height * array->cols : height * (height + 1) / 2;
     }
-    return status;
+    /* An entry is at least a digit and a line ending. */
+    if (market->entries > source_most_bytes(market->parser.source) / 2)
+        return source_fail(market->parser.source,
+                           "the file is truncated: it is too short for the %" PRId64
+                           " entries that it declares",
+                           market->entries);
+    return SLUICE_OK;
 }
 
 static sluice_status parse_real(const struct market *market, const char *word, double *number)

@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define LAYOUT_PAGE_BYTES (128 * KIB)
 
@@ -53,8 +52,11 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
 {
     struct cuda_driver cu;
     struct cublas_library cublas;
-    if (driver_load(&cu) || list_uuids(&cu, facts, out) || cublas_load(cu.version, &cublas))
+    if (driver_load(&cu) || list_uuids(&cu, facts, out))
         return SLUICE_EDEVICE;
+    for (int gpu = 0; cublas_load_for(&cu, gpu, &cublas); gpu++)
+        if (gpu + 1 == out->count)
+            return SLUICE_EDEVICE;
     facts_add(facts, "cuda", "driver for CUDA %d.%d, cuBLAS %d, built with CUDA %d.%d",
               cu.version / 1000, cu.version % 1000 / 10, cublas.release, CUDA_VERSION / 1000,
               CUDA_VERSION % 1000 / 10);
@@ -66,7 +68,7 @@ sluice_status backend_survey(struct facts *facts, struct gpu_survey *out)
 static void release_resources(struct gpu *gpu)
 {
     CUstreamCaptureMode saved;
-    if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
+    if (gpu_push(gpu, &saved))
         return;
     lanes_drain(gpu);
     fuser_close(gpu->fuser);
@@ -82,7 +84,7 @@ static void gpu_close(struct device *device)
     struct gpu *gpu = gpu_of(device);
     char message[MESSAGE_CAPACITY];
     snprintf(message, sizeof message, "%s", sluice_error_message());
-    if (gpu->context && gpu->opener == getpid()) {
+    if (gpu->context && !driver_is_forked()) {
         release_resources(gpu);
         gpu->cu.DevicePrimaryCtxRelease(gpu->handle);
     }
@@ -140,7 +142,7 @@ static sluice_status acquire_resources(struct gpu *gpu, struct facts *facts)
     if (!status)
         status = fuser_open(gpu_binding(gpu), LAYOUT_PAGE_BYTES, &gpu->fuser);
     if (!status)
-        status = compute_warm(gpu);
+        status = compute_warm(gpu, facts);
     gpu_leave(&gpu->device);
     return status;
 }
@@ -164,7 +166,6 @@ sluice_status backend_open(int index, struct facts *facts, struct device **out)
         return fail_memory("a GPU's state");
     gpu->device.ops = &gpu_ops;
     gpu->index = index;
-    gpu->opener = getpid();
 
     sluice_status status = driver_load(&gpu->cu);
     if (!status)
@@ -220,9 +221,7 @@ sluice_status backend_claim(struct device *device, const struct gpu_claim *claim
     struct gpu *gpu = gpu_of(device);
     if (gpu_enter(device))
         return SLUICE_EDEVICE;
-    sluice_status status = memory_open(gpu, claim, facts);
-    if (!status)
-        status = compute_set_workspace(gpu);
+    const sluice_status status = memory_open(gpu, claim, facts);
     gpu_leave(device);
     if (!status)
         describe(gpu, claim->sharers, facts);

@@ -8,8 +8,6 @@
 #include "device/cuda/libraries.h"
 #include "device/cuda/own_kernels.h"
 
-#include <sys/types.h>
-
 #define KERNEL_NUMBER(number, name) number,
 enum own_kernel { OWN_KERNELS(KERNEL_NUMBER) OWN_KERNEL_COUNT };
 #undef KERNEL_NUMBER
@@ -34,6 +32,18 @@ struct gpu_lane {
     struct host_scratch host_scratch[LANE_DEPTH];
 };
 
+enum { SHAPE_BITS = 1 << 16 };
+
+/* See workspace.c. */
+struct workspace {
+    CUdeviceptr memory; /* an equal part for each lane that computes; 0 if there is none */
+    int64_t part_bytes;
+    int64_t least_free; /* with less free memory than this, the GPU is cramped */
+    bool has_shrunk;
+    int shape_count;
+    uint64_t shapes[SHAPE_BITS / 64]; /* a bit for the hash of each that a library has run */
+};
+
 struct gpu {
     struct device device;
     struct cuda_driver cu;
@@ -44,12 +54,12 @@ struct gpu {
     int index; /* as this process's driver counts */
     CUdevice handle;
     CUcontext context;
-    pid_t opener;
     int max_pitch;
     unsigned reachable; /* a bit for the index of each peer */
     CUstreamCaptureMode mode_before_enter;
 
-    CUdeviceptr memory; /* the workspace, followed by the arena; 0 while it rests */
+    CUdeviceptr memory; /* the lanes' states, followed by the arena; 0 while it rests */
+    struct workspace workspace;
     struct gpu_claim claim;
     int64_t claimed_bytes; /* what the claim got at first */
     /* An allocation that dies with the context: the first `memory`, and then a tiny one. */
@@ -76,7 +86,7 @@ static inline struct binding gpu_binding(const struct gpu *gpu)
 
 /* As driver_check(), naming the GPU. */
 sluice_status gpu_check(const struct gpu *gpu, CUresult result, const char *doing);
-/* Make the GPU current on any thread, until gpu_pop() restores what was saved. */
+/* If it is alive, make the GPU current on any thread, until gpu_pop() restores what was saved. */
 sluice_status gpu_push(const struct gpu *gpu, CUstreamCaptureMode *saved);
 void gpu_pop(const struct gpu *gpu, CUstreamCaptureMode saved);
 
@@ -118,12 +128,25 @@ void gpu_unpin(struct device *device, void *pages);
 
 /* Load our kernels, and make the libraries' handles. */
 sluice_status compute_open(struct gpu *gpu, struct facts *facts);
-/* Hand the lanes their workspace. */
-sluice_status compute_set_workspace(struct gpu *gpu);
-void compute_drop_workspace(struct gpu *gpu);
+/* Go on without cuSOLVER, and warn of that with this thread's message. */
+void compute_give_up_solver(struct gpu *gpu, struct facts *facts);
 void compute_close(struct gpu *gpu);
 /* The part of closing that needs no living context. */
 void compute_free_host_memory(struct gpu *gpu);
+
+/* workspace.c. All need the GPU to be current, and no operation to be halfway through its scratch.
+ */
+
+/* Allocate it, and hand the lanes their parts. */
+sluice_status workspace_open(struct gpu *gpu, int64_t part_bytes);
+/* With idle lanes. */
+void workspace_close(struct gpu *gpu);
+/* Wait for the lanes, and give most of it back. It does so once until it is opened again. */
+sluice_status workspace_shrink(struct gpu *gpu);
+
+/* Around an operation that calls the libraries. `shape` is a hash of what chooses their kernels. */
+sluice_status workspace_before_call(struct gpu *gpu, uint64_t shape);
+sluice_status workspace_after_call(struct gpu *gpu, uint64_t shape, sluice_status status);
 
 /* module.c */
 
@@ -154,6 +177,6 @@ void host_scratch_free(struct host_scratch *scratch);
 /* warm.c */
 
 /* Call each library routine once, so that it loads and allocates now and not amid the work. */
-sluice_status compute_warm(struct gpu *gpu);
+sluice_status compute_warm(struct gpu *gpu, struct facts *facts);
 
 #endif

@@ -1,18 +1,26 @@
-/* A GPU's one allocation, pinned host memory, and what the driver knows of an address. */
+/* A GPU's arena, pinned host memory, and what the driver knows of an address. */
 #include "device/cuda/gpu.h"
 
 #include "base/number.h"
 #include "base/settings.h"
 
-#include <unistd.h>
+#include <sys/mman.h>
 
 enum { LEAST_BUDGET = 2 * DEVICE_ALIGNMENT };
 
-static bool is_portable(const struct gpu *gpu, const void *address)
+/* Enough for the kernels that any one call of a library loads. */
+#define LEAST_FREE (128 * MIB)
+
+/* What the driver allocated is so for every GPU, whatever its flags say. */
+static bool is_mapped_here(const struct gpu *gpu, const void *address)
 {
-    unsigned flags = 0;
-    return gpu->cu.MemHostGetFlags(&flags, (void *)address) == CUDA_SUCCESS &&
-           (flags & CU_MEMHOSTALLOC_PORTABLE);
+    CUstreamCaptureMode saved;
+    CUdeviceptr mapped = 0;
+    if (gpu_push(gpu, &saved))
+        return false;
+    const CUresult result = gpu->cu.MemHostGetDevicePointer(&mapped, (void *)address, 0);
+    gpu_pop(gpu, saved);
+    return result == CUDA_SUCCESS;
 }
 
 static enum memory_kind classify(const struct gpu *gpu, const void *address, int64_t bytes)
@@ -28,7 +36,7 @@ static enum memory_kind classify(const struct gpu *gpu, const void *address, int
     const bool pinned_as_one = first.memory_type == CU_MEMORYTYPE_HOST &&
                                last.memory_type == CU_MEMORYTYPE_HOST &&
                                first.buffer_id == last.buffer_id;
-    return pinned_as_one && (first.context == gpu->context || is_portable(gpu, address))
+    return pinned_as_one && (first.context == gpu->context || is_mapped_here(gpu, address))
                ? MEMORY_PINNED
                : MEMORY_PAGEABLE;
 }
@@ -46,7 +54,7 @@ enum memory_kind gpu_classify(struct device *device, const void *address, int64_
 
 bool gpu_is_alive(const struct gpu *gpu)
 {
-    if (gpu->opener != getpid())
+    if (driver_is_forked())
         return false;
     return !gpu->witness || address_look_up(&gpu->cu, gpu->witness).buffer_id == gpu->witness_id;
 }
@@ -79,6 +87,10 @@ void gpu_pinned_free(struct device *device, void *memory)
     gpu_pop(gpu, saved);
 }
 
+/*
+ * A child must not get the pages. Before Linux 5.9 our next write would move us to a copy, while
+ * the GPU kept the original; since then fork() copies them all at once.
+ */
 sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes)
 {
     const struct gpu *gpu = gpu_of(device);
@@ -86,8 +98,12 @@ sluice_status gpu_pin(struct device *device, void *pages, int64_t bytes)
     if (gpu_push(gpu, &saved))
         return SLUICE_EDEVICE;
     const CUresult result =
-        gpu->cu.MemHostRegister(pages, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE);
+        madvise(pages, (size_t)bytes, MADV_DONTFORK) == 0
+            ? gpu->cu.MemHostRegister(pages, (size_t)bytes, CU_MEMHOSTREGISTER_PORTABLE)
+            : CUDA_ERROR_OUT_OF_MEMORY;
     gpu_pop(gpu, saved);
+    if (result)
+        madvise(pages, (size_t)bytes, MADV_DOFORK);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return sluice_fail(SLUICE_ENOMEM, "the NVIDIA driver refused to pin them");
     return gpu_check(gpu, result, "pinning host memory");
@@ -99,7 +115,9 @@ void gpu_unpin(struct device *device, void *pages)
     CUstreamCaptureMode saved;
     if (!gpu_is_alive(gpu) || gpu_push(gpu, &saved))
         return;
-    gpu->cu.MemHostUnregister(pages);
+    const size_t bytes = address_look_up(&gpu->cu, device_address(pages)).bytes;
+    if (gpu->cu.MemHostUnregister(pages) == CUDA_SUCCESS)
+        madvise(pages, bytes, MADV_DOFORK);
     gpu_pop(gpu, saved);
 }
 
@@ -108,13 +126,18 @@ static int64_t bytes_to_ask(const struct gpu_claim *claim)
     return gpu_bytes_to_take(claim->free_bytes, claim->sharers, claim->budget);
 }
 
-/* Not all that the driver calls free can be had in one piece. */
+static int64_t lanes_workspace_bytes(int64_t taken)
+{
+    return gpu_workspace_bytes(taken) - DEVICE_ALIGNMENT;
+}
+
+/* Not all that the driver calls free can be had in one piece. The lanes' parts come later. */
 static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     for (; *bytes >= LEAST_BUDGET; *bytes -= *bytes / 8) {
         *bytes = round_down(*bytes, DEVICE_ALIGNMENT);
-        result = gpu->cu.MemAlloc(&gpu->memory, (size_t)*bytes);
+        result = gpu->cu.MemAlloc(&gpu->memory, (size_t)(*bytes - lanes_workspace_bytes(*bytes)));
         if (result != CUDA_ERROR_OUT_OF_MEMORY)
             break;
     }
@@ -123,11 +146,13 @@ static sluice_status allocate_at_most(struct gpu *gpu, int64_t *bytes)
     return gpu_check(gpu, result, "allocating memory");
 }
 
-static void divide(struct gpu *gpu, int64_t bytes)
+static sluice_status divide(struct gpu *gpu, int64_t bytes, int64_t free_before)
 {
     gpu->device.workspace_bytes = gpu_workspace_bytes(bytes);
-    gpu->device.arena = (char *)device_pointer(gpu->memory) + gpu->device.workspace_bytes;
+    gpu->device.arena = (char *)device_pointer(gpu->memory) + DEVICE_ALIGNMENT;
     gpu->device.arena_bytes = bytes - gpu->device.workspace_bytes;
+    gpu->workspace.least_free = min64(LEAST_FREE, gpu_headroom(free_before) / 8);
+    return workspace_open(gpu, lanes_workspace_bytes(bytes) / COMPUTE_LANES);
 }
 
 static void set_witness(struct gpu *gpu, CUdeviceptr allocation)
@@ -153,12 +178,13 @@ sluice_status memory_open(struct gpu *gpu, const struct gpu_claim *claim, struct
     gpu->claim = *claim;
     gpu->claimed_bytes = bytes;
     set_witness(gpu, gpu->memory);
-    divide(gpu, bytes);
-    return SLUICE_OK;
+    return divide(gpu, bytes, claim->free_bytes);
 }
 
 void memory_close(struct gpu *gpu)
 {
+    if (gpu->workspace.memory)
+        gpu->cu.MemFree(gpu->workspace.memory);
     if (gpu->witness && gpu->witness != gpu->memory)
         gpu->cu.MemFree(gpu->witness);
     if (gpu->memory)
@@ -168,7 +194,7 @@ void memory_close(struct gpu *gpu)
 static void give_back(struct gpu *gpu)
 {
     gpu->cu.MemFree(gpu->memory);
-    compute_drop_workspace(gpu);
+    workspace_close(gpu);
     if (gpu->witness == gpu->memory) {
         CUdeviceptr tiny = 0;
         gpu->witness = 0;
@@ -202,8 +228,7 @@ static sluice_status take_again(struct gpu *gpu)
               min64(gpu->claimed_bytes, claim.free_bytes - gpu_headroom(claim.free_bytes)));
     if (allocate_at_most(gpu, &bytes))
         return SLUICE_EDEVICE;
-    divide(gpu, bytes);
-    const sluice_status status = compute_set_workspace(gpu);
+    const sluice_status status = divide(gpu, bytes, claim.free_bytes);
     if (status)
         give_back(gpu);
     return status;
@@ -213,8 +238,6 @@ sluice_status gpu_wake(struct device *device)
 {
     struct gpu *gpu = gpu_of(device);
     CUstreamCaptureMode saved;
-    if (!gpu_is_alive(gpu))
-        return sluice_fail(SLUICE_EDEVICE, "it was reset, or has had a fault");
     if (gpu_push(gpu, &saved))
         return SLUICE_EDEVICE;
     const sluice_status status = take_again(gpu);
