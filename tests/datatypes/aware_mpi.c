@@ -45,12 +45,18 @@ static void *admit(const void *buffer, int count, MPI_Datatype type, const MPI_R
 
 #ifdef OPEN_MPI
 int MPIX_Query_cuda_support(void); /* from mpi-ext.h */
-#endif
 
 SLUICE_API int MPIX_Query_cuda_support(void)
 {
     return mpi_plays_aware;
 }
+#else
+SLUICE_API int MPIX_GPU_query_support(int gpu_type, int *is_supported)
+{
+    *is_supported = gpu_type == MPIX_GPU_SUPPORT_CUDA && mpi_plays_aware;
+    return MPI_SUCCESS;
+}
+#endif
 
 SLUICE_API int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
                              MPI_Comm comm, MPI_Request *request)

@@ -6,6 +6,8 @@
 
 #include "cuda_double/control.h"
 
+#include <dlfcn.h>
+
 enum { SKIP = 77, NEIGHBOURS = 26, WORDS = 16 * KIB / sizeof(uint32_t) };
 
 static int rank, ranks;
@@ -191,6 +193,26 @@ static void the_variable_overrides_what_mpi_says(void **state)
     sluice_layout_destroy(byte);
 }
 
+static void an_open_mpi_whose_cuda_is_switched_off_is_not_aware(void **state)
+{
+    (void)state;
+    bool *is_built = dlsym(RTLD_DEFAULT, "opal_built_with_cuda_support");
+    bool *is_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
+    if (!is_built || !is_on) {
+        skip();
+        return;
+    }
+    const bool before[] = {*is_built, *is_on};
+    *is_built = mpi_plays_aware = true;
+    for (int turn = 0; turn < 2; turn++) {
+        *is_on = turn;
+        assert_int_equal(sluice_mpi_is_cuda_aware(), turn);
+    }
+    *is_built = before[0];
+    *is_on = before[1];
+    mpi_plays_aware = false;
+}
+
 static void items_in_two_memories_are_refused(void **state)
 {
     (void)state;
@@ -249,6 +271,7 @@ int main(void)
         cmocka_unit_test(the_first_face_is_sent_while_others_are_being_packed),
         cmocka_unit_test(an_aware_mpi_gets_gpu_memory_after_the_streams_work),
         cmocka_unit_test(the_variable_overrides_what_mpi_says),
+        cmocka_unit_test(an_open_mpi_whose_cuda_is_switched_off_is_not_aware),
         cmocka_unit_test(items_in_two_memories_are_refused),
         cmocka_unit_test(a_gpu_that_fails_hangs_no_rank)};
     setenv("CMOCKA_TEST_ABORT", "1", 1); /* a rank that went on would hang the others */

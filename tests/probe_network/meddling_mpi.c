@@ -56,12 +56,18 @@ static int damage(int code, void *buffer, int bytes)
 
 #ifdef OPEN_MPI
 int MPIX_Query_cuda_support(void); /* from mpi-ext.h */
-#endif
 
 SLUICE_API int MPIX_Query_cuda_support(void)
 {
     return meddling.is_cuda_aware;
 }
+#else
+SLUICE_API int MPIX_GPU_query_support(int gpu_type, int *is_supported)
+{
+    *is_supported = gpu_type == MPIX_GPU_SUPPORT_CUDA && meddling.is_cuda_aware;
+    return MPI_SUCCESS;
+}
+#endif
 
 SLUICE_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info,
                                    MPI_Comm *newcomm)

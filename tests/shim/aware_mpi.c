@@ -19,10 +19,24 @@ static struct bounce {
 } bounces[MOST_SENDS];
 static int bounce_count;
 
+#ifdef OPEN_MPI
 int MPIX_Query_cuda_support(void)
 {
     return 1;
 }
+#else
+/* As in MPICH 3.4. */
+int MPIX_Query_cuda_support(void)
+{
+    abort();
+}
+
+int MPIX_GPU_query_support(int gpu_type, int *is_supported)
+{
+    *is_supported = gpu_type == MPIX_GPU_SUPPORT_CUDA;
+    return MPI_SUCCESS;
+}
+#endif
 
 static size_t bytes_of(int count, MPI_Datatype type)
 {
