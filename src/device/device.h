@@ -7,6 +7,7 @@
 #define SLUICE_DEVICE_DEVICE_H
 
 #include <sluice/layout.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -109,6 +110,7 @@ struct device {
     bool is_host_memory;     /* as a simulated one is, so the kernels of the cores serve it */
     int64_t workspace_bytes; /* what the device keeps of its budget for itself */
     struct seat *seat;       /* or NULL; closing leaves it */
+    atomic_bool is_cramped;  /* others have taken its headroom, and only a rest can make more */
 };
 
 /* Where a CUDA body runs. */

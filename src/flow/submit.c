@@ -3,6 +3,7 @@
 #include "flow/faces.h"
 #include "flow/route.h"
 #include "flow/state.h"
+#include "memory/cache.h"
 #include "memory/rest.h"
 
 #include <inttypes.h>
@@ -114,6 +115,18 @@ static bool fits_in(const struct tier *arena, const struct submission *task)
     return arena->budget && bytes <= arena->budget;
 }
 
+/* It needs no other rank: as with a full window, it waits only for what came earlier. */
+static void rest_if_cramped(sluice_flow *flow, int place)
+{
+    if (place == HOST || !atomic_load(&flow->hardware.devices[place]->is_cramped))
+        return;
+    lookahead_flush(flow);
+    cache_evict_down_to(&flow->memory, place, 0);
+    window_drain(flow);
+    rest_give_back(&flow->memory);
+    atomic_store(&flow->hardware.devices[place]->is_cramped, false);
+}
+
 static int choose_place(sluice_flow *flow, const struct submission *task)
 {
     const sluice_kernel *kernel = task->plan.kernel;
@@ -126,6 +139,7 @@ static int choose_place(sluice_flow *flow, const struct submission *task)
         place = 0;
 
     struct memory *memory = &flow->memory;
+    rest_if_cramped(flow, place);
     rest_wake(memory, place);
     const bool is_crowded_out =
         rest_has_shrunk(memory, place) && !fits_in(memory_tier(memory, place), task);

@@ -93,3 +93,4 @@ sluice_test_program(test_double_neighbours test_neighbours.c)
 target_link_libraries(test_double_neighbours PRIVATE test_support double_cuda1)
 sluice_add_test(double_neighbours COMMAND test_double_neighbours LABELS runtime
                 ENVIRONMENT ${on_double})
+test_on_ranks(double_neighbours 2 1 $<TARGET_FILE:test_double_neighbours> ranks)

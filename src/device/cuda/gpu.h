@@ -141,7 +141,7 @@ void compute_free_host_memory(struct gpu *gpu);
 sluice_status workspace_open(struct gpu *gpu, int64_t part_bytes);
 /* With idle lanes. */
 void workspace_close(struct gpu *gpu);
-/* Wait for the lanes, and give most of it back. It does so once until it is opened again. */
+/* Wait for the lanes, and give most of it back. If it has done so, mark the device as cramped. */
 sluice_status workspace_shrink(struct gpu *gpu);
 
 /* Around an operation that calls the libraries. `shape` is a hash of what chooses their kernels. */

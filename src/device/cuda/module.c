@@ -75,7 +75,7 @@ sluice_status gpu_launch(struct device *device, int lane, const struct device_la
 {
     struct gpu *gpu = gpu_of(device);
     CUresult result = try_launch(gpu, lane, launch);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && !gpu->workspace.has_shrunk) {
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         if (workspace_shrink(gpu))
             return SLUICE_EDEVICE;
         result = try_launch(gpu, lane, launch);

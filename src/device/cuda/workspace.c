@@ -81,8 +81,10 @@ void workspace_close(struct gpu *gpu)
 
 sluice_status workspace_shrink(struct gpu *gpu)
 {
-    if (gpu->workspace.has_shrunk)
+    if (gpu->workspace.has_shrunk) {
+        atomic_store(&gpu->device.is_cramped, true);
         return SLUICE_OK;
+    }
     if (lanes_drain(gpu))
         return SLUICE_EDEVICE;
     workspace_close(gpu);
