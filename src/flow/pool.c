@@ -10,30 +10,35 @@ struct chunk {
     alignas(POOL_ALIGNMENT) char memory[];
 };
 
-/* Unlink the chunks that no operation in the window uses, and keep one that is large enough. */
-static struct chunk *recycle(struct pool *pool, size_t bytes, ticket oldest_live)
+/*
+ * The oldest chunk if it is idle and of this size; else a new one, which replaces it. No chunk is
+ * freed before that, since operations that cannot be refused count on two.
+ */
+static struct chunk *next_chunk(struct pool *pool, size_t bytes, ticket oldest_live)
 {
-    while (pool->oldest != pool->newest && pool->oldest->last_owner < oldest_live) {
-        struct chunk *chunk = pool->oldest;
-        pool->oldest = chunk->newer;
-        if (chunk->bytes == bytes)
-            return chunk;
-        free(chunk);
-    }
-    return NULL;
+    struct chunk *oldest = pool->oldest;
+    const bool is_idle = oldest != pool->newest && oldest->last_owner < oldest_live;
+    struct chunk *fresh = is_idle && oldest->bytes == bytes ? NULL : malloc(sizeof *fresh + bytes);
+    if (fresh)
+        fresh->bytes = bytes;
+    if (!is_idle || (!fresh && oldest->bytes < bytes))
+        return fresh;
+    pool->oldest = oldest->newer;
+    if (!fresh)
+        return oldest;
+    free(oldest);
+    return fresh;
 }
 
 bool pool_refill(struct pool *pool, size_t bytes, ticket owner, ticket oldest_live)
 {
     if (bytes < POOL_CHUNK_BYTES)
         bytes = POOL_CHUNK_BYTES;
-    struct chunk *chunk = recycle(pool, bytes, oldest_live);
-    if (!chunk)
-        chunk = malloc(sizeof *chunk + bytes);
+    struct chunk *chunk = next_chunk(pool, bytes, oldest_live);
     if (!chunk)
         return false;
 
-    *chunk = (struct chunk){.bytes = bytes};
+    chunk->newer = NULL;
     if (pool->newest) {
         pool->newest->newer = chunk;
         pool->newest->last_owner = owner;
@@ -42,7 +47,7 @@ bool pool_refill(struct pool *pool, size_t bytes, ticket owner, ticket oldest_li
     }
     pool->newest = chunk;
     pool->next = chunk->memory;
-    pool->end = chunk->memory + bytes;
+    pool->end = chunk->memory + chunk->bytes;
     return true;
 }
 

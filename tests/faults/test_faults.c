@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "faults/scenarios.h"
 #include "faults/sweep.h"
+#include "flow/pool.h"
 #include "sim/sim.h"
 #include "support/test.h"
 
@@ -232,6 +233,29 @@ static void in_layouts(void **state)
     assert_true(sweep_both((struct sweep){"layouts", ALLOCATION, .trial = make_layouts}) > 0);
 }
 
+/* Moves, joins and transfers cannot be refused, so an empty window must always have room for one.
+ */
+static sluice_status use_pool(const void *unused)
+{
+    (void)unused;
+    struct pool pool = {0};
+    const bool is_open = pool_refill(&pool, 0, 0, 0) && pool_refill(&pool, 1, 0, 0);
+    sluice_status status = is_open ? SLUICE_OK : fail_memory("a pool");
+    for (ticket op = 1; !status && op < 20; op++)
+        if (op % 7 == 0)
+            pool_take(&pool, op * POOL_CHUNK_BYTES, op, op);
+        else if (!pool_take(&pool, POOL_CHUNK_BYTES / 2, op, op))
+            status = sluice_fail(WRONG, "operation %d finds no room", (int)op);
+    pool_free(&pool);
+    return status;
+}
+
+static void after_a_task_with_a_large_value(void **state)
+{
+    (void)state;
+    assert_true(sweep_both((struct sweep){"pool", ALLOCATION, .trial = use_pool}) > 0);
+}
+
 /* An argument is a pattern for the names of the tests to run. */
 int main(int argc, char **argv)
 {
@@ -243,6 +267,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_teardown(with_real_threads_and_a_scratch_file, sweep_end),
         cmocka_unit_test_teardown(in_a_plan, sweep_end),
         cmocka_unit_test_teardown(in_layouts, sweep_end),
+        cmocka_unit_test_teardown(after_a_task_with_a_large_value, sweep_end),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
