@@ -59,16 +59,23 @@ static void end_timings(sluice_flow *flow, struct lane *lane, struct op *ops)
         *op->timing = (struct timing){start, lane->free_since, track};
 }
 
-static bool collect(struct gpu_role *gpu, int index, struct worker *worker)
+/* A GPU that has only refused a call is lost too, but still works through what it was given. */
+static bool has_ended(struct gpu_role *gpu, int lane, bool entered)
+{
+    bool passed = false;
+    if (!entered)
+        return true;
+    const sluice_status status =
+        gpu->device->ops->passed(gpu->device, lane, gpu->lanes[lane].oldest, &passed);
+    check_device(gpu, status);
+    return passed || status;
+}
+
+static bool collect(struct gpu_role *gpu, int index, bool entered, struct worker *worker)
 {
     sluice_flow *flow = gpu->role.flow;
     struct lane *lane = &gpu->lanes[index];
-    bool passed = false;
-    if (!lane->count)
-        return false;
-    if (!is_lost(gpu))
-        check_device(gpu, gpu->device->ops->passed(gpu->device, index, lane->oldest, &passed));
-    if (!passed && !is_lost(gpu))
+    if (!lane->count || !has_ended(gpu, index, entered))
         return false;
 
     struct op *op = lane->ops[lane->oldest];
@@ -192,16 +199,16 @@ static bool step(struct role *role, struct op *ready, struct worker *worker)
 {
     struct gpu_role *gpu = CONTAINER_OF(role, struct gpu_role, role);
     take_in(gpu, ready);
-    if (!is_lost(gpu))
-        check_device(gpu, gpu->device->ops->enter(gpu->device));
-    const bool entered = !is_lost(gpu);
+    const sluice_status entry = gpu->device->ops->enter(gpu->device);
+    const bool entered = entry == SLUICE_OK;
+    check_device(gpu, entry);
 
     bool progressed = start_packs(gpu, worker);
     for (int i = 0; i < COUNT_OF(gpu->waiting); i++)
         while (start_next(gpu, &gpu->waiting[i], worker))
             progressed = true;
     for (int lane = 0; lane < LANE_COUNT; lane++)
-        while (collect(gpu, lane, worker))
+        while (collect(gpu, lane, entered, worker))
             progressed = true;
 
     if (entered)
