@@ -26,7 +26,7 @@ struct sweeper {
 struct sweeper *sweeper_create(sluice_flow *flow, struct shield shield, int sweeps);
 void sweeper_destroy(struct sweeper *sweeper);
 
-/* Flows that live side by side would write over each other's SLUICE_TRACE. */
+/* Flows that live side by side would each write a trace of their own. */
 void trace_no_later_flow(void);
 
 /* The runs of a side whose context is a sweeper: in milliseconds, and in RATE_UNIT. */

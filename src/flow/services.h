@@ -58,7 +58,7 @@ sluice_status flow_lose_step(sluice_flow *flow, sluice_status status);
 /* Put a failure that a read or a wait has just returned back into the flow. Returns `status`. */
 sluice_status flow_keep_failing(sluice_flow *flow, sluice_status status);
 
-/* Whether the flow is stopped and no other rank waits for it, so that a long loop may end early. */
+/* Whether a long loop may end early, after a stop. Collective, at one submit number everywhere. */
 bool flow_is_abandoned(sluice_flow *flow);
 
 /* Where to add a warning for the user. */
