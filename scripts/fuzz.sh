@@ -26,10 +26,11 @@ fi
 
 build() {
     local libraries sources=(
-        tests/fuzz/{engine,targets,elf,file,numeral,problem,profile,report,words}.c
+        tests/fuzz/{engine,targets,elf,file,manifest,numeral,problem,profile,report,words}.c
         src/base/{scratch,settings,status,type}.c
         src/io/{array,bytes,cells,delimited,doubt,draft,element,formats,heading}.c
         src/io/{lines,market,npy,numeral,source,utf16}.c
+        src/checkpoint/format.c
         src/machine/profile{,_rates}.c
         apps/cli/{options,probe_profile,probe_tests,run_elf}.c
         apps/transport/problem{,_field,_materials,_paint,_regions}.c)

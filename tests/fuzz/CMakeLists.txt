@@ -3,8 +3,8 @@ set(parsers cli/options.c cli/probe_profile.c cli/probe_tests.c cli/run_elf.c tr
             transport/problem_field.c transport/problem_materials.c transport/problem_paint.c
             transport/problem_regions.c)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/apps/)
-sluice_unit_test(fuzz_seeds test_seeds.c targets.c elf.c file.c numeral.c problem.c profile.c
-                 report.c words.c ${parsers})
+sluice_unit_test(fuzz_seeds test_seeds.c targets.c elf.c file.c manifest.c numeral.c problem.c
+                 profile.c report.c words.c ${parsers})
 target_include_directories(test_fuzz_seeds PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_compile_definitions(test_fuzz_seeds PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 

@@ -3,17 +3,10 @@
 #include "base/status.h"
 
 const struct fuzz_target fuzz_targets[] = {
-    {"npy", fuzz_file},
-    {"market", fuzz_file},
-    {"delimited", fuzz_file},
-    {"numeral", fuzz_numeral},
-    {"settings", fuzz_settings},
-    {"arguments", fuzz_arguments},
-    {"problem", fuzz_problem},
-    {"profile", fuzz_profile},
-    {"report", fuzz_report},
-    {"elf", fuzz_elf},
-    {NULL, NULL},
+    {"npy", fuzz_file},        {"market", fuzz_file},       {"delimited", fuzz_file},
+    {"numeral", fuzz_numeral}, {"settings", fuzz_settings}, {"arguments", fuzz_arguments},
+    {"problem", fuzz_problem}, {"profile", fuzz_profile},   {"report", fuzz_report},
+    {"elf", fuzz_elf},         {"manifest", fuzz_manifest}, {NULL, NULL},
 };
 
 bool fuzz_run(const struct fuzz_target *target, const void *bytes, size_t size)

@@ -12,7 +12,7 @@
 typedef bool fuzz_function(char *bytes, size_t size);
 
 fuzz_function fuzz_file, fuzz_numeral, fuzz_settings, fuzz_arguments, fuzz_problem, fuzz_profile,
-    fuzz_report, fuzz_elf;
+    fuzz_report, fuzz_elf, fuzz_manifest;
 
 /* Its name is that of its folder of seeds. */
 struct fuzz_target {
