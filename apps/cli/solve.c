@@ -38,19 +38,19 @@ static sluice_status open_sources(sluice_flow *flow, const struct request *reque
     return SLUICE_OK;
 }
 
-static sluice_status check_shapes(const struct source *a, const struct source *b,
+static sluice_status check_shapes(struct session *session, const struct source *a, struct source *b,
                                   sluice_method method)
 {
     if (a->rows != a->cols && (method == SLUICE_CHOLESKY || method == SLUICE_LU))
         return sluice_fail(SLUICE_EINPUT,
                            "A must be square, but %s is " SHAPE "; '--method qr' takes any shape",
                            a->name, a->rows, a->cols);
+    sources_pair(session, a, b, a->rows);
     if (b->rows != a->rows)
-        return sluice_fail(SLUICE_EINPUT,
-                           "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE
-                           "%s",
-                           a->name, a->rows, a->cols, b->name, b->rows, b->cols,
-                           b->cols == a->rows ? "; a right-hand side is a column" : "");
+        return sluice_fail(
+            SLUICE_EINPUT,
+            "B must have as many rows as A, but %s is " SHAPE " and %s is " SHAPE "%s", a->name,
+            a->rows, a->cols, b->name, b->rows, b->cols, source_misfit(b, a->rows));
     return SLUICE_OK;
 }
 
@@ -265,7 +265,7 @@ static sluice_status run(struct session *session, const struct request *request)
     if (!status)
         status = open_sources(session->flow, request, &system);
     if (!status)
-        status = check_shapes(&system.a, &system.b, request->method);
+        status = check_shapes(session, &system.a, &system.b, request->method);
     if (!status)
         status = open_checkpoint(session, request, &system);
     if (!status)

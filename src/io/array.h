@@ -18,7 +18,6 @@ struct array {
     struct element element;
     enum symmetry symmetry;
     bool row_major, is_vector;
-    bool may_be_cut;                /* its last number may have lost digits */
     char warning[WARNING_CAPACITY]; /* how the file may have been misread; mostly empty */
 };
 

@@ -196,10 +196,6 @@ static sluice_status load_on_all_ranks(struct input *input, sluice_file **out)
         return status;
     status = loading.status;
     const char *cause = loading.cause;
-    if (!status && (*out)->array.may_be_cut)
-        facts_add(flow_facts(input->flow), FACT_WARNING,
-                  "%s has no line ending after its last number, so it may be truncated",
-                  input->name);
 
     sluice_file_info first = status ? (sluice_file_info){0} : (*out)->info;
     const sluice_status network = flow_broadcast(input->flow, 0, &first, sizeof first);

@@ -6,6 +6,7 @@
 #include "io/numeral.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -331,6 +332,9 @@ sluice_status market_load(struct source *source, char *banner, const char *scrat
     c_locale_leave(previous);
     if (!status)
         status = read_entries(&market, scratch, crew);
-    array->may_be_cut = source->ends_in_a_word;
+    if (source->ends_in_a_word)
+        snprintf(array->warning, sizeof array->warning,
+                 "%s has no line ending after its last number, so it may be truncated",
+                 array->name);
     return status;
 }

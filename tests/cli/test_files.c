@@ -82,6 +82,9 @@ static void a_row_is_taken_as_a_column(void **state)
     const struct outcome *outcome = run(1, "sluice multiply A x -o - --tile 2");
     assert_prints(outcome, b);
     assert_contains(outcome->err, "x is one row, and is taken as a column");
+    file_write("b", "7;9,5;-6,5\n");
+    assert_solves("sluice solve A b --tile 2");
+    assert_solves("sluice solve A b --tile 2 --method qr");
 }
 
 static void two_meanings_get_a_message_even_if_quiet(void **state)
@@ -98,6 +101,7 @@ static void two_meanings_get_a_message_even_if_quiet(void **state)
     file_write("b", "7,25\n9,5\n-6,5\n");
     assert_contains(run(1, "sluice multiply A b -o - --quiet")->err,
                     "warning: b, line 1: each line could be one number with a decimal comma");
+    assert_contains(run(1, "sluice solve A b --quiet")->err, "warning: b, line 1: each line");
     file_write("A", "4,1\n1,3\n");
     assert_string_equal(run(1, "sluice multiply A A -o - --quiet")->err, "");
 }
