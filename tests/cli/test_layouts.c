@@ -16,7 +16,8 @@ static void assert_rows(const struct outcome *outcome, int ranks, const char *co
     const json_t *rows = json_object_get(outcome->json, "layouts");
     assert_int_equal(json_array_size(rows), has_double() ? 1 : FAMILIES);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const struct outcome row = {0, outcome->out, outcome->err, json_array_get(rows, i), 0};
+        const struct outcome row = {
+            .out = outcome->out, .err = outcome->err, .json = json_array_get(rows, i)};
         size_t figures = 0;
         for (const char *const *key = keys; *key; key++) {
             if (has_double() || !strstr(*key, "gpu_")) {
