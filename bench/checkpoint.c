@@ -108,9 +108,12 @@ static void compare(const struct options *options, const char *method)
         die("the run with a short interval did not save");
     const double save = saving.save_seconds / saving.saves;
     const double interval = fmax(DEFAULT_SECONDS, WORK_A_SAVE * save);
-    const double slowdown = summarize(ours.figures, ours.count).median / plain;
-    const struct side with = {.figures = {interval * slowdown + save}, .count = 1};
-    const struct side without = {.name = "Sluice without", .figures = {interval}, .count = 1};
+    struct side with = {.count = ours.count};
+    struct side without = {.name = "Sluice without", .count = ours.count};
+    for (int pair = 0; pair < ours.count; pair++) {
+        with.figures[pair] = interval * ours.figures[pair] / peer.figures[pair] + save;
+        without.figures[pair] = interval;
+    }
     table_row((struct goal){"s", LOWER, 1.05, options->judged}, &with, &without,
               "%s n=%" PRId64 ", a default interval and its save", method, options->size);
     table_note("checkpoint: a save of %s takes %.3f s in %s, as a mean of %.0f; the second row "
